@@ -1,0 +1,16 @@
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(INGOT_NATIVE_FLAG -march=native)
+else()
+  set(INGOT_NATIVE_FLAG -mcpu=native)
+endif()
+
+function(ingot_fail_missing name debian_packages)
+  message(FATAL_ERROR "${name} is missing. On Debian and Ubuntu: apt-get install ${debian_packages}")
+endfunction()
+
+macro(ingot_require_package name debian_packages)
+  find_package(${name} QUIET)
+  if(NOT ${name}_FOUND)
+    ingot_fail_missing(${name} "${debian_packages}")
+  endif()
+endmacro()

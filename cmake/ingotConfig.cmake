@@ -1,0 +1,7 @@
+include(${CMAKE_CURRENT_LIST_DIR}/ingotXsimd.cmake)
+if(NOT TARGET ingot::xsimd)
+  set(ingot_FOUND FALSE)
+  set(ingot_NOT_FOUND_MESSAGE "xsimd is missing. On Debian and Ubuntu: apt-get install libxsimd-dev")
+  return()
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/ingotTargets.cmake)

@@ -1,0 +1,6 @@
+# xsimd is found by its headers: Debian's CMake package for it links a library, xtl, that does not exist.
+find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
+if(XSIMD_INCLUDE_DIR AND NOT TARGET ingot::xsimd)
+  add_library(ingot::xsimd INTERFACE IMPORTED GLOBAL)
+  target_include_directories(ingot::xsimd INTERFACE ${XSIMD_INCLUDE_DIR})
+endif()

@@ -1,0 +1,157 @@
+// Activations, arithmetic and conversions on CpuAcc. A chain of float layers is one loop, and a chain
+// of int8 activations is one table.
+#pragma once
+
+#include <utility>
+
+#include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/cpu_ref/elementwise.hpp"
+#include "ingot/simd/elementwise.hpp"
+
+namespace ingot::inline INGOT_ISA {
+namespace detail::acc {
+
+constexpr simd::Link link_of(const UnaryOptions& options) {
+  return {.function = options.function, .alpha = options.alpha, .bounds = bounds_of(options.bounds)};
+}
+constexpr simd::Link link_of(const BinaryOptions& options) {
+  return {.operand = 0, .operation = options.operation, .bounds = bounds_of(options.activation)};
+}
+
+template <class S, class Positions = std::make_integer_sequence<int, S::layer_count>>
+struct FloatChain;
+
+template <class S, int... Position>
+struct FloatChain<S, std::integer_sequence<int, Position...>> : Workload {
+  static constexpr const char* kernel = "elementwise";
+  static constexpr std::uint64_t in_place = ~std::uint64_t{0};
+
+  // The operands are the step's inputs without the chained ones.
+  static constexpr int operand_count = S::input_count - (S::layer_count - 1);
+  struct Program {
+    simd::Link links[S::layer_count];
+    int inputs[operand_count];
+    Shape shapes[operand_count];
+  };
+
+  static constexpr Program program = [] {
+    Program result{{link_of(S::template Layer<Position>::options)...}, {0}, {S::input().shape}};
+    for (int layer = 0, count = 1; layer < S::layer_count; ++layer) {
+      simd::Link& link = result.links[layer];
+      if (link.operand < 0) continue;
+      const int first = S::signature.first_input[layer];
+      link.operand_first = S::signature.chained_input[layer] == first + 1;
+      link.operand = count++;
+      result.inputs[link.operand] = link.operand_first ? first : first + 1;
+      result.shapes[link.operand] = S::input(result.inputs[link.operand]).shape;
+    }
+    return result;
+  }();
+
+  static void run(const auto& arguments) {
+    const float* operands[operand_count];
+    for (int i = 0; i < operand_count; ++i) operands[i] = static_cast<const float*>(arguments.inputs[program.inputs[i]]);
+    constexpr auto nest = simd::LoopNest<operand_count>::over(S::output().shape, program.shapes);
+    simd::run_chain<nest, program.links[Position]...>(operands, arguments.output());
+  }
+};
+
+template <class S, auto Entry>
+struct LookupWorkload : Workload {
+  static constexpr const char* kernel = "lookup";
+  static constexpr std::uint64_t in_place = 1;
+  using Tables = std::tuple<Table<Entry, 256, 300 * S::layer_count>>;
+
+  static void run(const auto& arguments) {
+    simd::look_up(arguments.input(), S::input().shape.elements(), arguments.table(), arguments.output());
+  }
+};
+
+template <class S>
+constexpr std::int8_t activation_entry(const OperandNumbers& numbers, int bits) {
+  auto value = static_cast<std::int8_t>(bits);
+  [&]<int... Position>(std::integer_sequence<int, Position...>) {
+    ((value = activate(S::template Layer<Position>::options, numbers.input(Position), S::result(numbers, Position), value)), ...);
+  }(std::make_integer_sequence<int, S::layer_count>{});
+  return value;
+}
+
+template <class S>
+constexpr auto conversion_entry(const OperandNumbers& numbers, int bits) {
+  using From = Storage<S::input().type>;
+  return Conversion<From, Storage<S::output().type>>::of(numbers)(static_cast<From>(bits));
+}
+
+template <class S>
+struct ActivationLookup : LookupWorkload<S, &activation_entry<S>> {};
+template <class S>
+struct ConversionLookup : LookupWorkload<S, &conversion_entry<S>> {};
+
+template <class S>
+struct Int8Binary : Workload {
+  static constexpr BinaryOptions options = S::template Layer<0>::options;
+  static constexpr Shape shapes[2] = {S::input(0).shape, S::input(1).shape};
+  static constexpr auto nest = simd::LoopNest<2>::over(S::output().shape, shapes);
+  static constexpr const char* kernel = "elementwise";
+  static constexpr std::uint64_t in_place = 0b11;
+
+  static constexpr simd::Combiner<nest.lanes()> combiner(const OperandNumbers& numbers) {
+    return simd::Combiner<nest.lanes()>::of(binary_rescales(options, numbers.input(0), numbers.input(1), numbers.output()));
+  }
+  using Tables = std::tuple<Table<&combiner>>;
+
+  static void run(const auto& arguments) {
+    simd::combine_int8<nest, options.operation, simd::rectifies(options.activation)>(
+        arguments.template input<0>(), arguments.template input<1>(), *arguments.table(), arguments.output());
+  }
+};
+
+// Between float and int8.
+template <class S>
+struct VectorConversion : ref::ReferenceFor<S> {
+  static constexpr bool quantizes = is_quantized(S::output().type);
+  static constexpr const char* kernel = quantizes ? "quantize" : "dequantize";
+
+  static void run(const auto& arguments) {
+    constexpr int count = S::input().shape.elements();
+    if constexpr (quantizes) simd::quantize<count>(arguments.input(), arguments.table()->output, arguments.output());
+    else simd::dequantize<count>(arguments.input(), arguments.table()->input, arguments.output());
+  }
+};
+
+struct Elementwise {
+  // A follower that broadcasts the running value would compute the links before it many times.
+  static constexpr bool absorbs(const NodeView* run, int /*length*/, const NodeView& next) {
+    if (!next.traits.is_elementwise || next.output != run[0].output) return false;
+    return !is_quantized(next.output.type) || (run[0].inputs.count == 1 && next.inputs.count == 1);
+  }
+};
+
+}  // namespace detail::acc
+
+template <UnaryOptions Options>
+struct Implementation<CpuAcc, Unary<Options>> : detail::acc::Elementwise {
+  template <class S>
+  using For = std::conditional_t<is_quantized(S::input().type), detail::acc::ActivationLookup<S>, detail::acc::FloatChain<S>>;
+};
+
+template <BinaryOptions Options>
+struct Implementation<CpuAcc, Binary<Options>> : detail::acc::Elementwise {
+  template <class S>
+  using For = std::conditional_t<is_quantized(S::input().type), detail::acc::Int8Binary<S>, detail::acc::FloatChain<S>>;
+};
+
+template <ConvertOptions Options>
+struct Implementation<CpuAcc, Convert<Options>> {
+  static constexpr bool has_vector_kernel(ElementType from) {
+    return (from == ElementType::float32 && Options.to == ElementType::qasymm_s8) ||
+           (from == ElementType::qasymm_s8 && Options.to == ElementType::float32);
+  }
+
+  template <class S>
+  using For = std::conditional_t<has_vector_kernel(S::input().type), detail::acc::VectorConversion<S>,
+                                 std::conditional_t<size_of(S::input().type) == 1, detail::acc::ConversionLookup<S>,
+                                                    detail::ref::ReferenceFor<S>>>;
+};
+
+}  // namespace ingot::inline INGOT_ISA

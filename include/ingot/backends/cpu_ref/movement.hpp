@@ -1,0 +1,105 @@
+// The layers that only move elements, on CpuRef.
+#pragma once
+
+#include <cstring>
+
+#include "ingot/backends/cpu_ref/backend.hpp"
+#include "ingot/layers/concatenation.hpp"
+#include "ingot/layers/pad.hpp"
+#include "ingot/layers/reshape.hpp"
+
+namespace ingot::inline INGOT_ISA {
+namespace detail::ref {
+
+// Fills the output, then copies each row of the input to its place.
+template <class T>
+void pad(const Shape& shape, const Shape& before, const Shape& padded, T value, const T* input, T* output) {
+  for (int i = 0; i < padded.elements(); ++i) output[i] = value;
+  for (int row = 0; row < shape.elements(); row += shape.back()) {
+    int place = 0;
+    for (int axis = 0; axis < shape.rank; ++axis) {
+      place = place * padded[axis] + before[axis] + row / shape.product(axis + 1, shape.rank) % shape[axis];
+    }
+    std::memcpy(output + place, input + row, static_cast<std::size_t>(shape.back()) * sizeof(T));
+  }
+}
+
+inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std::size_t from_stride, void* to,
+                      std::size_t to_stride) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::memcpy(static_cast<std::byte*>(to) + row * to_stride, static_cast<const std::byte*>(from) + row * from_stride,
+                bytes);
+  }
+}
+
+// How often the axis that is joined or cut repeats.
+constexpr std::size_t rows_before(const Shape& shape, int axis) {
+  return static_cast<std::size_t>(shape.product(0, resolve_axis(axis, shape.rank)));
+}
+
+}  // namespace detail::ref
+
+template <int... Dims>
+struct Implementation<CpuRef, Reshape<Dims...>> {
+  template <class S>
+  struct For : Workload {
+    static constexpr const char* kernel = "view";
+    static constexpr bool is_view = true;
+  };
+};
+
+template <PadOptions Options>
+struct Implementation<CpuRef, Pad<Options>> {
+  template <class S>
+  struct For : Workload {
+    using T = Storage<S::input().type>;
+    static constexpr const char* kernel = "copy";
+
+    static constexpr T zero(const OperandNumbers& numbers) { return static_cast<T>(numbers.input().zero_point); }
+    using Tables = std::tuple<Table<&zero>>;
+
+    static void run(const auto& arguments) {
+      T value = *arguments.table();
+      if constexpr (S::input_count == 2) value = *arguments.template input<1>();
+      detail::ref::pad(S::input().shape, Options.before, S::output().shape, value, arguments.input(), arguments.output());
+    }
+  };
+};
+
+template <ConcatOptions Options>
+struct Implementation<CpuRef, Concat<Options>> {
+  template <class S>
+  struct For : Workload {
+    static constexpr const char* kernel = "copy";
+
+    static void run(const auto& arguments) {
+      constexpr std::size_t rows = detail::ref::rows_before(S::output().shape, Options.axis);
+      auto* place = static_cast<std::byte*>(arguments.outputs[0]);
+      for (int i = 0; i < S::input_count; ++i) {
+        const std::size_t bytes = S::input(i).bytes() / rows;
+        detail::ref::copy_rows(rows, bytes, arguments.inputs[i], bytes, place, S::output().bytes() / rows);
+        place += bytes;
+      }
+    }
+  };
+};
+
+template <SplitOptions Options>
+struct Implementation<CpuRef, Split<Options>> {
+  template <class S>
+  struct For : Workload {
+    static constexpr const char* kernel = "copy";
+
+    static void run(const auto& arguments) {
+      constexpr std::size_t rows = detail::ref::rows_before(S::input().shape, Options.axis);
+      constexpr std::size_t bytes = S::output().bytes() / rows;
+      const auto* place = static_cast<const std::byte*>(arguments.inputs[0]);
+      for (void* output : arguments.outputs) {
+        detail::ref::copy_rows(rows, bytes, place, S::input().bytes() / rows, output, bytes);
+        place += bytes;
+      }
+    }
+  };
+};
+
+}  // namespace ingot::inline INGOT_ISA

@@ -1,0 +1,59 @@
+// Names the instruction set that this translation unit is compiled for.
+//
+// The whole library lives in an inline namespace of that name. Otherwise a program that links two
+// builds could keep the AVX-512 copy of a shared helper, and call it on an AVX2 machine.
+#pragma once
+
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define INGOT_AVX512 1
+#endif
+
+#if defined(INGOT_AVX512) && defined(__AVX512VNNI__)
+#define INGOT_ISA avx512_vnni
+#elif defined(INGOT_AVX512)
+#define INGOT_ISA avx512
+#elif defined(__AVX512F__)
+#define INGOT_ISA avx512f
+#elif defined(__AVX2__) && defined(__AVXVNNI__)
+#define INGOT_ISA avx2_vnni
+#elif defined(__AVX2__) && defined(__FMA__)
+#define INGOT_ISA avx2
+#elif defined(__AVX2__)
+#define INGOT_ISA avx2_no_fma
+#elif defined(__AVX__)
+#define INGOT_ISA avx
+#elif defined(__SSE4_1__)
+#define INGOT_ISA sse4
+#elif defined(__SSE2__)
+#define INGOT_ISA sse2
+#elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
+#define INGOT_ISA neon_dotprod
+#elif defined(__aarch64__) && defined(__ARM_NEON)
+#define INGOT_ISA neon
+#else
+#define INGOT_ISA scalar
+#endif
+
+#if defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON))
+#define INGOT_SIMD 1
+#endif
+
+#define INGOT_QUOTE(text) #text
+#define INGOT_QUOTE_EXPANDED(macro) INGOT_QUOTE(macro)
+
+namespace ingot::inline INGOT_ISA {
+
+inline constexpr const char* instruction_set = INGOT_QUOTE_EXPANDED(INGOT_ISA);
+
+// Tensors, scratch and tables start at a multiple of this: the widest vector.
+#if defined(INGOT_AVX512)
+inline constexpr unsigned tensor_alignment = 64;
+#elif defined(__AVX2__)
+inline constexpr unsigned tensor_alignment = 32;
+#elif defined(INGOT_SIMD)
+inline constexpr unsigned tensor_alignment = 16;
+#else
+inline constexpr unsigned tensor_alignment = 8;
+#endif
+
+}  // namespace ingot::inline INGOT_ISA

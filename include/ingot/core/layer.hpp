@@ -1,0 +1,123 @@
+// What a layer tells the graph about itself. docs/architecture.md lists the members that it may have.
+#pragma once
+
+#include <cstdint>
+
+#include "ingot/core/clamp.hpp"
+#include "ingot/core/numbers.hpp"
+#include "ingot/core/status.hpp"
+#include "ingot/core/tensor.hpp"
+#include "ingot/core/window.hpp"
+
+namespace ingot::inline INGOT_ISA {
+
+// A node's input tensors.
+struct Inputs {
+  const TensorInfo* tensors = nullptr;
+  const int* ids = nullptr;
+  int count = 0;
+
+  constexpr const TensorInfo& operator[](int index) const { return tensors[ids[index]]; }
+};
+
+// The result of a shape rule: an output, or why the inputs do not fit.
+struct Inference {
+  TensorInfo output{};
+  Status status;
+
+  // NOLINTBEGIN(*-explicit-*): a rule returns either directly
+  constexpr Inference(const TensorInfo& tensor) : output(tensor) {}
+  constexpr Inference(const char* reason) : status(reason) {}
+  constexpr Inference(Status failure) : status(failure) {}
+  // NOLINTEND(*-explicit-*)
+};
+
+// What passes and backends may know about a layer without knowing its type.
+struct Traits {
+  bool keeps_quantization = false;  // its outputs have the first input's scale and zero point
+  bool is_elementwise = false;      // a Unary or a Binary
+  bool is_clamp = false;            // it only applies `activation`
+  bool is_add = false;              // it adds its two inputs, then applies `activation`
+  bool is_border = false;           // it only puts `border` zeros around an NHWC image
+  Clamp activation = Clamp::none;
+  Padding border{};
+};
+
+// The constants that Sequential declares for a layer, and passes to it after the input.
+struct Parameters {
+  int count = 0;
+  const char* names[2] = {"", ""};
+  TensorInfo tensors[2];
+};
+
+namespace detail {
+
+// A layer's members, with defaults for those that it leaves out. `rules` is an options struct or an
+// instance of a layer, so that importers and graphs go through the same functions.
+constexpr const char* layer_name(const auto& rules) {
+  if constexpr (requires { rules.name(); }) return rules.name();
+  else return rules.name;
+}
+
+constexpr int output_count(const auto& rules) {
+  if constexpr (requires { rules.output_count(); }) return rules.output_count();
+  else return 1;
+}
+
+constexpr Inference infer(const auto& rules, Inputs inputs, int output) {
+  const Inference result = [&] {
+    if constexpr (requires { rules.infer(inputs, output); }) return rules.infer(inputs, output);
+    else return rules.infer(inputs);
+  }();
+  return result.status.ok() && !result.output.shape.valid() ? Inference(invalid_shape) : result;
+}
+
+constexpr Traits traits(const auto& rules) {
+  if constexpr (requires { rules.traits(); }) return rules.traits();
+  else return {};
+}
+
+constexpr std::int64_t macs(const auto& rules, Inputs inputs, const TensorInfo& output) {
+  if constexpr (requires { rules.macs(inputs, output); }) return rules.macs(inputs, output);
+  else return 0;
+}
+
+constexpr Status check_numbers(const auto& rules, Inputs inputs, const OperandNumbers& numbers) {
+  if constexpr (requires { rules.check_numbers(inputs, numbers); }) return rules.check_numbers(inputs, numbers);
+  else return {};
+}
+
+constexpr Parameters parameters(const auto& rules, const TensorInfo& input) {
+  if constexpr (requires { rules.parameters(input); }) return rules.parameters(input);
+  else return Parameters();
+}
+
+template <class Layer>
+constexpr auto rules_of() {
+  if constexpr (requires { Layer::options; }) return Layer::options;
+  else return Layer{};
+}
+
+constexpr bool is_activation_type(ElementType type) {
+  return type == ElementType::float32 || type == ElementType::qasymm_s8;
+}
+
+constexpr Status check_one_activation_input(Inputs inputs) {
+  if (inputs.count != 1) return "takes one input";
+  return is_activation_type(inputs[0].type) ? "" : "the input must be float or QAsymmS8";
+}
+
+// For layers that move elements without rescaling them.
+constexpr Status check_same_quantization(Inputs inputs, const OperandNumbers& numbers) {
+  const Quantization first = numbers.input();
+  for (int i = 1; i < inputs.count; ++i) {
+    const Quantization other = numbers.input(i);
+    if (other.scale != first.scale || other.zero_point != first.zero_point) {
+      return "the inputs must have the same scale and zero point";
+    }
+  }
+  return {};
+}
+
+}  // namespace detail
+}  // namespace ingot::inline INGOT_ISA

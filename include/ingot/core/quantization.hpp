@@ -1,0 +1,67 @@
+// Scales and zero points, and the conversions that they define.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "ingot/core/clamp.hpp"
+#include "ingot/core/fixed_point.hpp"
+
+namespace ingot::inline INGOT_ISA {
+
+struct Quantization {
+  float scale = 0;
+  std::int32_t zero_point = 0;
+  // For QSymmS8 weights, in place of `scale`: one scale per output channel.
+  std::span<const float> channel_scales{};  // NOLINT(*-redundant-member-init): lets initializers omit it
+
+  [[nodiscard]] constexpr float scale_of(int channel) const {
+    return channel_scales.empty() ? scale : channel_scales[static_cast<std::size_t>(channel)];
+  }
+
+  // Rounds ties away from zero and saturates. NaN becomes the zero point.
+  template <class T>
+  [[nodiscard]] constexpr T quantize(float value) const {
+    return static_cast<T>(detail::clamp<std::int64_t>(detail::round_to_integer(value / scale) + zero_point,
+                                                      std::numeric_limits<T>::min(),
+                                                      std::numeric_limits<T>::max()));
+  }
+  [[nodiscard]] constexpr float dequantize(std::int32_t value) const {
+    return scale * static_cast<float>(value - zero_point);
+  }
+};
+
+namespace detail {
+
+// The last stage of an integer layer: add the zero point, then clamp.
+template <class T = std::int8_t>
+struct OutputRange {
+  std::int32_t zero_point = 0;
+  std::int32_t low = std::numeric_limits<T>::min();
+  std::int32_t high = std::numeric_limits<T>::max();
+
+  static constexpr OutputRange of(const Quantization& output, Clamp activation = Clamp::none) {
+    const Bounds bounds = bounds_of(activation);
+    OutputRange range{output.zero_point};
+    if (bounds.has_low()) range.low = output.quantize<T>(bounds.low);
+    if (bounds.has_high()) range.high = output.quantize<T>(bounds.high);
+    return range;
+  }
+
+  constexpr T operator()(std::int32_t centered) const {
+    return static_cast<T>(clamp(centered, low - zero_point, high - zero_point) + zero_point);
+  }
+};
+
+// How two int8 operands are combined. Sums bring both to a common, finer scale first; products do not.
+struct BinaryRescales {
+  static constexpr int headroom = 20;
+  std::int32_t zero_points[2] = {};
+  Rescale operands[2] = {};
+  Rescale result{};
+  OutputRange<> range{};
+};
+
+}  // namespace detail
+}  // namespace ingot::inline INGOT_ISA

@@ -1,0 +1,7 @@
+// The whole CPU engine.
+#pragma once
+
+#include "ingot/backends/cpu_acc.hpp"
+#include "ingot/backends/cpu_ref.hpp"
+#include "ingot/model.hpp"
+#include "ingot/runtime/network.hpp"

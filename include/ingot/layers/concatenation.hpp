@@ -1,0 +1,63 @@
+// Joining tensors along an axis, and cutting one into equal parts.
+#pragma once
+
+#include "ingot/core/layer.hpp"
+
+namespace ingot::inline INGOT_ISA {
+
+struct ConcatOptions {
+  int axis = -1;
+
+  static constexpr const char* name = "Concat";
+  static constexpr Traits traits() { return {.keeps_quantization = true}; }
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (!detail::is_activation_type(inputs[0].type)) return "the inputs must be float or QAsymmS8";
+    TensorInfo output = inputs[0];
+    const int joined = detail::resolve_axis(axis, output.shape.rank);
+    if (joined < 0) return "the axis is outside the inputs' rank";
+    std::int64_t length = 0;
+    for (int i = 0; i < inputs.count; ++i) {
+      output.shape.dims[joined] = inputs[i].shape[joined];
+      if (inputs[i] != output) return "the inputs may differ only in the length of the joined axis";
+      length += inputs[i].shape[joined];
+    }
+    output.shape.dims[joined] = detail::to_dimension(length);
+    return output;
+  }
+
+  static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
+    return detail::check_same_quantization(inputs, numbers);
+  }
+};
+
+struct SplitOptions {
+  int axis = -1;
+  int count = 2;
+
+  static constexpr const char* name = "Split";
+  static constexpr Traits traits() { return {.keeps_quantization = true}; }
+  [[nodiscard]] constexpr int output_count() const { return detail::max(count, 1); }
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (const Status status = detail::check_one_activation_input(inputs); !status.ok()) return status;
+    TensorInfo output = inputs[0];
+    const int cut = detail::resolve_axis(axis, output.shape.rank);
+    if (cut < 0) return "the axis is outside the input's rank";
+    if (count < 1 || output.shape[cut] % count != 0) return "`count` must divide the length of the axis";
+    output.shape.dims[cut] /= count;
+    return output;
+  }
+};
+
+template <ConcatOptions Options = ConcatOptions{}>
+struct Concat {
+  static constexpr ConcatOptions options = Options;
+};
+
+template <SplitOptions Options = SplitOptions{}>
+struct Split {
+  static constexpr SplitOptions options = Options;
+};
+
+}  // namespace ingot::inline INGOT_ISA

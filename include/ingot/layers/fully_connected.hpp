@@ -1,0 +1,64 @@
+#pragma once
+
+#include "ingot/layers/weighted.hpp"
+
+namespace ingot::inline INGOT_ISA {
+
+// Inputs: the data, weights of [units, depth] and an optional bias. The data is read as rows of `depth`.
+struct FullyConnectedOptions {
+  int units = 0;           // Sequential needs it. Elsewhere it is checked if given.
+  bool keep_dims = false;  // the output is the input's shape with `units` last, not [rows, units]
+  Clamp activation = Clamp::none;
+
+  static constexpr const char* name = "FullyConnected";
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (const Status status = detail::check_weighted_inputs(inputs, 2, 0); !status.ok()) return status;
+    const Shape& weights = inputs[1].shape;
+    Shape shape = inputs[0].shape;
+    if (units != 0 && units != weights[0]) return "the weights do not have as many rows as `units` states";
+    if (!keep_dims) {
+      if (shape.elements() % weights[1] != 0) return "the input does not divide into rows of the weights' depth";
+      return TensorInfo{inputs[0].type, {shape.elements() / weights[1], weights[0]}};
+    }
+    if (shape.rank == 0 || shape.back() != weights[1]) return "the input's last dimension is not the weights' depth";
+    shape.dims[shape.rank - 1] = weights[0];
+    return TensorInfo{inputs[0].type, shape};
+  }
+  static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
+    return detail::check_channel_scales(numbers.input(1), inputs[1].shape[0]);
+  }
+  static constexpr std::int64_t macs(Inputs inputs, const TensorInfo& output) {
+    return std::int64_t{output.shape.elements()} * inputs[1].shape[1];
+  }
+  // Without `keep_dims`, everything after the batch dimension is one row.
+  [[nodiscard]] constexpr Parameters parameters(const TensorInfo& input) const {
+    const Shape& shape = input.shape;
+    const int depth = keep_dims || shape.rank < 2 ? shape.back() : shape.product(1, shape.rank);
+    return detail::weights_and_bias(input.type, {units, depth}, units);
+  }
+};
+
+template <FullyConnectedOptions Options = FullyConnectedOptions{}>
+struct FullyConnected {
+  static constexpr FullyConnectedOptions options = Options;
+};
+
+namespace detail {
+
+// A fully connected layer is a 1x1 convolution over a column of pixels.
+constexpr Window convolution_window(const FullyConnectedOptions& /*options*/, const Shape& input,
+                                    const Shape& weights, const Padding& /*border*/ = {}) {
+  const int rows = input.elements() / weights[1];
+  return {.y = {.input = rows, .output = rows}, .input_channels = weights[1], .output_channels = weights[0]};
+}
+
+// With a single scale, TFLite's fully connected layer rounds the product of the scales to float.
+constexpr Rescale channel_rescale(const FullyConnectedOptions& /*options*/, const Quantization& input,
+                                  const Quantization& weights, const Quantization& output, int channel) {
+  if (weights.channel_scales.size() > 1) return accumulator_rescale(input, weights, output, channel);
+  return Rescale::of(double{input.scale * weights.scale_of(0)} / double{output.scale});
+}
+
+}  // namespace detail
+}  // namespace ingot::inline INGOT_ISA

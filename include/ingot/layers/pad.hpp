@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ingot/core/layer.hpp"
+
+namespace ingot::inline INGOT_ISA {
+
+// Pads with real zero, or with the one element of an optional second input.
+struct PadOptions {
+  Shape before{};  // one amount per axis
+  Shape after{};
+
+  static constexpr const char* name = "Pad";
+
+  [[nodiscard]] constexpr Traits traits() const {
+    const bool spatial = before.rank == 4 && before[0] == 0 && after[0] == 0 && before[3] == 0 && after[3] == 0;
+    return {.keeps_quantization = true, .is_border = spatial, .border = {before[1], after[1], before[2], after[2]}};
+  }
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (inputs.count != 1 && inputs.count != 2) return "takes an input and an optional value";
+    if (!detail::is_activation_type(inputs[0].type)) return "the input must be float or QAsymmS8";
+    if (inputs.count == 2 && (inputs[1].type != inputs[0].type || inputs[1].shape.elements() != 1)) {
+      return "the value must be one element of the input's type";
+    }
+    TensorInfo output = inputs[0];
+    if (before.rank != output.shape.rank || after.rank != output.shape.rank) {
+      return "`before` and `after` need one amount per axis of the input";
+    }
+    for (int axis = 0; axis < before.rank; ++axis) {
+      if (before[axis] < 0 || after[axis] < 0) return "the padding must not be negative";
+      output.shape.dims[axis] = detail::to_dimension(std::int64_t{before[axis]} + output.shape[axis] + after[axis]);
+    }
+    return output;
+  }
+
+  static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
+    return detail::check_same_quantization(inputs, numbers);
+  }
+};
+
+template <PadOptions Options>
+struct Pad {
+  static constexpr PadOptions options = Options;
+};
+
+}  // namespace ingot::inline INGOT_ISA

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ingot/core/layer.hpp"
+
+namespace ingot::inline INGOT_ISA {
+
+struct ReshapeOptions {
+  Shape shape{};  // one dimension may be -1, and is then what remains
+
+  static constexpr const char* name = "Reshape";
+  static constexpr Traits traits() { return {.keeps_quantization = true}; }
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (inputs.count != 1) return "takes one input";
+    if (inputs[0].type == ElementType::qsymm_s8) return "cannot move weights that may have a scale per channel";
+    Shape result = shape;
+    int open = 0;
+    while (open < detail::min(result.rank, max_rank) && result[open] != -1) ++open;
+    const bool has_open = open < detail::min(result.rank, max_rank);
+    if (has_open) result.dims[open] = 1;
+    if (!result.valid()) return detail::invalid_shape;
+    const int elements = inputs[0].shape.elements();
+    if (has_open) result.dims[open] = elements / result.elements();
+    if (result.elements() != elements) return "the new shape has a different number of elements";
+    return TensorInfo{inputs[0].type, result};
+  }
+};
+
+template <int... Dims>
+struct Reshape {
+  static constexpr ReshapeOptions options{Shape{Dims...}};
+};
+
+}  // namespace ingot::inline INGOT_ISA

@@ -1,0 +1,124 @@
+// Decides which tensors share a buffer, how long each buffer lives, and where everything lies.
+#pragma once
+
+#include "ingot/passes/plan_memory.hpp"
+#include "ingot/passes/schedule.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+constexpr std::size_t aligned(std::size_t bytes) { return round_up<std::size_t>(bytes, tensor_alignment); }
+
+// The caller writes the inputs at time 0, step s runs at time s + 1, and the outputs are read after that.
+template <GraphSize Size>
+struct Lifetimes {
+  static constexpr int capacity = Size.tensors + Size.nodes + 2;
+
+  struct TensorUse {
+    int owner = 0;    // the tensor whose memory it is; itself unless it is a view
+    int last = 0;     // the last time that an owner, or a view of it, is read
+    int buffer = -1;  // of an owner; -1 for constants and for values inside a step
+  };
+  TensorUse tensors[Size.tensors + 1];
+  int scratch[Size.nodes + 1] = {};  // each step's buffer
+  std::size_t state_offsets[Size.nodes + 1] = {};
+  std::size_t state_bytes = 0;
+  Buffer buffers[capacity];
+  int buffer_count = 0;
+
+  constexpr void trace_reads(const GraphView& graph, const Steps<Size>& steps, const Needs* needs, bool keep_inputs) {
+    for (int tensor = 0; tensor < Size.tensors; ++tensor) tensors[tensor].owner = tensor;
+    for (int index = 0; index < steps.count; ++index) {
+      const StepRecord& step = steps.records[index];
+      const int* inputs = steps.inputs + step.first_input;
+      for (int i = 0; i < step.input_count; ++i) tensors[tensors[inputs[i]].owner].last = index + 1;
+      if (needs[index].is_view) tensors[step.first_output].owner = tensors[inputs[0]].owner;
+    }
+    for (int node = 0; node < Size.nodes; ++node) {
+      const NodeKind kind = graph.declarations[node].kind;
+      if (kind == NodeKind::output) tensors[tensors[graph.source(node, 0)].owner].last = steps.count + 1;
+      if (kind == NodeKind::input && keep_inputs) tensors[graph.nodes[node].first_output].last = steps.count + 1;
+    }
+  }
+
+  constexpr void make_buffers(const GraphView& graph, const Steps<Size>& steps, const Needs* needs) {
+    for (int tensor = 0; tensor < Size.tensors; ++tensor) {
+      if (graph.producer(tensor).kind == NodeKind::input) add_tensor(graph, tensor, 0);
+    }
+    for (int index = 0; index < steps.count; ++index) {
+      const StepRecord& step = steps.records[index];
+      const Needs& own = needs[index];
+      const int time = index + 1;
+      const int reused = reusable_buffer(graph, step, steps.inputs + step.first_input, own, time);
+      if (reused >= 0) {
+        tensors[step.first_output].buffer = reused;
+        buffers[reused].last = max(time, tensors[step.first_output].last);
+      }
+      for (int i = own.is_view || reused >= 0 ? 1 : 0; i < step.output_count; ++i) {
+        add_tensor(graph, step.first_output + i, time);
+      }
+      scratch[index] = buffer_count;
+      buffers[buffer_count++] = {aligned(own.scratch_bytes), time, time};
+      state_offsets[index] = state_bytes;
+      state_bytes += aligned(own.state_bytes);
+    }
+  }
+
+  [[nodiscard]] constexpr int buffer_of(int tensor) const { return tensors[tensors[tensor].owner].buffer; }
+
+ private:
+  constexpr void add_tensor(const GraphView& graph, int tensor, int time) {
+    tensors[tensor].buffer = buffer_count;
+    buffers[buffer_count++] = {aligned(graph.tensors[tensor].bytes()), time, max(time, tensors[tensor].last)};
+  }
+
+  // An input's buffer that dies in this step, and that the step reads only where it allows overwriting.
+  [[nodiscard]] constexpr int reusable_buffer(const GraphView& graph, const StepRecord& step, const int* inputs,
+                                              const Needs& needs, int time) const {
+    for (int i = 0; needs.in_place != 0 && i < step.input_count; ++i) {
+      const int buffer = buffer_of(inputs[i]);
+      if (!Needs::has(needs.in_place, i) || buffer < 0 || buffers[buffer].last != time) continue;
+      bool safe = graph.tensors[inputs[i]].bytes() == graph.tensors[step.first_output].bytes();
+      for (int other = 0; other < step.input_count; ++other) {
+        safe = safe && (buffer_of(inputs[other]) != buffer || Needs::has(needs.in_place, other));
+      }
+      if (safe) return buffer;
+    }
+    return -1;
+  }
+};
+
+template <class S, bool KeepInputs>
+struct MemoryLayout {
+  using Lives = Lifetimes<S::size>;
+  static constexpr const Needs* needs = StepNeeds<S>::list.of_step;
+
+  static constexpr Lives traced = [] {
+    Lives result{};
+    if (!S::problem.found()) result.trace_reads(S::graph, S::steps, needs, KeepInputs);
+    return result;
+  }();
+  static constexpr Lives lives = [] {
+    Lives result = traced;
+    if (!S::problem.found()) result.make_buffers(S::graph, S::steps, needs);
+    return result;
+  }();
+
+  static constexpr Pressure<Lives::capacity> pressure{lives.buffers, lives.buffer_count};
+
+  // The first plan aims at the peak. Where it needs more, others aim at points between the two.
+  static constexpr auto first_plan = Planner<Lives::capacity>::plan(lives.buffers, lives.buffer_count, pressure.peak);
+
+  template <int Eighths>
+  static constexpr MemoryPlan<Lives::capacity> best_plan() {
+    if constexpr (Eighths == 0 || first_plan.bytes == pressure.peak) {
+      return first_plan;
+    } else {
+      constexpr auto best = best_plan<Eighths - 1>();
+      constexpr std::size_t ceiling = aligned(pressure.peak + (first_plan.bytes - pressure.peak) / 8 * Eighths);
+      return improve_plan(best, lives.buffers, lives.buffer_count, ceiling);
+    }
+  }
+  static constexpr auto plan = best_plan<7>();
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail

@@ -1,0 +1,109 @@
+// From a model and a preference list to the workloads that run, in order.
+#pragma once
+
+#include <utility>
+
+#include "ingot/graph/lower.hpp"
+#include "ingot/passes/fuse.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+// What a workload declares, as values.
+struct Needs {
+  std::size_t scratch_bytes = 0;
+  std::size_t state_bytes = 0;
+  std::uint64_t in_place = 0;
+  std::uint64_t packed = 0;
+  bool is_view = false;
+
+  static constexpr bool has(std::uint64_t mask, int input) { return input < 64 && ((mask >> input) & 1) != 0; }
+};
+
+template <class W>
+inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place, W::packed, W::is_view};
+
+template <class Model, class List>
+struct Schedule;
+
+template <class Model, class... Preferences>
+struct Schedule<Model, Backends<Preferences...>> {
+  using Records = Lowered<Model>;
+  static constexpr GraphSize size = Records::size;
+  static constexpr const GraphView& graph = Records::graph;
+  static constexpr Offers offers = OfferTable<typename Model::Layers, Backends<Preferences...>>::offers;
+
+  struct State {
+    Problem problem;
+    Placement placements[size.nodes + 1] = {};
+  };
+
+  struct AssignPass {
+    static constexpr int count = size.nodes;
+    static constexpr State start() { return {Records::problem}; }
+    static constexpr void advance(State& state, int node) {
+      if (graph.declarations[node].kind != NodeKind::layer) return;
+      state.placements[node].backend = choose_backend(graph, offers, node);
+      if (state.placements[node].backend < 0) state.problem = {"no backend takes it", node};
+    }
+  };
+
+  struct FusePass {
+    static constexpr int count = size.nodes;
+    static constexpr State start() { return result_of<AssignPass>; }
+    static constexpr void advance(State& state, int item) {
+      fuse_from(graph, offers, graph.order[item], state.placements);
+    }
+  };
+
+  static constexpr Problem problem = result_of<FusePass>.problem;
+
+  static constexpr Message message() {
+    Message text = describe(problem, graph);
+    if (problem.found() && !Records::problem.found()) append_refusals(text, graph, offers, problem.node);
+    return text;
+  }
+
+  // A model with a mistake has no steps, so that its one error has no followers.
+  static constexpr auto steps = [] {
+    Steps<size> result{};
+    if (!problem.found()) result.collect(graph, result_of<FusePass>.placements);
+    return result;
+  }();
+  using StepIndices = std::make_integer_sequence<int, steps.count>;
+
+  static constexpr const int* inputs_of(int step) { return steps.inputs + steps.records[step].first_input; }
+  static constexpr const int* layers_of(int step) { return steps.layers + steps.records[step].first_layer; }
+
+  static constexpr OperandNumbers numbers_of(int step, const Numbers* entries, const int* entry_of_tensor) {
+    return {entries, entry_of_tensor, inputs_of(step), steps.records[step].first_output};
+  }
+
+  template <int Index>
+  struct At {
+    static constexpr StepRecord record = steps.records[Index];
+
+    template <int... Position>
+    static auto step_type(std::integer_sequence<int, Position...>)
+        -> Step<signature_of<record.input_count, record.output_count, record.layer_count>(
+                    graph, record, layers_of(Index), inputs_of(Index)),
+                typename Records::template Layer<layers_of(Index)[Position]>...>;
+
+    using StepType = decltype(step_type(std::make_integer_sequence<int, record.layer_count>{}));
+    using Backend = TypeAt<record.backend, TypeTable<Preferences...>>;
+    using Work = typename Implementation<Backend, typename StepType::template Layer<0>>::template For<StepType>;
+  };
+};
+
+template <class S>
+struct StepNeeds {
+  struct List {
+    Needs of_step[S::steps.count + 1];
+  };
+  template <int... Index>
+  static constexpr List gather(std::integer_sequence<int, Index...> /*steps*/) {
+    return {{needs_of<typename S::template At<Index>::Work>..., {}}};
+  }
+  static constexpr List list = gather(typename S::StepIndices{});
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail

@@ -1,0 +1,79 @@
+// Matches a list of Numbers to a graph's tensors, and checks it. Both weight sources go through this.
+#pragma once
+
+#include <span>
+
+#include "ingot/graph/lower.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+template <class Records>
+struct Binding {
+  static constexpr const GraphView& graph = Records::graph;
+
+  Problem problem;
+  int entry_of_tensor[Records::size.tensors + 1] = {};
+
+  static constexpr Binding unbound() {
+    Binding binding;
+    for (int& entry : binding.entry_of_tensor) entry = -1;
+    return binding;
+  }
+
+  // Binding takes `entries.size() + graph.node_count` items: first each entry, then each node.
+  constexpr void advance(std::span<const Numbers> entries, int item) {
+    const auto entry_count = static_cast<int>(entries.size());
+    problem = item < entry_count ? bind(entries.data(), item) : check(entries.data(), graph.order[item - entry_count]);
+  }
+
+ private:
+  constexpr Problem bind(const Numbers* entries, int entry) {
+    const char* name = entries[entry].name;
+    const int tensor = Records::links.find(graph.declarations, Reference::to(name));
+    if (tensor < 0) return {"the numbers name a tensor that the graph lacks:", -1, name};
+    if (entry_of_tensor[tensor] >= 0) return {"its numbers are given twice", graph.uses[tensor].producer};
+    entry_of_tensor[tensor] = entry;
+    return {};
+  }
+
+  constexpr Problem check(const Numbers* entries, int node) {
+    const Declaration& declared = graph.declarations[node];
+    const int first_output = graph.nodes[node].first_output;
+    for (int i = 0; i < declared.output_count; ++i) {
+      const Status status = check_tensor(entries, node, first_output + i);
+      if (!status.ok()) return {status.reason(), node};
+    }
+    if (declared.kind != NodeKind::layer) return {};
+    const Inputs inputs = graph.inputs(node);
+    const OperandNumbers numbers{entries, entry_of_tensor, inputs.ids, first_output};
+    return {declared.layer->check_numbers(inputs, numbers).reason(), node};
+  }
+
+  constexpr Status check_tensor(const Numbers* entries, int node, int tensor) {
+    const Declaration& declared = graph.declarations[node];
+    const TensorInfo& info = graph.tensors[tensor];
+    const OperandNumbers bound{entries, entry_of_tensor};
+    const Numbers own = bound.of(tensor);
+    if (declared.kind == NodeKind::constant) {
+      if (own.values.size() == 0) return "the weight source has no values for it";
+      if (!own.values.holds(info.type)) return "its values have another type than its tensor";
+      if (own.values.size() != static_cast<std::size_t>(info.shape.elements())) {
+        return "the number of its values does not match its shape";
+      }
+    } else if (own.values.size() != 0) {
+      return "has values, but is not a Constant";
+    }
+    if (declared.kind == NodeKind::layer && declared.layer->traits.keeps_quantization) {
+      const Quantization kept = bound.of(graph.source(node, 0)).quantization;
+      if (entry_of_tensor[tensor] < 0) entry_of_tensor[tensor] = entry_of_tensor[graph.source(node, 0)];
+      else if (own.quantization.scale != kept.scale || own.quantization.zero_point != kept.zero_point) {
+        return "keeps its input's scale and zero point, but is given others";
+      }
+      return {};
+    }
+    if (is_quantized(info.type) && entry_of_tensor[tensor] < 0) return "the weight source has no scale for it";
+    return check_quantization(info.type, own.quantization);
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail

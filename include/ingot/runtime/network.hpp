@@ -1,0 +1,225 @@
+// A model made ready to run.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "ingot/runtime/embedded.hpp"
+#include "ingot/runtime/loadable.hpp"
+#include "ingot/runtime/policies.hpp"
+#include "ingot/runtime/step_info.hpp"
+
+namespace ingot::inline INGOT_ISA {
+namespace detail {
+
+// One copy of the code for all equal steps. The call also keeps type-based alias analysis from moving
+// one step's accesses into another's, which may use the same bytes as another type.
+template <class Work, class Args>
+[[gnu::noinline]] void invoke(const Args& arguments) {
+  Work::run(arguments);
+}
+
+struct NoState {};
+
+template <std::size_t Bytes>
+struct alignas(tensor_alignment) Memory {
+  std::byte bytes[Bytes];
+};
+
+}  // namespace detail
+
+// It holds all the RAM that an inference needs, apart from a little stack, and refers to weights that
+// it never changes. Copies are independent of each other.
+//
+// Inputs and outputs lie in the arena with everything else: `run` uses up the inputs, and writing an
+// input spoils the outputs. The KeepInputs policy lifts both rules.
+template <class Model, class BackendList, class... Policies>
+class Network {
+  static constexpr bool loadable = detail::has_policy<Loadable, Policies...>;
+  static_assert(((detail::has_policy<Policies, Embedded, Loadable, KeepInputs> || detail::is_hooked<Policies>)&&...),
+                "a policy must be Embedded, Loadable, KeepInputs or Hooked<...>");
+  static_assert(!loadable || !detail::has_policy<Embedded, Policies...>, "choose Embedded or Loadable, not both");
+  static_assert((0 + ... + (detail::is_hooked<Policies> ? 1 : 0)) <= 1, "a Network takes one hook");
+
+  using S = detail::Schedule<Model, BackendList>;
+  using Records = typename S::Records;
+  using Layout = detail::MemoryLayout<S, detail::has_policy<KeepInputs, Policies...>>;
+  using Source = std::conditional_t<loadable, detail::WeightAccess::Handle<Weights<Model, BackendList>>,
+                                    detail::EmbeddedWeights<Model, S>>;
+  using Hook = detail::HookOf<Policies...>;
+  static_assert(sizeof(detail::Checked<Source>) > 0);
+
+  template <int TensorId>
+  static constexpr TensorInfo info = Records::graph.tensors[TensorId];
+
+  template <int Index>
+  static constexpr int input_tensor() {
+    static_assert(Index >= 0 && Index < S::size.inputs, "the graph has no input with this index");
+    return Records::input_tensor(detail::clamp(Index, 0, S::size.inputs));
+  }
+  template <int Index>
+  static constexpr int output_tensor() {
+    static_assert(!Source::usable || (Index >= 0 && Index < S::size.outputs), "the graph has no output with this index");
+    return Records::output_tensor(detail::clamp(Index, 0, S::size.outputs));
+  }
+
+ public:
+  static constexpr int input_count = S::size.inputs;
+  static constexpr int output_count = S::size.outputs;
+  static constexpr int step_count = S::steps.count;
+  static constexpr std::size_t arena_bytes = Layout::plan.bytes;
+  static constexpr std::size_t state_bytes = Layout::lives.state_bytes;
+
+  template <int Index>
+  static constexpr TensorInfo input_info = info<input_tensor<Index>()>;
+  template <int Index>
+  static constexpr TensorInfo output_info = info<output_tensor<Index>()>;
+
+  static constexpr std::array<StepInfo, step_count> steps() { return describe(typename S::StepIndices{}); }
+
+  constexpr Network()
+    requires(!loadable)
+  {
+    if constexpr (state_bytes > 0) reset();
+  }
+
+  // With state, load the weights first, or call `reset` after loading them.
+  constexpr explicit Network(const Weights<Model, BackendList>& weights)
+    requires loadable
+      : weights_(weights) {
+    if constexpr (state_bytes > 0) reset();
+  }
+  explicit Network(const Weights<Model, BackendList>&&)
+    requires loadable
+  = delete;
+
+  // A std::span of fixed size over the input's elements.
+  template <int Index>
+  [[nodiscard]] auto input() {
+    using T = Storage<input_info<Index>.type>;
+    constexpr auto size = static_cast<std::size_t>(input_info<Index>.shape.elements());
+    return std::span<T, size>(static_cast<T*>(writable<input_tensor<Index>()>()), size);
+  }
+
+  template <int Index>
+  [[nodiscard]] auto output() const {
+    using T = const Storage<output_info<Index>.type>;
+    constexpr auto size = static_cast<std::size_t>(output_info<Index>.shape.elements());
+    return std::span<T, size>(static_cast<T*>(readable<output_tensor<Index>()>()), size);
+  }
+
+  template <int Index>
+  [[nodiscard]] constexpr Quantization input_quantization() const {
+    return weights_.template quantization<input_tensor<Index>()>();
+  }
+  template <int Index>
+  [[nodiscard]] constexpr Quantization output_quantization() const {
+    return weights_.template quantization<output_tensor<Index>()>();
+  }
+
+  // One inference. It fails only if Loadable weights have not been loaded.
+  Status run() {
+    if (!weights_.loaded()) return "no weights are loaded";
+    if constexpr (Source::usable) run_steps(typename S::StepIndices{});
+    return {};
+  }
+
+  // Returns every layer's state to what it was at the start.
+  void reset() {
+    state_ = {};
+    if constexpr (Source::usable) reset_steps(typename S::StepIndices{});
+  }
+
+  [[nodiscard]] Hook& hook() { return hook_; }
+
+ private:
+  template <int... Index>
+  static constexpr std::array<StepInfo, step_count> describe(std::integer_sequence<int, Index...> /*steps*/) {
+    return {detail::StepDescription<S, Layout, Index>::info...};
+  }
+
+  template <int TensorId>
+  void* writable() {
+    constexpr std::size_t offset = Layout::plan.offsets[detail::max(Layout::lives.buffer_of(TensorId), 0)];
+    return arena_.bytes + offset;
+  }
+
+  // Null for a value that exists only inside a step, and for a constant that only tables read.
+  template <int TensorId, bool Packed = false>
+  [[nodiscard]] const void* readable() const {
+    constexpr int owner = Layout::lives.tensors[TensorId].owner;
+    constexpr int buffer = Layout::lives.buffer_of(TensorId);
+    if constexpr (buffer >= 0) {
+      constexpr std::size_t offset = Layout::plan.offsets[buffer];
+      return arena_.bytes + offset;
+    } else if constexpr (Source::usable && !Packed && S::graph.is_constant(owner)) {
+      return weights_.template constant<owner>();
+    } else {
+      return nullptr;
+    }
+  }
+
+  template <int Index, int... In, int... Out, int... Table>
+  auto arguments(std::integer_sequence<int, In...> /*inputs*/, std::integer_sequence<int, Out...> /*outputs*/,
+                 std::integer_sequence<int, Table...> /*tables*/) {
+    using Here = typename S::template At<Index>;
+    constexpr std::size_t scratch = Layout::plan.offsets[Layout::lives.scratch[Index]];
+    Arguments<typename Here::StepType, typename Here::Work::Tables> result{
+        {readable<S::inputs_of(Index)[In], detail::Needs::has(Here::Work::packed, In)>()...},
+        {writable<Here::record.first_output + Out>()...},
+        {weights_.template table<Index, Table>()...},
+        arena_.bytes + scratch,
+        nullptr};
+    if constexpr (Here::Work::state_bytes > 0) {
+      constexpr std::size_t offset = Layout::lives.state_offsets[Index];
+      result.state = state_.bytes + offset;
+    }
+    return result;
+  }
+
+  template <int Index>
+  auto arguments() {
+    using Here = typename S::template At<Index>;
+    return arguments<Index>(std::make_integer_sequence<int, Here::record.input_count>{},
+                            std::make_integer_sequence<int, Here::record.output_count>{},
+                            std::make_integer_sequence<int, std::tuple_size_v<typename Here::Work::Tables>>{});
+  }
+
+  template <int Index>
+  bool run_step() {
+    using Work = typename S::template At<Index>::Work;
+    constexpr bool hooked = !std::is_same_v<Hook, detail::NoHook>;
+    if constexpr (hooked) hook_.before(detail::StepDescription<S, Layout, Index>::info);
+    if constexpr (!Work::is_view) detail::invoke<Work>(arguments<Index>());
+    if constexpr (hooked) hook_.after(detail::StepDescription<S, Layout, Index>::info);
+    return true;
+  }
+
+  template <int Index>
+  bool reset_step() {
+    using Work = typename S::template At<Index>::Work;
+    if constexpr (Work::state_bytes > 0) {
+      if constexpr (requires { Work::reset(arguments<Index>()); }) Work::reset(arguments<Index>());
+    }
+    return true;
+  }
+
+  // Lists rather than folds: clang limits a fold to 256 terms.
+  template <int... Index>
+  void run_steps(std::integer_sequence<int, Index...> /*steps*/) {
+    [[maybe_unused]] const bool done[] = {true, run_step<Index>()...};
+  }
+  template <int... Index>
+  void reset_steps(std::integer_sequence<int, Index...> /*steps*/) {
+    [[maybe_unused]] const bool done[] = {true, reset_step<Index>()...};
+  }
+
+  detail::Memory<detail::max<std::size_t>(arena_bytes, 1)> arena_{};
+  [[no_unique_address]] std::conditional_t<state_bytes == 0, detail::NoState, detail::Memory<state_bytes>> state_{};
+  [[no_unique_address]] Source weights_;
+  [[no_unique_address]] Hook hook_{};
+};
+
+}  // namespace ingot::inline INGOT_ISA

@@ -1,0 +1,69 @@
+// One loop over a result whose operands may each broadcast.
+#pragma once
+
+#include "ingot/core/broadcast.hpp"
+#include "ingot/simd/vector.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+// The result's axes, innermost first, with neighbours merged where every operand allows it.
+template <int Operands>
+struct LoopNest {
+  int rank = 1;
+  int dims[max_rank] = {1};
+  int strides[Operands][max_rank] = {};  // 0 where the operand repeats
+
+  static constexpr LoopNest over(const Shape& result, const Shape (&operands)[Operands]) {
+    LoopNest nest{0};
+    for (int axis = result.rank - 1; axis >= 0; --axis) {
+      if (result[axis] == 1) continue;
+      bool merges = nest.rank > 0;
+      for (int i = 0; i < Operands; ++i) {
+        const Shape& shape = operands[i];
+        const bool repeats = aligned_dim(shape, axis, result.rank) == 1;
+        nest.strides[i][nest.rank] = repeats ? 0 : shape.product(axis + 1 - (result.rank - shape.rank), shape.rank);
+        merges = merges && repeats == (nest.strides[i][nest.rank - 1] == 0);
+      }
+      if (merges) nest.dims[nest.rank - 1] *= result[axis];
+      else nest.dims[nest.rank++] = result[axis];
+    }
+    nest.rank = max(nest.rank, 1);
+    return nest;
+  }
+
+  [[nodiscard]] constexpr int lanes() const { return lanes_for(dims[0]); }
+  [[nodiscard]] constexpr int rows() const {
+    int count = 1;
+    for (int axis = 1; axis < rank; ++axis) count *= dims[axis];
+    return count;
+  }
+};
+
+// Calls `body(values, place, Int<count>)` with a vector of each operand.
+template <auto Nest, class T, int Operands, class Body>
+INGOT_INLINE void broadcast_loop(const T* const (&operands)[Operands], T* output, Body body) {
+  constexpr int lanes = Nest.lanes();
+  for (int row = 0; row < Nest.rows(); ++row, output += Nest.dims[0]) {
+    const T* starts[Operands];
+    INGOT_UNROLL
+    for (int i = 0; i < Operands; ++i) {
+      starts[i] = operands[i];
+      unsigned rest = row;
+      INGOT_UNROLL
+      for (int axis = 1; axis < Nest.rank; ++axis) {
+        starts[i] += rest % Nest.dims[axis] * Nest.strides[i][axis];
+        rest /= Nest.dims[axis];
+      }
+    }
+    for_blocks<Nest.dims[0], lanes>([&](int first, auto count) __attribute__((always_inline)) {
+      Wide<lanes, T> values[Operands];
+      INGOT_UNROLL
+      for (int i = 0; i < Operands; ++i) {
+        values[i] = Nest.strides[i][0] == 0 ? Wide<lanes, T>(*starts[i]) : load<lanes, count>(starts[i] + first);
+      }
+      body(values, output + first, count);
+    });
+  }
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -1,0 +1,212 @@
+// Direct convolution, float and int8, which also serves fully connected layers.
+//
+// The output is computed in bands of pixels. Where the input needs padding or another format, the rows
+// that a band reads are staged in scratch first. There is no patch copy: for each kernel row, a
+// pixel's operands are one run of memory.
+#pragma once
+
+#include "ingot/core/text.hpp"
+#include "ingot/core/window.hpp"
+#include "ingot/simd/epilogue.hpp"
+#include "ingot/simd/tile.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+struct ConvolutionKey {
+  Window window;
+  EpilogueKey epilogue;
+};
+
+// A plain 1x1 convolution sees one column of pixels, whatever the image's shape.
+constexpr Window flattened(const Window& window) {
+  if (window.taps() > 1 || window.y.stride * window.x.stride > 1 || window.y.padded() || window.x.padded()) return window;
+  const int pixels = window.batch * window.y.input * window.x.input;
+  return {1, {pixels, pixels}, {}, window.input_channels, window.output_channels};
+}
+
+template <ConvolutionKey Key>
+class Convolution {
+  static constexpr Window window = flattened(Key.window);
+  static constexpr WindowAxis y = window.y;
+  static constexpr WindowAxis x = window.x;
+  static constexpr int depth = window.input_channels;
+  static constexpr int channels = window.output_channels;
+  static constexpr int pixels = y.output * x.output;
+  static constexpr bool quantized = Key.epilogue.quantized;
+
+ public:
+  static constexpr int lanes = lanes_for(channels);
+  using Value = std::conditional_t<quantized, std::int8_t, float>;
+  using Output = Epilogue<lanes, channels, Key.epilogue>;
+
+ private:
+  // With few pixels the weights' size decides the speed; with many, not having to widen them does.
+  using Dot = std::conditional_t<quantized, typename Isa<lanes>::template Int8Dot<(pixels < 4)>, FloatDot<lanes>>;
+  using Activation = typename Dot::Activation;
+
+  static constexpr int runs_per_row = x.dilation == 1 ? 1 : x.taps;
+  static constexpr int run_length = depth * x.taps / runs_per_row;
+  static constexpr int run_steps = ceil_div(run_length, Dot::group);
+  static constexpr int steps = y.taps * runs_per_row * run_steps;
+
+  static constexpr Tile tile =
+      choose_tile(pixels, Output::vector_count, Dot::spare_registers, x.output == 1 || y.output == 1 ? 0 : x.output);
+  static constexpr int panel_width = tile.vectors * lanes;
+
+  static constexpr bool staged = quantized || y.padded() || x.padded();
+  static constexpr int row_length = (staged ? x.reach(x.output) : x.input) * depth;
+
+  static constexpr std::size_t band_bytes(int count) {
+    const int straddled = count % x.output == 0 ? count / x.output : (count - 2 + x.output) / x.output + 1;
+    return static_cast<std::size_t>(y.reach(min(straddled, y.output))) * row_length * sizeof(Activation);
+  }
+
+  // As many pixels as keep the band's input in the first-level cache, and enough to pay for streaming
+  // weights that do not fit there.
+  static constexpr int band = [] {
+    const bool streams = std::int64_t{steps} * Dot::group * channels * sizeof(typename Dot::Weight) > 16384;
+    const std::size_t budget = max<std::size_t>(staged ? 8000 : 16384, band_bytes(streams ? 36 : tile.rows));
+    int best = tile.rows;
+    for (int count = tile.rows; count < min(pixels, 2048) + tile.rows; count += tile.rows) {
+      if (band_bytes(count) <= budget) best = count;
+    }
+    return best;
+  }();
+
+ public:
+  static constexpr KernelName name = KernelName{} << (window.taps() == 1 ? "gemm " : "conv ") << Dot::name << " "
+                                                  << tile.rows << "x" << panel_width;
+  // A run may be read up to its last step's end, where the weights are zero.
+  static constexpr std::size_t scratch_bytes = staged ? band_bytes(band) + (Dot::group - 1) * sizeof(Activation) : 0;
+
+  using Packed = PanelStep<Dot, lanes, tile.vectors>;
+  static constexpr int packed_count = ceil_div(channels, panel_width) * steps;
+  static constexpr int pack_cost = panel_width * Dot::group + 16;
+
+  static constexpr Packed pack(const Values& weights, int index) {
+    const int first_channel = index / steps * panel_width;
+    const int run = index % steps / run_steps;
+    const int within = index % run_steps * Dot::group;
+    constexpr int filter = window.taps() * depth;
+    Packed packed{};
+    for (int i = 0; i < Dot::group && within + i < run_length; ++i) {
+      weights.gather<Value>(first_channel * filter + run * run_length + within + i, filter,
+                            min(panel_width, channels - first_channel), packed.weights + i, Dot::group);
+    }
+    return packed;
+  }
+
+  // What the staged zero point adds to a channel's sum, negated.
+  static constexpr int offset_cost = Dot::staged_zero(1) == 0 ? 1 : window.taps() * depth;
+  static constexpr std::int64_t bias_offset(const Values& weights, int channel, std::int32_t zero_point) {
+    if (Dot::staged_zero(zero_point) == 0) return 0;
+    return -Dot::staged_zero(zero_point) * weights.sum<std::int8_t>(channel * window.taps() * depth, window.taps() * depth);
+  }
+
+  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output, std::byte* scratch) {
+    for (int item = 0; item < window.batch; ++item) {
+      const Value* image = input + window.input_index(item, 0, 0);
+      for (int first = 0; first < pixels; first += band) {
+        const int end = min(first + band, pixels);
+        const int top = first / x.output;
+        const Activation* rows = nullptr;
+        if constexpr (staged) {
+          stage(image, zero_point, top, (end - 1) / x.output + 1, reinterpret_cast<Activation*>(scratch));
+          rows = reinterpret_cast<const Activation*>(scratch);
+        } else {
+          rows = image + top * y.stride * row_length;
+        }
+        const Band current{rows, top, item * pixels};
+        for_blocks<channels, panel_width>([&](int channel, auto count) __attribute__((always_inline)) {
+          const Packed* panel = weights + channel / panel_width * steps;
+          int pixel = first;
+          for (; pixel + tile.rows <= end; pixel += tile.rows) compute<tile.rows, count>(current, pixel, channel, panel, output);
+          if constexpr (pixels % tile.rows != 0) {
+            if (pixel < end) compute<pixels % tile.rows, count>(current, pixel, channel, panel, output);
+          }
+        });
+      }
+    }
+  }
+
+ private:
+  struct Band {
+    const Activation* rows;
+    int top;          // its first output row
+    int image_start;  // in pixels of the output tensor
+
+    [[nodiscard]] INGOT_INLINE const Activation* operands(unsigned pixel) const {
+      return rows + (pixel / x.output - top) * (y.stride * std::ptrdiff_t{row_length}) + pixel % x.output * x.stride * depth;
+    }
+  };
+
+  template <int Rows, int Count>
+  INGOT_INLINE static void compute(const Band& current, int pixel, int channel, const Packed* panel, const Output& output) {
+    constexpr int vectors = ceil_div(Count, lanes);
+    constexpr bool in_one_row = x.output % tile.rows == 0 || y.output == 1;
+    const Activation* rows[Rows] = {current.operands(pixel)};
+    typename Dot::Sums sums[Rows][vectors];
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      if constexpr (x.output == 1) rows[r] = rows[0] + r * y.stride * row_length;
+      else if constexpr (in_one_row) rows[r] = rows[0] + r * x.stride * depth;
+      else rows[r] = current.operands(pixel + r);
+      INGOT_UNROLL
+      for (int v = 0; v < vectors; ++v) sums[r][v] = output.bias(channel / lanes + v);
+    }
+    INGOT_UNROLL_BY(1)
+    for (int ky = 0; ky < y.taps; ++ky) {
+      INGOT_UNROLL_BY(1)
+      for (int run = 0; run < runs_per_row; ++run, panel += run_steps) {
+        accumulate<Dot, run_steps>(sums, rows, ky * y.dilation * row_length + run * x.dilation * depth, panel);
+      }
+    }
+    output.template finish<Count>(sums, current.image_start + pixel, channel / lanes);
+  }
+
+  INGOT_INLINE static void fill(Activation* to, int count, Activation value) {
+    for (int i = 0; i < count; ++i) to[i] = value;
+  }
+
+  // Staging is as wide as the machine allows, however few the output channels are.
+  INGOT_INLINE static void convert(const Value* from, int count, std::int32_t zero_point, Activation* to) {
+    using WideDot = std::conditional_t<quantized, typename Isa<max_lanes>::template Int8Dot<false>, FloatDot<max_lanes>>;
+    constexpr int block = WideDot::stage_block;
+    if (count < block) {
+      const auto shift = static_cast<Activation>(Dot::staged_zero(zero_point) - zero_point);
+      for (int i = 0; i < count; ++i) to[i] = static_cast<Activation>(from[i] + shift);
+      return;
+    }
+    INGOT_UNROLL_BY(4)
+    for (int i = 0; i + block < count; i += block) WideDot::stage(from + i, to + i, zero_point);
+    WideDot::stage(from + count - block, to + count - block, zero_point);
+  }
+
+  // Stages what the output rows from `top` up to `bottom` read.
+  [[gnu::noinline]] static void stage(const Value* image, std::int32_t zero_point, int top, int bottom, Activation* to) {
+    constexpr int left = min(x.before * depth, row_length);
+    constexpr int copied = min(x.input * depth, row_length - left);
+    const auto zero = static_cast<Activation>(Dot::staged_zero(zero_point));
+    const int count = y.reach(bottom - top);
+    if constexpr (copied == row_length && copied == x.input * depth && !y.padded() && y.stride <= y.span()) {
+      convert(image + y.source(top, 0) * row_length, count * row_length, zero_point, to);
+    } else {
+      for (int row = 0; row < count; ++row) {
+        Activation* line = to + row * row_length;
+        const int source = y.source(top, 0) + row;
+        if (row % y.stride >= y.span()) {
+          fill(line, Dot::group - 1, zero);  // no window covers this row
+        } else if (y.inside(source)) {
+          fill(line, left, zero);
+          convert(image + window.input_index(0, source, 0), copied, zero_point, line + left);
+          fill(line + left + copied, row_length - left - copied, zero);
+        } else {
+          fill(line, row_length, zero);
+        }
+      }
+    }
+    fill(to + count * row_length, Dot::group - 1, zero);
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

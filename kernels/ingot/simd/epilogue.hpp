@@ -1,0 +1,148 @@
+// What happens to a tile of sums on its way to memory: bias, requantization, residual add, activation.
+//
+// A tile is `Rows` neighbouring pixels by `Count` channels, starting at `vector * Lanes`.
+#pragma once
+
+#include "ingot/core/numbers.hpp"
+#include "ingot/simd/rescale.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+struct EpilogueKey {
+  bool quantized = false;
+  bool residual = false;
+  Bounds bounds{};           // before the residual is added
+  Bounds residual_bounds{};  // after it
+};
+
+template <int Lanes, int Channels, EpilogueKey Key>
+struct FloatEpilogue {
+  struct alignas(Floats<Lanes>) Vector {
+    float bias[Lanes];
+  };
+  static constexpr int vector_count = ceil_div(Channels, Lanes);
+
+  // `bias` is empty if the layer has none.
+  static constexpr Vector pack(const Values& bias, int vector) {
+    Vector packed{};
+    if (bias.size() > 0) bias.gather<float>(vector * Lanes, 1, min(Lanes, Channels - vector * Lanes), packed.bias);
+    return packed;
+  }
+
+  const Vector* vectors;
+  const float* residual;
+  float* output;
+
+  [[nodiscard]] INGOT_INLINE Floats<Lanes> bias(int vector) const { return Floats<Lanes>::load_aligned(vectors[vector].bias); }
+
+  template <int Count, int Rows, int Vectors>
+  INGOT_INLINE void finish(Floats<Lanes> (&sums)[Rows][Vectors], int pixel, int vector) const {
+    const std::ptrdiff_t first = std::ptrdiff_t{pixel} * Channels + vector * Lanes;
+    float* const to = output + first;
+    const float* const other = Key.residual ? residual + first : nullptr;
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      INGOT_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        auto value = bound<Lanes, Key.bounds>(sums[r][v]);
+        if constexpr (Key.residual) {
+          value = bound<Lanes, Key.residual_bounds>(value + load_vector<Lanes, Count>(other + r * Channels, v));
+        }
+        store_vector<Lanes, Count>(value, to + r * Channels, v);
+      }
+    }
+  }
+};
+
+template <int Lanes, int Channels, EpilogueKey Key>
+struct Int8Epilogue {
+  struct Vector {
+    std::int32_t bias[Lanes];
+    Rescaler<Lanes> rescaler;
+  };
+  static constexpr int vector_count = ceil_div(Channels, Lanes);
+
+  // `offset_of(channel)` goes into the bias, and `rescale_of(channel)` is the channel's Rescale.
+  static constexpr Vector pack(const Values& bias, int vector, auto offset_of, auto rescale_of) {
+    Vector packed{};
+    for (int lane = 0, channel = vector * Lanes; lane < Lanes && channel < Channels; ++lane, ++channel) {
+      const std::int64_t own = bias.size() > 0 ? bias.at<std::int32_t>(channel) : 0;
+      packed.bias[lane] = static_cast<std::int32_t>(own + offset_of(channel));
+      packed.rescaler.set(lane, rescale_of(channel));
+    }
+    return packed;
+  }
+
+  const Vector* vectors;
+  const std::int8_t* residual;
+  std::int8_t* output;
+  OutputRange<> range;
+  const Combiner<Lanes>* sum;  // operand 0 is this layer's result, operand 1 the residual
+
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> bias(int vector) const { return Ints<Lanes>::load_aligned(vectors[vector].bias); }
+
+  template <int Count, int Rows, int Vectors>
+  INGOT_INLINE void finish(Ints<Lanes> (&sums)[Rows][Vectors], int pixel, int vector) const {
+    const std::ptrdiff_t first = std::ptrdiff_t{pixel} * Channels + vector * Lanes;
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const Rescaler<Lanes>& rescaler = vectors[vector + v].rescaler;
+      if (rescaler.amplifies) [[unlikely]] {
+        INGOT_UNROLL
+        for (int r = 0; r < Rows; ++r) sums[r][v] = rescaler.amplify(sums[r][v]);
+      }
+      INGOT_UNROLL
+      for (int r = 0; r < Rows; ++r) sums[r][v] = rescaler.multipliers.template apply<Key.bounds.low == 0>(sums[r][v]);
+    }
+    if constexpr (Key.residual) add_residual<Count>(sums, residual + first);
+    narrow<Count>(sums, output + first);
+  }
+
+ private:
+  template <int Count, int Rows, int Vectors>
+  INGOT_INLINE void add_residual(Ints<Lanes> (&values)[Rows][Vectors], const std::int8_t* other) const {
+    const Ints<Lanes> low(range.low - range.zero_point);
+    const Ints<Lanes> high(range.high - range.zero_point);
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      INGOT_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        values[r][v] = sum->template apply<Operation::add, Key.residual_bounds.low == 0>(
+            xsimd::min(xsimd::max(values[r][v], low), high),
+            sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v)));
+      }
+    }
+  }
+
+  // Narrows four vectors at a time, then copies out pieces that lie within one such store.
+  template <int Count, int Rows, int Vectors>
+  INGOT_INLINE void narrow(const Ints<Lanes> (&values)[Rows][Vectors], std::int8_t* to) const {
+    constexpr int total = Rows * Vectors;
+    constexpr bool dense = Count == Channels && Count == Vectors * Lanes;
+    constexpr int row_bytes = dense ? total * Lanes : Count;
+    constexpr int piece = Lanes * (dense || Vectors % 4 == 0 ? 4 : Vectors % 2 == 0 ? 2 : 1);
+    const typename Isa<Lanes>::Narrower narrower(Key.residual ? sum->range : range);
+    alignas(Ints<Lanes>) std::int8_t bytes[round_up(total, 4) * Lanes];
+    INGOT_UNROLL
+    for (int i = 0; i < total; i += 4) {
+      const int b = min(i + 1, total - 1);
+      const int c = min(i + 2, total - 1);
+      const int d = min(i + 3, total - 1);
+      narrower(values[i / Vectors][i % Vectors], values[b / Vectors][b % Vectors], values[c / Vectors][c % Vectors],
+               values[d / Vectors][d % Vectors], bytes + i * Lanes);
+    }
+    INGOT_UNROLL
+    for (int r = 0; r < (dense ? 1 : Rows); ++r) {
+      const std::int8_t* from = bytes + r * Vectors * Lanes;
+      INGOT_UNROLL
+      for (int at = 0; at + piece <= row_bytes; at += piece) std::memcpy(to + r * Channels + at, from + at, piece);
+      constexpr int done = row_bytes / piece * piece;
+      if constexpr (done < row_bytes) std::memcpy(to + r * Channels + done, from + done, row_bytes - done);
+    }
+  }
+};
+
+template <int Lanes, int Channels, EpilogueKey Key>
+using Epilogue = std::conditional_t<Key.quantized, Int8Epilogue<Lanes, Channels, Key>, FloatEpilogue<Lanes, Channels, Key>>;
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

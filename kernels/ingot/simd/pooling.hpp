@@ -1,0 +1,99 @@
+// Window sums and maxima, vectorized over channels: pooling, and the mean of neighbouring axes.
+#pragma once
+
+#include <limits>
+
+#include "ingot/core/window.hpp"
+#include "ingot/simd/rescale.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+// Calls `finish(value, taps, place, Int<count>)` with each vector of results.
+template <Window Geometry, bool Maximum, class T, class Finish>
+INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
+  constexpr WindowAxis y = Geometry.y;
+  constexpr WindowAxis x = Geometry.x;
+  constexpr int channels = Geometry.input_channels;
+  constexpr int lanes = lanes_for(channels);
+  using Vector = Wide<lanes, T>;
+  const Vector start(Maximum ? std::numeric_limits<T>::lowest() : T{0});
+
+  for (int line = 0; line < Geometry.batch * y.output; ++line) {
+    const int row = line % y.output;
+    const int top = y.padded() ? y.first_tap(row) : 0;
+    const int bottom = y.padded() ? y.end_tap(row) : y.taps;
+    for (int column = 0; column < x.output; ++column, output += channels) {
+      const int left = x.padded() ? x.first_tap(column) : 0;
+      const int right = x.padded() ? x.end_tap(column) : x.taps;
+      for_blocks<channels, 8 * lanes>([&](int channel, auto count) __attribute__((always_inline)) {
+        constexpr int vectors = ceil_div<int>(count, lanes);
+        Vector results[vectors];
+        INGOT_UNROLL
+        for (int v = 0; v < vectors; ++v) results[v] = start;
+        for (int ky = top; ky < bottom; ++ky) {
+          for (int kx = left; kx < right; ++kx) {
+            const T* pixel = input + Geometry.input_index(line / y.output, y.source(row, ky), x.source(column, kx));
+            INGOT_UNROLL
+            for (int v = 0; v < vectors; ++v) {
+              const Vector value = load_vector<lanes, count>(pixel + channel, v);
+              if constexpr (Maximum) results[v] = xsimd::select(value > results[v], value, results[v]);
+              else results[v] += value;
+            }
+          }
+        }
+        const int taps = (bottom - top) * (right - left);
+        constexpr int whole = count / lanes;
+        INGOT_UNROLL
+        for (int v = 0; v < whole; ++v) finish(results[v], taps, output + channel + v * lanes, Int<lanes>{});
+        if constexpr (count % lanes != 0) {
+          finish(results[vectors - 1], taps, output + channel + count / lanes * lanes, Int<count % lanes>{});
+        }
+      });
+    }
+  }
+}
+
+template <Window Geometry, bool Maximum, Bounds Limits>
+void pool(const float* input, float* output) {
+  constexpr int lanes = lanes_for(Geometry.input_channels);
+  reduce_windows<Geometry, Maximum>(input, output, [](Floats<lanes> value, int taps, float* to, auto count) {
+    if constexpr (!Maximum) value /= Floats<lanes>(static_cast<float>(taps));
+    store<lanes, count>(bound<lanes, Limits>(value), to);
+  });
+}
+
+// Up to here a float quotient, moved to the middle between two possible values, truncates exactly.
+inline constexpr int max_int8_average_taps = 8192;
+
+template <Window Geometry, bool Maximum>
+void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* output) {
+  static_assert(Maximum || Geometry.taps() <= max_int8_average_taps);
+  constexpr int lanes = lanes_for(Geometry.input_channels);
+  const typename Isa<lanes>::Narrower narrow({0, range.low, range.high});
+  reduce_windows<Geometry, Maximum>(input, output, [&](Ints<lanes> value, int taps, std::int8_t* to, auto count) {
+    if constexpr (!Maximum) {
+      const Floats<lanes> sum = xsimd::to_float(value);
+      const int half = taps / 2;
+      const Floats<lanes> nudge = xsimd::copysign(Floats<lanes>(static_cast<float>(half) + 0.5F), sum);
+      value = xsimd::to_int((sum + nudge) * Floats<lanes>(1 / static_cast<float>(taps)));
+    }
+    store<lanes, count>(value, narrow, to);
+  });
+}
+
+template <int Lanes>
+struct MeanRescaler {
+  Rescaler<Lanes> rescaler;
+  std::int32_t offset;
+  OutputRange<> range;
+};
+
+template <Window Geometry, int Lanes>
+void mean(const std::int8_t* input, const MeanRescaler<Lanes>& scaling, std::int8_t* output) {
+  const typename Isa<Lanes>::Narrower narrow(scaling.range);
+  reduce_windows<Geometry, false>(input, output, [&](Ints<Lanes> sum, int /*taps*/, std::int8_t* to, auto count) {
+    store<Lanes, count>(scaling.rescaler.template apply<false>(sum + Ints<Lanes>(scaling.offset)), narrow, to);
+  });
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

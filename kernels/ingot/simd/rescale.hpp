@@ -1,0 +1,83 @@
+// Rescale and BinaryRescales on vectors, exact wherever the result is narrowed to 8 bits.
+#pragma once
+
+#include "ingot/core/elementwise.hpp"
+#include "ingot/core/quantization.hpp"
+#include "ingot/simd/vector.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+template <int Lanes>
+struct Rescaler {
+  typename Isa<Lanes>::Multipliers multipliers;
+  // Factors near 1 and above are rare. They take a multiply first, on an operand limited to fit.
+  std::int32_t gains[Lanes];
+  std::int32_t limits[Lanes];
+  bool amplifies;
+
+  constexpr void set(int lane, Rescale rescale) {
+    rescale.shift = min(rescale.shift, 16);  // beyond this, everything but 0 saturates
+    const int left = multipliers.set(lane, rescale);
+    gains[lane] = 1 << left;
+    limits[lane] = INT32_MAX >> left;
+    amplifies = amplifies || left > 0;
+  }
+
+  static constexpr Rescaler uniform(const Rescale& rescale) {
+    Rescaler rescaler{};
+    for (int lane = 0; lane < Lanes; ++lane) rescaler.set(lane, rescale);
+    return rescaler;
+  }
+
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> amplify(Ints<Lanes> value) const {
+    const auto limit = Ints<Lanes>::load_unaligned(limits);
+    return xsimd::min(xsimd::max(value, ~limit), limit) * Ints<Lanes>::load_unaligned(gains);
+  }
+
+  template <bool Rectified>
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> value) const {
+    if (amplifies) [[unlikely]] value = amplify(value);
+    return multipliers.template apply<Rectified>(value);
+  }
+};
+
+// Whether an activation makes every negative result the same, so that their rounding cannot matter.
+constexpr bool rectifies(Clamp activation) { return bounds_of(activation).low == 0; }
+
+template <int Lanes>
+struct Combiner {
+  typename Isa<Lanes>::Multipliers operands[2];
+  Rescaler<Lanes> result;
+  std::int32_t shifts[2];
+  std::int32_t zero_points[2];
+  OutputRange<> range;
+
+  static constexpr Combiner of(const BinaryRescales& rescales) {
+    Combiner combiner{};
+    for (int side = 0; side < 2; ++side) {
+      combiner.zero_points[side] = rescales.zero_points[side];
+      for (int lane = 0; lane < Lanes; ++lane) {
+        combiner.shifts[side] = BinaryRescales::headroom + combiner.operands[side].set(lane, rescales.operands[side]);
+      }
+    }
+    combiner.result = Rescaler<Lanes>::uniform(rescales.result);
+    combiner.range = rescales.range;
+    return combiner;
+  }
+
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> center(int side, Ints<Lanes> value) const {
+    return value - Ints<Lanes>(zero_points[side]);
+  }
+
+  // The operands and the result are relative to their zero points.
+  template <Operation Kind, bool Rectified>
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> a, Ints<Lanes> b) const {
+    if constexpr (Kind != Operation::multiply) {
+      a = operands[0].template apply<false>(a << shifts[0]);
+      b = operands[1].template apply<false>(b << shifts[1]);
+    }
+    return result.template apply<Rectified>(combine(Kind, a, b));
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -1,0 +1,117 @@
+// The vectors that the portable kernels are written in.
+//
+// An instruction set provides `max_lanes`, `register_count`, `has_fma` and, for 4 lanes and each
+// doubling up to `max_lanes`, an `Isa<Lanes>` with:
+//   Floats, Ints          xsimd batches
+//   fma, at_least, at_most, load_first<Count>, widen
+//   pinned                holds a value in a register, where g++ would load it again or regroup sums
+//   Multipliers           a Rescale per lane. `set` returns the left shift that `apply` expects of its
+//                         operand. With `Rectified`, a negative result may be any value up to 0.
+//   Narrower              four Ints to bytes, through an OutputRange
+//   Int8Dot<Compact>      the int8 multiply-accumulate step; see FloatDot in tile.hpp
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "ingot/core/isa.hpp"
+
+#if defined(__SSE2__)
+#include "ingot/x86/isa.hpp"
+#else
+#include "ingot/neon/isa.hpp"
+#endif
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+template <int Lanes>
+using Floats = typename Isa<Lanes>::Floats;
+template <int Lanes>
+using Ints = typename Isa<Lanes>::Ints;
+
+// What a kernel computes in, for elements of type T.
+template <int Lanes, class T>
+using Wide = std::conditional_t<std::is_same_v<T, float>, Floats<Lanes>, Ints<Lanes>>;
+
+// The narrowest vector that holds `count` elements, or else the widest.
+constexpr int lanes_for(int count) {
+  int lanes = 4;
+  while (lanes < count && lanes < max_lanes) lanes *= 2;
+  return lanes;
+}
+
+// These touch exactly `Count` elements. The other lanes read as zero.
+template <int Lanes, int Count = Lanes>
+INGOT_INLINE Floats<Lanes> load(const float* from) {
+  if constexpr (Count == Lanes) return Floats<Lanes>::load_unaligned(from);
+  else return Isa<Lanes>::template load_first<Count>(from);
+}
+
+template <int Lanes, int Count = Lanes>
+INGOT_INLINE Ints<Lanes> load(const std::int8_t* from) {
+  if constexpr (Count == Lanes) {
+    return Isa<Lanes>::widen(from);
+  } else {
+    std::int8_t bytes[Lanes] = {};
+    std::memcpy(bytes, from, Count);
+    return Isa<Lanes>::widen(bytes);
+  }
+}
+
+template <int Lanes, int Count = Lanes>
+INGOT_INLINE void store(Floats<Lanes> value, float* to) {
+  if constexpr (Count == Lanes) {
+    value.store_unaligned(to);
+  } else {
+    float lanes[Lanes];
+    value.store_unaligned(lanes);
+    std::memcpy(to, lanes, Count * sizeof(float));
+  }
+}
+
+template <int Lanes, int Count = Lanes>
+INGOT_INLINE void store(Ints<Lanes> centered, const typename Isa<Lanes>::Narrower& narrow, std::int8_t* to) {
+  std::int8_t bytes[4 * Lanes];
+  narrow(centered, centered, centered, centered, bytes);
+  std::memcpy(to, bytes, Count);
+}
+
+// Vector `index` of a row of `Count` elements. After unrolling, the choice costs nothing.
+template <int Lanes, int Count, class T>
+INGOT_INLINE auto load_vector(const T* row, int index) {
+  if constexpr (Count % Lanes != 0) {
+    if (index == Count / Lanes) return load<Lanes, Count % Lanes>(row + index * Lanes);
+  }
+  return load<Lanes>(row + index * Lanes);
+}
+
+template <int Lanes, int Count>
+INGOT_INLINE void store_vector(Floats<Lanes> value, float* row, int index) {
+  if constexpr (Count % Lanes != 0) {
+    if (index == Count / Lanes) return store<Lanes, Count % Lanes>(value, row + index * Lanes);
+  }
+  store<Lanes>(value, row + index * Lanes);
+}
+
+template <int Value>
+using Int = std::integral_constant<int, Value>;
+
+// Calls `body(first, Int<count>)` for blocks of `Block` out of `Total`. The last may be shorter.
+template <int Total, int Block, class Body>
+INGOT_INLINE void for_blocks(Body&& body) {
+  if constexpr (Total >= Block) {
+    INGOT_UNROLL_BY(1)
+    for (int first = 0; first + Block <= Total; first += Block) body(first, Int<Block>{});
+  }
+  if constexpr (Total % Block != 0) body(Total - Total % Block, Int<Total % Block>{});
+}
+
+template <int Lanes, Bounds Limits>
+INGOT_INLINE Floats<Lanes> bound(Floats<Lanes> value) {
+  if constexpr (Limits.has_low()) value = Isa<Lanes>::at_least(value, Floats<Lanes>(Limits.low));
+  if constexpr (Limits.has_high()) value = Isa<Lanes>::at_most(value, Floats<Lanes>(Limits.high));
+  return value;
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -1,0 +1,159 @@
+// The per-instruction-set layer for SSE, AVX2 and AVX-512. simd/vector.hpp says what it must provide.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "ingot/core/quantization.hpp"
+#include "ingot/x86/registers.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+#if defined(INGOT_AVX512)
+inline constexpr int max_lanes = 16;
+inline constexpr int register_count = 32;
+#elif defined(__AVX2__)
+inline constexpr int max_lanes = 8;
+inline constexpr int register_count = 16;
+#else
+inline constexpr int max_lanes = 4;
+inline constexpr int register_count = 16;
+#endif
+
+#if defined(__FMA__)
+inline constexpr bool has_fma = true;
+#else
+inline constexpr bool has_fma = false;
+#endif
+
+template <int Lanes>
+struct Isa {
+  using R = x86::Registers<Lanes>;
+  using Raw = typename R::I;
+  using Floats = xsimd::batch<float, typename R::Arch>;
+  using Ints = xsimd::batch<std::int32_t, typename R::Arch>;
+  using Shorts = xsimd::batch<std::int16_t, typename R::Arch>;
+  using Bytes = xsimd::batch<std::int8_t, typename R::Arch>;
+
+  INGOT_INLINE static Floats fma(Floats a, Floats b, Floats c) { return R::fma(a, b, c); }
+  INGOT_INLINE static Floats at_least(Floats value, Floats low) { return R::max(low, value); }
+  INGOT_INLINE static Floats at_most(Floats value, Floats high) { return R::min(high, value); }
+  template <int Count>
+  INGOT_INLINE static Floats load_first(const float* from) {
+    return R::template load_first<Count>(from);
+  }
+  INGOT_INLINE static Ints widen(const std::int8_t* from) { return R::widen32(from); }
+
+  // Both of Rescale's roundings are one addition to the 64-bit product, of which the top half is
+  // kept. That is a shift by 32, so a factor of 0.5 or more needs its operand shifted left first.
+  struct alignas(Raw) Multipliers {
+    std::int32_t even[Lanes];
+    std::int32_t odd[Lanes];
+    std::int64_t rounding[2][Lanes / 2];
+    std::int32_t right[Lanes];
+    std::int64_t negative_rounding[2][Lanes / 2];
+
+    constexpr int set(int lane, const Rescale& rescale) {
+      (lane % 2 == 0 ? even : odd)[lane - lane % 2] = rescale.multiplier;
+      constexpr std::int64_t half = 1 << 30;
+      const bool small = rescale.shift < 0;
+      const std::int64_t positive = small ? half + (half << -rescale.shift) : 2 * half;
+      rounding[lane % 2][lane / 2] = positive;
+      negative_rounding[lane % 2][lane / 2] = small ? positive - 2 * half : positive;
+      right[lane] = small ? -rescale.shift - 1 : 0;
+      return small ? 0 : rescale.shift + 1;
+    }
+
+    template <bool Rectified>
+    [[nodiscard]] INGOT_INLINE Ints apply(Ints value) const {
+      return R::shift_right(R::high_halves(round<Rectified>(R::multiply_even(value, load(even)), 0),
+                                           round<Rectified>(R::multiply_even(R::odd_lanes(value), load(odd)), 1)),
+                            right);
+    }
+
+   private:
+    template <bool Rectified>
+    [[nodiscard]] INGOT_INLINE Raw round(Raw product, int parity) const {
+      if constexpr (Rectified) return R::add64(product, load(rounding[parity]));
+      else return R::add64(product, R::select_by_sign64(product, load(rounding[parity]), load(negative_rounding[parity])));
+    }
+  };
+
+  class Narrower {
+   public:
+    INGOT_INLINE explicit Narrower(const OutputRange<>& range)
+        : zero_point_(static_cast<std::int16_t>(range.zero_point)),
+          low_(static_cast<std::int8_t>(range.low)),
+          high_(static_cast<std::int8_t>(range.high)) {}
+
+    INGOT_INLINE void operator()(Ints a, Ints b, Ints c, Ints d, std::int8_t* to) const {
+      const Bytes packed = R::pack16(R::add16_saturating(R::pack32(a, b), zero_point_),
+                                     R::add16_saturating(R::pack32(c, d), zero_point_));
+      Bytes(R::order_packed(xsimd::min(xsimd::max(packed, low_), high_))).store_unaligned(to);
+    }
+
+   private:
+    Shorts zero_point_;
+    Bytes low_;
+    Bytes high_;
+  };
+
+#if (defined(INGOT_AVX512) && defined(__AVX512VNNI__)) || defined(__AVXVNNI__)
+  // vpdpbusd: four unsigned activations times four signed weights.
+  template <bool Compact>
+  struct Int8Dot {
+    using Activation = std::uint8_t;
+    using Weight = std::int8_t;
+    using Sums = Ints;
+    static constexpr const char* name = "vnni";
+    static constexpr int group = 4;
+    static constexpr int spare_registers = 1;
+    static constexpr int stage_block = 4 * Lanes;
+
+    static constexpr std::int32_t staged_zero(std::int32_t zero_point) { return zero_point + 128; }
+    INGOT_INLINE static void stage(const std::int8_t* from, Activation* to, std::int32_t /*zero_point*/) {
+      (Bytes::load_unaligned(from) ^ Bytes(std::int8_t{-128})).store_unaligned(reinterpret_cast<std::int8_t*>(to));
+    }
+    INGOT_INLINE static Ints weights(const Weight* from) { return load(from); }
+    INGOT_INLINE static Ints broadcast(const Activation* from) { return Ints(x86::load_bits<std::int32_t>(from)); }
+    INGOT_INLINE static Ints step(Ints sums, Ints activations, Ints weights) {
+      return pinned<Ints>(R::dot_quads(sums, activations, weights));
+    }
+  };
+#else
+  // vpmaddwd on pairs of 16-bit values. vpmaddubsw would do twice as many, but it saturates.
+  template <bool Compact>
+  struct Int8Dot {
+    using Activation = std::int16_t;
+    using Weight = std::conditional_t<Compact, std::int8_t, std::int16_t>;
+    using Sums = Ints;
+    static constexpr const char* name = "madd";
+    static constexpr int group = 2;
+    static constexpr int spare_registers = 2;
+    static constexpr int stage_block = 2 * Lanes;
+
+    static constexpr std::int32_t staged_zero(std::int32_t /*zero_point*/) { return 0; }
+    INGOT_INLINE static void stage(const std::int8_t* from, Activation* to, std::int32_t zero_point) {
+      (Shorts(R::widen16(from)) - Shorts(static_cast<std::int16_t>(zero_point))).store_unaligned(to);
+    }
+    INGOT_INLINE static Ints weights(const Weight* from) { return Compact ? R::widen16(from) : load(from); }
+    INGOT_INLINE static Ints broadcast(const Activation* from) { return Ints(x86::load_bits<std::int32_t>(from)); }
+    INGOT_INLINE static Ints step(Ints sums, Ints activations, Ints weights) {
+      return pinned<Ints>(R::add32(sums, R::multiply_pairs(activations, weights)));
+    }
+  };
+#endif
+
+  template <class Batch>
+  INGOT_INLINE static Batch pinned(Batch value) {
+#if !defined(__clang__) && !defined(INGOT_EMULATED_ISA)
+    asm("" : "+v"(value.data));
+#endif
+    return value;
+  }
+
+ private:
+  INGOT_INLINE static Raw load(const void* from) { return *static_cast<const Raw*>(from); }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

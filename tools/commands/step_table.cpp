@@ -1,0 +1,67 @@
+#include "commands/step_table.hpp"
+
+#include <algorithm>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "format.hpp"
+
+namespace ingot::tool {
+namespace {
+
+using Row = std::vector<std::string>;
+
+Row row_of(std::size_t index, const nlohmann::ordered_json& step) {
+  Row layers;
+  for (const auto& layer : step["layers"]) {
+    layers.push_back(cat(layer["name"].get<std::string>(), " (", layer["type"].get<std::string>(), ")"));
+  }
+  const auto macs = step["macs"].get<std::int64_t>();
+  Row row = {std::to_string(index),
+             join(layers, " + "),
+             step["backend"],
+             step["kernel"],
+             join(step["inputs"].get<Row>(), " "),
+             join(step["outputs"].get<Row>(), " "),
+             grouped(macs)};
+  if (step.contains("min_us")) {
+    const double time = std::max(step["min_us"].get<double>(), 0.001);
+    row.push_back(cat(std::fixed, std::setprecision(2), time));
+    row.push_back(cat(std::fixed, std::setprecision(1), static_cast<double>(macs) / time / 1e3));
+  } else {
+    row.push_back(grouped(step["scratch_bytes"]));
+    row.push_back(grouped(step["live_bytes"]));
+  }
+  return row;
+}
+
+}  // namespace
+
+std::string grouped(std::int64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  return digits;
+}
+
+void print_steps(const nlohmann::ordered_json& steps, std::ostream& stream) {
+  const bool timed = !steps.empty() && steps.front().contains("min_us");
+  std::vector<Row> rows = {{"step", "layers", "backend", "kernel", "inputs", "outputs", "MACs", timed ? "min us" : "scratch",
+                            timed ? "GMAC/s" : "live bytes"}};
+  for (const auto& step : steps) rows.push_back(row_of(rows.size() - 1, step));
+
+  constexpr std::size_t first_number = 6;
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      stream << (i == 0 ? "" : "  ") << (i == 0 || i >= first_number ? std::right : std::left)
+             << std::setw(static_cast<int>(widths[i])) << row[i];
+    }
+    stream << '\n';
+  }
+}
+
+}  // namespace ingot::tool

@@ -1,0 +1,170 @@
+#include "emit/header.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "format.hpp"
+#include "model/spelling.hpp"
+
+namespace ingot::tool {
+namespace {
+
+// Keywords, and the names that the header itself or any program uses at the top level.
+constexpr std::string_view reserved_words =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t char8_t class "
+    "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
+    "default delete do double dynamic_cast else enum explicit export extern false float for friend goto if ingot "
+    "inline int linux long main mutable namespace new noexcept not not_eq nullptr operator or or_eq private "
+    "protected public register reinterpret_cast requires return short signed sizeof static static_assert "
+    "static_cast std struct switch template this thread_local throw true try typedef typeid typename union unix "
+    "unsigned using virtual void volatile wchar_t while xor xor_eq xsimd ";
+
+// Keeps only what can neither end a comment nor splice the next line to it.
+std::string plain_text(std::string_view text, std::string_view also_allowed) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result, [&](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && also_allowed.find(static_cast<char>(c)) == std::string_view::npos); },
+      '_');
+  return result;
+}
+
+std::string quoted(const std::string& name) { return cat('"', name, '"'); }
+
+std::string tensor_type(const TensorInfo& info) {
+  const std::string element = info.type == ElementType::int32 ? "std::int32_t" : name_of(info.type);
+  return cat("Tensor<", element, info.shape.rank > 0 ? ", " : "", join(dims_of(info.shape)), ">");
+}
+
+const char* storage_type(ElementType type) {
+  switch (type) {
+    case ElementType::float32: return "float";
+    case ElementType::int32: return "std::int32_t";
+    case ElementType::qasymm_u8: return "std::uint8_t";
+    case ElementType::qsymm_s16: return "std::int16_t";
+    default: return "std::int8_t";
+  }
+}
+
+// One character per element.
+void append_literal(std::string& text, const ModelTensor& constant) {
+  const auto size = static_cast<std::size_t>(size_of(constant.info.type));
+  const std::size_t line_bytes = 100 / (2 + 2 * size) * size;
+  for (std::size_t first = 0; first < constant.values.size(); first += line_bytes) {
+    text += size == 1 ? "\n    \"" : size == 2 ? "\n    u\"" : "\n    U\"";
+    for (std::size_t element = first; element < std::min(first + line_bytes, constant.values.size()); element += size) {
+      text += "\\x";
+      for (std::size_t byte = size; byte-- > 0;) {
+        const auto value = static_cast<unsigned char>(constant.values[element + byte]);
+        text += "0123456789abcdef"[value / 16];
+        text += "0123456789abcdef"[value % 16];
+      }
+    }
+    text += '"';
+  }
+}
+
+class Emitter {
+ public:
+  explicit Emitter(const Model& model) : model_(model) {
+    for (const Port& input : model.inputs) declare_source("Input", input.tensor);
+    for (const ModelNode& node : model.nodes) declare_node(node);
+    for (const Port& output : model.outputs) {
+      declare_constant(output.tensor);
+      declarations_.push_back(cat("Output<", quoted(model.tensor(output.tensor).name), ">"));
+    }
+  }
+
+  [[nodiscard]] std::string text(const std::string& name_space, std::string_view source) const {
+    std::string text = cat("// Written by `ingot compile` from ", plain_text(source, "-. "), ".\n//\n", ports("input", model_.inputs),
+                           ports("output", model_.outputs), "#pragma once\n\n#include <ingot/model.hpp>\n\nnamespace ", name_space,
+                           " {\n\nusing namespace ::ingot;\n\nstruct Model : Graph<\n    ", join(declarations_, ",\n    "), "> {\n");
+    if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
+    text += "};\n\n";
+    if (!data_.empty()) {
+      text += "// Each character holds one element's bits, which compiles much faster than a list of numbers.\n"
+              "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\nnamespace stored {\n\n";
+      text += data_;
+      text += "}  // namespace stored\n#pragma GCC diagnostic pop\n\n";
+    }
+    if (!numbers_.empty()) {
+      text += cat("inline constexpr Numbers Model::numbers[", numbers_.size(), "] = {\n    ", join(numbers_, ",\n    "), ",\n};\n\n");
+    }
+    return text += cat("}  // namespace ", name_space, "\n");
+  }
+
+ private:
+  [[nodiscard]] std::string ports(const char* kind, const std::vector<Port>& list) const {
+    std::string text;
+    for (int index = 0; const Port& port : list) {
+      text += cat("// ", kind, "<", index++, ">: ", describe(model_.tensor(port.tensor).info), port.label.empty() ? "" : " ",
+                  plain_text(port.label, "-.:;/"), "\n");
+    }
+    return text;
+  }
+
+  void declare_source(const char* kind, int id) {
+    const ModelTensor& tensor = model_.tensor(id);
+    declarations_.push_back(cat(kind, "<", quoted(tensor.name), ", ", tensor_type(tensor.info), ">"));
+    add_numbers(tensor);
+  }
+
+  void declare_constant(int id) {
+    if (model_.tensor(id).is_constant() && constants_.insert(id).second) declare_source("Constant", id);
+  }
+
+  void declare_node(const ModelNode& node) {
+    std::vector<std::string> parts = {quoted(node.name), node.layer};
+    for (const int input : node.inputs) {
+      declare_constant(input);
+      parts.push_back(quoted(model_.tensor(input).name));
+    }
+    declarations_.push_back(cat("Node<", join(parts), ">"));
+    for (const int output : node.outputs) add_numbers(model_.tensor(output));
+  }
+
+  void add_numbers(const ModelTensor& tensor) {
+    std::vector<std::string> parts = {quoted(tensor.name)};
+    std::string variable = plain_text(tensor.name, "");
+    while (tensor.is_constant() && !variables_.insert(variable).second) variable += "_again";
+    if (tensor.is_constant()) {
+      data_ += cat("inline constexpr Values ", variable, " = Values::encoded<", storage_type(tensor.info.type), ">(");
+      append_literal(data_, tensor);
+      data_ += ");\n\n";
+      parts.push_back("stored::" + variable);
+    }
+    if (!tensor.channel_scales.empty()) {
+      data_ += cat("inline constexpr float scales_of_", variable, "[] = {");
+      for (int index = 0; const float scale : tensor.channel_scales) {
+        data_ += (index++ % 6 == 0 ? "\n    " : " ") + float_literal(scale) + ",";
+      }
+      data_ += "\n};\n\n";
+      parts.push_back(cat("{.channel_scales = stored::scales_of_", variable, "}"));
+    } else if (is_quantized(tensor.info.type) && !tensor.inherits_quantization) {
+      const std::string zero_point = tensor.zero_point == 0 ? "" : cat(", .zero_point = ", tensor.zero_point);
+      parts.push_back(cat("{.scale = ", float_literal(tensor.scale), zero_point, "}"));
+    }
+    if (parts.size() > 1) numbers_.push_back(cat("{", join(parts), "}"));
+  }
+
+  const Model& model_;
+  std::vector<std::string> declarations_;
+  std::vector<std::string> numbers_;
+  std::string data_;
+  std::set<int> constants_;
+  std::set<std::string> variables_;
+};
+
+}  // namespace
+
+std::string namespace_name(std::string_view wanted) {
+  std::string name = plain_text(wanted, "");
+  if (name.empty() || std::isalpha(static_cast<unsigned char>(name.front())) == 0) name = cat("model_", name);
+  return reserved_words.find(cat(" ", name, " ")) == std::string_view::npos ? name : name + "_model";
+}
+
+std::string emit_header(const Model& model, const std::string& name_space, std::string_view source) {
+  return Emitter(model).text(name_space, source);
+}
+
+}  // namespace ingot::tool

@@ -1,0 +1,53 @@
+// Small string helpers for messages and generated code.
+#pragma once
+
+#include <charconv>
+#include <span>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "ingot/core/text.hpp"
+
+namespace ingot::tool {
+
+template <class... Parts>
+std::string cat(const Parts&... parts) {
+  std::ostringstream stream;
+  (stream << ... << parts);
+  return stream.str();
+}
+
+template <class Range>
+std::string join(const Range& items, std::string_view separator = ", ") {
+  std::ostringstream stream;
+  std::string_view before;
+  for (const auto& item : items) {
+    stream << before << item;
+    before = separator;
+  }
+  return stream.str();
+}
+
+inline std::string counted(std::size_t count, std::string_view noun) { return cat(count, " ", noun, count == 1 ? "" : "s"); }
+
+// The fewest digits that read back as the same float.
+inline std::string shortest(float value) {
+  char digits[32];
+  return {digits, std::to_chars(std::begin(digits), std::end(digits), value).ptr};
+}
+
+inline std::span<const int> dims_of(const Shape& shape) { return {shape.dims, static_cast<std::size_t>(shape.rank)}; }
+
+inline std::string describe(const TensorInfo& tensor) { return (Text<128>{} << tensor).data(); }
+
+// Text from a file, made safe to show on a terminal.
+inline std::string printable(std::string_view text) {
+  std::string result(text.substr(0, 200));
+  for (char& character : result) {
+    if (static_cast<unsigned char>(character) < ' ' || character == '\x7f') character = '?';
+  }
+  return result;
+}
+
+}  // namespace ingot::tool

@@ -1,0 +1,28 @@
+// Reading and writing whole files. Failures throw an Error that names the file.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace ingot::tool {
+
+namespace fs = std::filesystem;
+
+// What the last failed system call has to say.
+std::string system_reason();
+
+std::string read_file(const fs::path& path);
+
+// Fails early for a path that `write_files` could not write, or that is one of `inputs`.
+void check_writable(const fs::path& path, const std::vector<fs::path>& inputs);
+
+struct FileContent {
+  fs::path path;
+  std::string bytes;
+};
+
+// No file changes until all of them have been written in full.
+void write_files(const std::vector<FileContent>& files, fs::perms permissions = fs::perms{0666});
+
+}  // namespace ingot::tool

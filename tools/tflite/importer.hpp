@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "model/model.hpp"
+
+namespace ingot::tool::tflite {
+
+// Throws an Error that names the damage, or that lists everything in the model that is not supported.
+Model import_model(std::string_view bytes);
+
+}  // namespace ingot::tool::tflite
