@@ -29,7 +29,9 @@ std::string join(const Range& items, std::string_view separator = ", ") {
   return stream.str();
 }
 
-inline std::string counted(std::size_t count, std::string_view noun) { return cat(count, " ", noun, count == 1 ? "" : "s"); }
+inline std::string counted(std::size_t count, std::string_view noun) {
+  return cat(count, " ", noun, count == 1 ? "" : "s");
+}
 
 // The fewest digits that read back as the same float.
 inline std::string shortest(float value) {
@@ -37,7 +39,9 @@ inline std::string shortest(float value) {
   return {digits, std::to_chars(std::begin(digits), std::end(digits), value).ptr};
 }
 
-inline std::span<const int> dims_of(const Shape& shape) { return {shape.dims, static_cast<std::size_t>(shape.rank)}; }
+inline std::span<const int> dims_of(const Shape& shape) {
+  return {shape.dims, static_cast<std::size_t>(shape.rank)};
+}
 
 inline std::string describe(const TensorInfo& tensor) { return (Text<128>{} << tensor).data(); }
 

@@ -15,7 +15,8 @@ CLI::Option* add_list(CLI::App& command, const char* names, std::vector<T>& list
   return command.add_option(names, list, help)->delimiter(',')->allow_extra_args(false);
 }
 
-CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request& request, void (*action)(const Request&)) {
+CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request& request,
+                      void (*action)(const Request&)) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_option("MODEL", request.model, "A .tflite file")->required()->type_name("");
   command.callback([&request, action] { action(request); });
@@ -23,7 +24,8 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request
 }
 
 void add_backends(CLI::App& command, Request& request) {
-  add_list(command, "-c,--compute", request.backends, "Backends in order of preference (default: CpuAcc,CpuRef)")
+  add_list(command, "-c,--compute", request.backends,
+           "Backends in order of preference (default: CpuAcc,CpuRef)")
       ->check(CLI::IsMember({"CpuAcc", "CpuRef"}));
 }
 
@@ -34,23 +36,29 @@ CLI::Option* add_execution(CLI::App& command, Request& request, const char* inpu
 }
 
 void add_commands(CLI::App& app, Request& request) {
-  CLI::App& run = add_command(app, "run", "Compile a model for this machine and run it", request, run_command);
+  CLI::App& run =
+      add_command(app, "run", "Compile a model for this machine and run it", request, run_command);
   CLI::Option* inputs = add_execution(run, request, "One .npy file per input (default: zeros)");
-  add_list(run, "-w,--write-outputs-to-file", request.outputs, "One .npy file per output (default: print them)")->type_name("FILES");
+  add_list(run, "-w,--write-outputs-to-file", request.outputs,
+           "One .npy file per output (default: print them)")
+      ->type_name("FILES");
   run.add_flag("--sequence", request.sequence, "Each file has a leading axis of steps")->needs(inputs);
 
   CLI::App& bench = add_command(app, "bench", "Time a model's inference", request, bench_command);
   add_execution(bench, request, "One .npy file per input (default: seeded noise)");
   bench.add_option("--threads", "Threads that one inference uses")->check(CLI::IsMember({"1"}));
-  bench.add_option("--seconds", request.seconds, "How long to measure (default: 1)")->check(CLI::Range(0.001, 3600.0));
+  bench.add_option("--seconds", request.seconds, "How long to measure (default: 1)")
+      ->check(CLI::Range(0.001, 3600.0));
   bench.add_flag("--layers", request.layers, "Also time each step");
   bench.add_flag("--json", request.json, "Print one JSON object");
 
   CLI::App& compile = add_command(app, "compile", "Write a model as a C++ header", request, compile_command);
   compile.add_option("-o,--output", request.header, "The header to write")->required()->type_name("FILE");
-  compile.add_option("--namespace", request.name_space, "The namespace of Model (default: the header's name)");
+  compile.add_option("--namespace", request.name_space,
+                     "The namespace of Model (default: the header's name)");
 
-  CLI::App& inspect = add_command(app, "inspect", "Show a model's steps, kernels and memory", request, inspect_command);
+  CLI::App& inspect =
+      add_command(app, "inspect", "Show a model's steps, kernels and memory", request, inspect_command);
   add_backends(inspect, request);
   inspect.add_flag("--json", request.json, "Print one JSON object");
 }

@@ -15,8 +15,10 @@ Json describe_ports(const Model& model, const std::vector<Port>& ports) {
   Json list = Json::array();
   for (const Port& port : ports) {
     const ModelTensor& tensor = model.tensor(port.tensor);
-    Json& entry = list.emplace_back(Json{{"name", port.label}, {"type", name_of(tensor.info.type)}, {"shape", dims_of(tensor.info.shape)}});
-    if (is_quantized(tensor.info.type)) entry.update({{"scale", tensor.scale}, {"zero_point", tensor.zero_point}});
+    Json& entry = list.emplace_back(Json{
+        {"name", port.label}, {"type", name_of(tensor.info.type)}, {"shape", dims_of(tensor.info.shape)}});
+    if (is_quantized(tensor.info.type))
+      entry.update({{"scale", tensor.scale}, {"zero_point", tensor.zero_point}});
   }
   return list;
 }
@@ -25,7 +27,8 @@ void print_ports(const char* kind, const Model& model, const std::vector<Port>& 
   for (int index = 0; const Port& port : ports) {
     const ModelTensor& tensor = model.tensor(port.tensor);
     std::cout << kind << ' ' << index++ << ": " << describe(tensor.info) << " '" << port.label << "'";
-    if (is_quantized(tensor.info.type)) std::cout << ", scale " << shortest(tensor.scale) << ", zero point " << tensor.zero_point;
+    if (is_quantized(tensor.info.type))
+      std::cout << ", scale " << shortest(tensor.scale) << ", zero point " << tensor.zero_point;
     std::cout << '\n';
   }
 }
@@ -34,14 +37,16 @@ void print_ports(const char* kind, const Model& model, const std::vector<Port>& 
 
 void inspect_command(const Request& request) {
   const Model model = load_model(request.model);
-  Json report = {{"inputs", describe_ports(model, model.inputs)}, {"outputs", describe_ports(model, model.outputs)}};
+  Json report = {{"inputs", describe_ports(model, model.inputs)},
+                 {"outputs", describe_ports(model, model.outputs)}};
   report.update(CompiledModel(model, request.model, request.backends).describe());
   std::int64_t macs = 0;
   std::int64_t peak = -1;
   std::size_t peak_step = 0;
   for (std::size_t index = 0; const Json& step : report["steps"]) {
     macs += step["macs"].get<std::int64_t>();
-    if (step["live_bytes"] > peak) std::tie(peak, peak_step) = std::pair(step["live_bytes"].get<std::int64_t>(), index);
+    if (step["live_bytes"] > peak)
+      std::tie(peak, peak_step) = std::pair(step["live_bytes"].get<std::int64_t>(), index);
     ++index;
   }
   report["macs"] = macs;
@@ -55,7 +60,8 @@ void inspect_command(const Request& request) {
   print_steps(report["steps"], std::cout);
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
-  std::cout << "\nweights: " << grouped(report["weight_bytes"]) << " bytes, packed for " << report["instruction_set"].get<std::string>() << '\n';
+  std::cout << "\nweights: " << grouped(report["weight_bytes"]) << " bytes, packed for "
+            << report["instruction_set"].get<std::string>() << '\n';
 }
 
 }  // namespace ingot::tool

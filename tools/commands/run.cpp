@@ -17,7 +17,8 @@ void check_outputs(const Request& request, const Model& model) {
   std::set<fs::path> targets;
   for (const fs::path& path : request.outputs) {
     check_writable(path, read);
-    if (!targets.insert(fs::weakly_canonical(fs::absolute(path))).second) throw Error(cat(path.string(), ": -w names it twice"));
+    if (!targets.insert(fs::weakly_canonical(fs::absolute(path))).second)
+      throw Error(cat(path.string(), ": -w names it twice"));
   }
 }
 
@@ -26,11 +27,15 @@ void check_outputs(const Request& request, const Model& model) {
 void run_command(const Request& request) {
   const Model model = load_model(request.model);
   if (!request.outputs.empty()) check_outputs(request, model);
-  const Samples inputs = request.inputs.empty() ? zero_inputs(model) : read_inputs(model, request.inputs, request.sequence);
+  const Samples inputs =
+      request.inputs.empty() ? zero_inputs(model) : read_inputs(model, request.inputs, request.sequence);
   const Samples outputs = CompiledModel(model, request.model, request.backends).run(inputs);
-  if (request.inputs.empty() && !model.inputs.empty()) std::cerr << "ingot: the inputs are zeros; -d names input files\n";
-  if (request.outputs.empty()) print_outputs(model, outputs, std::cout);
-  else write_outputs(model, outputs, request.outputs, request.sequence);
+  if (request.inputs.empty() && !model.inputs.empty())
+    std::cerr << "ingot: the inputs are zeros; -d names input files\n";
+  if (request.outputs.empty())
+    print_outputs(model, outputs, std::cout);
+  else
+    write_outputs(model, outputs, request.outputs, request.sequence);
 }
 
 }  // namespace ingot::tool

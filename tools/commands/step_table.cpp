@@ -46,8 +46,8 @@ std::string grouped(std::int64_t number) {
 
 void print_steps(const nlohmann::ordered_json& steps, std::ostream& stream) {
   const bool timed = !steps.empty() && steps.front().contains("min_us");
-  std::vector<Row> rows = {{"step", "layers", "backend", "kernel", "inputs", "outputs", "MACs", timed ? "min us" : "scratch",
-                            timed ? "GMAC/s" : "live bytes"}};
+  std::vector<Row> rows = {{"step", "layers", "backend", "kernel", "inputs", "outputs", "MACs",
+                            timed ? "min us" : "scratch", timed ? "GMAC/s" : "live bytes"}};
   for (const auto& step : steps) rows.push_back(row_of(rows.size() - 1, step));
 
   constexpr std::size_t first_number = 6;

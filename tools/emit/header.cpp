@@ -12,19 +12,27 @@ namespace {
 
 // Keywords, and the names that the header itself or any program uses at the top level.
 constexpr std::string_view reserved_words =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t char8_t class "
-    "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
-    "default delete do double dynamic_cast else enum explicit export extern false float for friend goto if ingot "
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t char8_t "
+    "class "
+    "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue "
+    "decltype "
+    "default delete do double dynamic_cast else enum explicit export extern false float for friend goto if "
+    "ingot "
     "inline int linux long main mutable namespace new noexcept not not_eq nullptr operator or or_eq private "
     "protected public register reinterpret_cast requires return short signed sizeof static static_assert "
-    "static_cast std struct switch template this thread_local throw true try typedef typeid typename union unix "
+    "static_cast std struct switch template this thread_local throw true try typedef typeid typename union "
+    "unix "
     "unsigned using virtual void volatile wchar_t while xor xor_eq xsimd ";
 
 // Keeps only what can neither end a comment nor splice the next line to it.
 std::string plain_text(std::string_view text, std::string_view also_allowed) {
   std::string result(text);
   std::ranges::replace_if(
-      result, [&](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && also_allowed.find(static_cast<char>(c)) == std::string_view::npos); },
+      result,
+      [&](unsigned char c) {
+        return c > 127 ||
+               (std::isalnum(c) == 0 && also_allowed.find(static_cast<char>(c)) == std::string_view::npos);
+      },
       '_');
   return result;
 }
@@ -38,11 +46,16 @@ std::string tensor_type(const TensorInfo& info) {
 
 const char* storage_type(ElementType type) {
   switch (type) {
-    case ElementType::float32: return "float";
-    case ElementType::int32: return "std::int32_t";
-    case ElementType::qasymm_u8: return "std::uint8_t";
-    case ElementType::qsymm_s16: return "std::int16_t";
-    default: return "std::int8_t";
+    case ElementType::float32:
+      return "float";
+    case ElementType::int32:
+      return "std::int32_t";
+    case ElementType::qasymm_u8:
+      return "std::uint8_t";
+    case ElementType::qsymm_s16:
+      return "std::int16_t";
+    default:
+      return "std::int8_t";
   }
 }
 
@@ -52,7 +65,8 @@ void append_literal(std::string& text, const ModelTensor& constant) {
   const std::size_t line_bytes = 100 / (2 + 2 * size) * size;
   for (std::size_t first = 0; first < constant.values.size(); first += line_bytes) {
     text += size == 1 ? "\n    \"" : size == 2 ? "\n    u\"" : "\n    U\"";
-    for (std::size_t element = first; element < std::min(first + line_bytes, constant.values.size()); element += size) {
+    for (std::size_t element = first; element < std::min(first + line_bytes, constant.values.size());
+         element += size) {
       text += "\\x";
       for (std::size_t byte = size; byte-- > 0;) {
         const auto value = static_cast<unsigned char>(constant.values[element + byte]);
@@ -76,19 +90,24 @@ class Emitter {
   }
 
   [[nodiscard]] std::string text(const std::string& name_space, std::string_view source) const {
-    std::string text = cat("// Written by `ingot compile` from ", plain_text(source, "-. "), ".\n//\n", ports("input", model_.inputs),
-                           ports("output", model_.outputs), "#pragma once\n\n#include <ingot/model.hpp>\n\nnamespace ", name_space,
-                           " {\n\nusing namespace ::ingot;\n\nstruct Model : Graph<\n    ", join(declarations_, ",\n    "), "> {\n");
+    std::string text = cat("// Written by `ingot compile` from ", plain_text(source, "-. "), ".\n//\n",
+                           ports("input", model_.inputs), ports("output", model_.outputs),
+                           "#pragma once\n\n#include <ingot/model.hpp>\n\nnamespace ", name_space,
+                           " {\n\nusing namespace ::ingot;\n\nstruct Model : Graph<\n    ",
+                           join(declarations_, ",\n    "), "> {\n");
     if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
     text += "};\n\n";
     if (!data_.empty()) {
-      text += "// Each character holds one element's bits, which compiles much faster than a list of numbers.\n"
-              "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\nnamespace stored {\n\n";
+      text +=
+          "// Each character holds one element's bits, which compiles much faster than a list of numbers.\n"
+          "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\nnamespace "
+          "stored {\n\n";
       text += data_;
       text += "}  // namespace stored\n#pragma GCC diagnostic pop\n\n";
     }
     if (!numbers_.empty()) {
-      text += cat("inline constexpr Numbers Model::numbers[", numbers_.size(), "] = {\n    ", join(numbers_, ",\n    "), ",\n};\n\n");
+      text += cat("inline constexpr Numbers Model::numbers[", numbers_.size(), "] = {\n    ",
+                  join(numbers_, ",\n    "), ",\n};\n\n");
     }
     return text += cat("}  // namespace ", name_space, "\n");
   }
@@ -97,8 +116,8 @@ class Emitter {
   [[nodiscard]] std::string ports(const char* kind, const std::vector<Port>& list) const {
     std::string text;
     for (int index = 0; const Port& port : list) {
-      text += cat("// ", kind, "<", index++, ">: ", describe(model_.tensor(port.tensor).info), port.label.empty() ? "" : " ",
-                  plain_text(port.label, "-.:;/"), "\n");
+      text += cat("// ", kind, "<", index++, ">: ", describe(model_.tensor(port.tensor).info),
+                  port.label.empty() ? "" : " ", plain_text(port.label, "-.:;/"), "\n");
     }
     return text;
   }
@@ -128,7 +147,8 @@ class Emitter {
     std::string variable = plain_text(tensor.name, "");
     while (tensor.is_constant() && !variables_.insert(variable).second) variable += "_again";
     if (tensor.is_constant()) {
-      data_ += cat("inline constexpr Values ", variable, " = Values::encoded<", storage_type(tensor.info.type), ">(");
+      data_ += cat("inline constexpr Values ", variable, " = Values::encoded<",
+                   storage_type(tensor.info.type), ">(");
       append_literal(data_, tensor);
       data_ += ");\n\n";
       parts.push_back("stored::" + variable);

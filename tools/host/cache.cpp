@@ -37,7 +37,8 @@ void remove_leftovers(const fs::path& entry) {
 }
 
 [[noreturn]] void fail(const fs::path& cache, const std::string& reason) {
-  throw Error(cat("cannot use the cache folder ", cache.string(), ": ", reason, "; INGOT_CACHE chooses another"));
+  throw Error(
+      cat("cannot use the cache folder ", cache.string(), ": ", reason, "; INGOT_CACHE chooses another"));
 }
 
 }  // namespace
@@ -49,7 +50,8 @@ fs::path cache_folder() {
   throw Error("there is no cache folder: set INGOT_CACHE or HOME");
 }
 
-fs::path cached_program(const fs::path& cache, const std::string& key, const std::function<fs::path(const fs::path&)>& build,
+fs::path cached_program(const fs::path& cache, const std::string& key,
+                        const std::function<fs::path(const fs::path&)>& build,
                         const std::function<void()>& waiting) {
   const fs::path entry = cache / key;
   if (is_complete(entry)) return entry / "program";
@@ -75,7 +77,8 @@ fs::path cached_program(const fs::path& cache, const std::string& key, const std
   if (mkdtemp(folder.data()) == nullptr) fail(cache, system_reason());
   try {
     const std::string program = read_file(build(folder));
-    write_files({{entry / "program", program}, {entry / "checksum", Digest().add(program).hex()}}, fs::perms::owner_all);
+    write_files({{entry / "program", program}, {entry / "checksum", Digest().add(program).hex()}},
+                fs::perms::owner_all);
   } catch (...) {
     remove_leftovers(entry);
     throw;

@@ -17,12 +17,14 @@ namespace {
 
 std::string main_source(const std::vector<std::string>& backends) {
   return cat("#include \"runner.hpp\"\n#include \"model.hpp\"\n\nint main(int argc, char** argv) {\n",
-             "  return ingot::runner::serve<model::Model, ingot::Backends<ingot::", join(backends, ", ingot::"), ">>(argc, argv);\n}\n");
+             "  return ingot::runner::serve<model::Model, ingot::Backends<ingot::",
+             join(backends, ", ingot::"), ">>(argc, argv);\n}\n");
 }
 
 // The compiler's first few errors: what follows them rarely helps.
 std::string explain(const Finished& compiler) {
-  if (compiler.errors.find("xsimd/xsimd.hpp") != std::string::npos && compiler.errors.find("xsimd::") == std::string::npos) {
+  if (compiler.errors.find("xsimd/xsimd.hpp") != std::string::npos &&
+      compiler.errors.find("xsimd::") == std::string::npos) {
     return "\nxsimd's headers are missing: install the package libxsimd-dev";
   }
   const bool has_errors = compiler.errors.find("error") != std::string::npos;
@@ -39,10 +41,13 @@ std::string explain(const Finished& compiler) {
 
 }  // namespace
 
-CompiledModel::CompiledModel(const Model& model, const fs::path& path, const std::vector<std::string>& backends) : path_(path) {
+CompiledModel::CompiledModel(const Model& model, const fs::path& path,
+                             const std::vector<std::string>& backends)
+    : path_(path) {
   for (const Port& port : model.outputs) output_bytes_ += model.tensor(port.tensor).info.bytes();
   const Toolchain toolchain = Toolchain::find();
-  std::vector<FileContent> sources = {{"main.cpp", main_source(backends)}, {"runner.hpp", configuration::runner_source}};
+  std::vector<FileContent> sources = {{"main.cpp", main_source(backends)},
+                                      {"runner.hpp", configuration::runner_source}};
   sources.push_back({"model.hpp", emit_header(model, "model", "a model")});
   Digest key;
   key.add(toolchain.fingerprint());
@@ -55,11 +60,14 @@ CompiledModel::CompiledModel(const Model& model, const fs::path& path, const std
     tick();
     for (FileContent& source : sources) source.path = folder / source.path;
     write_files(sources);
-    const Finished compiler = run_process(toolchain.command(folder / "main.cpp", folder / "program"), {}, tick);
-    if (!compiler.failure.empty()) throw Error(cat(path.string(), ": ", toolchain.name(), " ", compiler.failure, explain(compiler)));
+    const Finished compiler =
+        run_process(toolchain.command(folder / "main.cpp", folder / "program"), {}, tick);
+    if (!compiler.failure.empty())
+      throw Error(cat(path.string(), ": ", toolchain.name(), " ", compiler.failure, explain(compiler)));
     return folder / "program";
   };
-  program_ = cached_program(cache_folder(), key.hex(), build, [&] { progress.show("waiting for another ingot that is compiling " + name); });
+  program_ = cached_program(cache_folder(), key.hex(), build,
+                            [&] { progress.show("waiting for another ingot that is compiling " + name); });
 }
 
 std::string CompiledModel::ask(std::vector<std::string> request, std::string_view input) const {
@@ -67,20 +75,25 @@ std::string CompiledModel::ask(std::vector<std::string> request, std::string_vie
   Finished program = run_process(std::move(request), input);
   if (program.failure.empty()) return std::move(program.output);
   while (program.errors.ends_with('\n')) program.errors.pop_back();
-  throw Error(cat(path_.string(), ": ", program.errors.empty() ? "the compiled model " + program.failure : program.errors));
+  throw Error(cat(path_.string(), ": ",
+                  program.errors.empty() ? "the compiled model " + program.failure : program.errors));
 }
 
 Samples CompiledModel::run(const Samples& inputs) const {
   Samples outputs{inputs.steps, ask({"run", std::to_string(inputs.steps)}, inputs.bytes)};
-  if (outputs.bytes.size() != output_bytes_ * inputs.steps) throw Error(cat(path_.string(), ": the compiled model's output is incomplete"));
+  if (outputs.bytes.size() != output_bytes_ * inputs.steps)
+    throw Error(cat(path_.string(), ": the compiled model's output is incomplete"));
   return outputs;
 }
 
-nlohmann::ordered_json CompiledModel::describe() const { return nlohmann::ordered_json::parse(ask({"describe", "0"})); }
+nlohmann::ordered_json CompiledModel::describe() const {
+  return nlohmann::ordered_json::parse(ask({"describe", "0"}));
+}
 
 nlohmann::ordered_json CompiledModel::time(const Samples& inputs, double seconds, bool each_step) const {
   const auto microseconds = static_cast<long long>(seconds * 1e6);
-  return nlohmann::ordered_json::parse(ask({each_step ? "profile" : "time", std::to_string(microseconds)}, inputs.bytes));
+  return nlohmann::ordered_json::parse(
+      ask({each_step ? "profile" : "time", std::to_string(microseconds)}, inputs.bytes));
 }
 
 }  // namespace ingot::tool

@@ -17,14 +17,16 @@ class Digest {
 
   [[nodiscard]] std::string hex() const {
     std::string text;
-    for (int shift = 124; shift >= 0; shift -= 4) text += "0123456789abcdef"[static_cast<unsigned>(state_ >> shift) % 16];
+    for (int shift = 124; shift >= 0; shift -= 4)
+      text += "0123456789abcdef"[static_cast<unsigned>(state_ >> shift) % 16];
     return text;
   }
 
  private:
   void mix(std::string_view bytes) {
     __uint128_t state = state_;
-    for (const char byte : bytes) state = (state ^ static_cast<unsigned char>(byte)) * ((__uint128_t{1} << 88) + 0x13b);
+    for (const char byte : bytes)
+      state = (state ^ static_cast<unsigned char>(byte)) * ((__uint128_t{1} << 88) + 0x13b);
     state_ = state;
   }
 

@@ -43,14 +43,17 @@ std::string wait_for(pid_t child, const std::function<void()>& tick) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
   }
-  if (WIFSIGNALED(status)) return cat("was ended by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ")");
+  if (WIFSIGNALED(status))
+    return cat("was ended by signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ")");
   return WEXITSTATUS(status) == 0 ? "" : cat("exited with status ", WEXITSTATUS(status));
 }
 
 }  // namespace
 
-Finished run_process(std::vector<std::string> command, std::string_view input, const std::function<void()>& tick) {
-  const Descriptor streams[] = {Descriptor(anonymous_file()), Descriptor(anonymous_file()), Descriptor(anonymous_file())};
+Finished run_process(std::vector<std::string> command, std::string_view input,
+                     const std::function<void()>& tick) {
+  const Descriptor streams[] = {Descriptor(anonymous_file()), Descriptor(anonymous_file()),
+                                Descriptor(anonymous_file())};
   if (!streams[0].write_all(input)) throw Error("cannot write a temporary file: " + system_reason());
   lseek(streams[0].number(), 0, SEEK_SET);
 
@@ -65,7 +68,8 @@ Finished run_process(std::vector<std::string> command, std::string_view input, c
   pid_t child = 0;
   const int refusal = posix_spawnp(&child, command.front().c_str(), &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (refusal != 0) throw Error(cat("cannot run ", command.front(), ": ", std::generic_category().message(refusal)));
+  if (refusal != 0)
+    throw Error(cat("cannot run ", command.front(), ": ", std::generic_category().message(refusal)));
 
   std::string failure = wait_for(child, tick);
   return {std::move(failure), read_back(streams[1]), read_back(streams[2])};

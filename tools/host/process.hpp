@@ -15,7 +15,8 @@ struct Finished {
 };
 
 // Calls `tick`, if there is one, several times a second. Throws an Error if the program cannot start.
-Finished run_process(std::vector<std::string> command, std::string_view input = {}, const std::function<void()>& tick = {});
+Finished run_process(std::vector<std::string> command, std::string_view input = {},
+                     const std::function<void()>& tick = {});
 
 // An environment variable, or "" if it is not set.
 std::string environment(const char* name);

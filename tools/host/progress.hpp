@@ -19,8 +19,10 @@ class Progress {
   }
 
   void show(const std::string& activity) {
-    const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
-    const std::string line = "ingot: " + activity + (terminal_ ? ", " + std::to_string(seconds.count()) + " s" : "");
+    const auto seconds =
+        std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
+    const std::string line =
+        "ingot: " + activity + (terminal_ ? ", " + std::to_string(seconds.count()) + " s" : "");
     if (line != shown_) std::cerr << (terminal_ ? "\r\033[K" + line : line + "\n") << std::flush;
     shown_ = line;
   }

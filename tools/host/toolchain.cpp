@@ -24,7 +24,8 @@ std::vector<std::string> words_of(const std::string& text) {
 
 std::optional<fs::path> find_program(const std::string& name) {
   std::error_code ignored;
-  if (name.find('/') != std::string::npos) return fs::is_regular_file(name, ignored) ? std::optional(name) : std::nullopt;
+  if (name.find('/') != std::string::npos)
+    return fs::is_regular_file(name, ignored) ? std::optional(name) : std::nullopt;
   std::istringstream folders(environment("PATH"));
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (fs::is_regular_file(fs::path(folder) / name, ignored)) return fs::path(folder) / name;
@@ -36,7 +37,8 @@ std::vector<std::string> find_compiler() {
   const std::string chosen = environment("CXX");
   if (find_program(chosen)) return {chosen};
   if (std::vector<std::string> words = words_of(chosen); !words.empty()) {
-    if (!find_program(words.front())) throw Error(cat("the compiler that CXX names, ", words.front(), ", does not exist"));
+    if (!find_program(words.front()))
+      throw Error(cat("the compiler that CXX names, ", words.front(), ", does not exist"));
     return words;
   }
   for (const char* name : {"g++", "c++", "clang++-19", "clang++"}) {
@@ -50,9 +52,11 @@ std::vector<fs::path> find_header_folders() {
   std::error_code ignored;
   const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
   const fs::path installed = (folder / configuration::command_to_include).lexically_normal();
-  if (fs::exists(installed / "ingot/ingot.hpp", ignored)) return {installed};
+  // Only an install has the kernels under include/.
+  if (fs::exists(installed / "ingot/simd", ignored)) return {installed};
   const fs::path checkout = configuration::source_folder;
-  if (fs::exists(checkout / "include/ingot/ingot.hpp", ignored)) return {checkout / "include", checkout / "kernels"};
+  if (fs::exists(checkout / "include/ingot/ingot.hpp", ignored))
+    return {checkout / "include", checkout / "kernels"};
   throw Error(cat("ingot's headers are not in ", installed.string(), "; install them with the command"));
 }
 
@@ -62,7 +66,8 @@ void add_tree(Digest& digest, const fs::path& folder) {
     if (entry.is_regular_file()) files.push_back(entry.path());
   }
   std::ranges::sort(files);
-  for (const fs::path& file : files) digest.add(file.lexically_relative(folder).string()).add(read_file(file));
+  for (const fs::path& file : files)
+    digest.add(file.lexically_relative(folder).string()).add(read_file(file));
 }
 
 // What -march=native sees: the first processor's model and features.
@@ -85,8 +90,11 @@ Toolchain Toolchain::find() {
   toolchain.header_folders_ = find_header_folders();
   toolchain.flags_ = {"-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti"};
   const std::vector<std::string> extra = words_of(environment("CXXFLAGS"));
-  const auto names_processor = [](const std::string& flag) { return flag.starts_with("-march=") || flag.starts_with("-mcpu="); };
-  if (std::ranges::none_of(extra, names_processor) && std::ranges::none_of(toolchain.compiler_, names_processor)) {
+  const auto names_processor = [](const std::string& flag) {
+    return flag.starts_with("-march=") || flag.starts_with("-mcpu=");
+  };
+  if (std::ranges::none_of(extra, names_processor) &&
+      std::ranges::none_of(toolchain.compiler_, names_processor)) {
     toolchain.flags_.emplace_back(configuration::native_flag);
   }
   toolchain.flags_.insert(toolchain.flags_.end(), extra.begin(), extra.end());
@@ -110,7 +118,8 @@ std::string Toolchain::fingerprint() const {
   for (const std::string& word : compiler_) {
     digest.add(word);
     if (const auto program = find_program(word)) {
-      digest.add(cat(fs::canonical(*program), fs::file_size(*program), " ", fs::last_write_time(*program).time_since_epoch().count()));
+      digest.add(cat(fs::canonical(*program), fs::file_size(*program), " ",
+                     fs::last_write_time(*program).time_since_epoch().count()));
     }
   }
   for (const std::string& flag : flags_) digest.add(flag);

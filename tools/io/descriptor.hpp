@@ -28,8 +28,10 @@ class Descriptor {
     while (is_open()) {
       const ssize_t count = read(number_, block, sizeof block);
       if (count == 0) return bytes;
-      if (count > 0) bytes.append(block, static_cast<std::size_t>(count));
-      else if (errno != EINTR) break;
+      if (count > 0)
+        bytes.append(block, static_cast<std::size_t>(count));
+      else if (errno != EINTR)
+        break;
     }
     return std::nullopt;
   }
@@ -37,8 +39,10 @@ class Descriptor {
   [[nodiscard]] bool write_all(std::string_view bytes) const {
     while (is_open() && !bytes.empty()) {
       const ssize_t count = write(number_, bytes.data(), bytes.size());
-      if (count >= 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-      else if (errno != EINTR) return false;
+      if (count >= 0)
+        bytes.remove_prefix(static_cast<std::size_t>(count));
+      else if (errno != EINTR)
+        return false;
     }
     return is_open();
   }

@@ -40,7 +40,8 @@ std::string system_reason() { return std::generic_category().message(errno); }
 std::string read_file(const fs::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::error_code ignored;
-  if (file.is_open() && fs::is_character_file(path, ignored)) throw Error(cat(path.string(), ": it is a device, not a file"));
+  if (file.is_open() && fs::is_character_file(path, ignored))
+    throw Error(cat(path.string(), ": it is a device, not a file"));
   std::optional<std::string> bytes = file.read_all();
   if (!bytes) throw Error(cat(path.string(), ": cannot read it: ", system_reason()));
   return std::move(*bytes);
@@ -53,21 +54,25 @@ void check_writable(const fs::path& path, const std::vector<fs::path>& inputs) {
   for (const fs::path& input : inputs) {
     if (fs::equivalent(path, input, ignored)) fail_to_write(path, "it is also an input");
   }
-  if (access((fs::absolute(path).parent_path() / ".").c_str(), W_OK) != 0) fail_to_write(path, system_reason());
+  if (access((fs::absolute(path).parent_path() / ".").c_str(), W_OK) != 0)
+    fail_to_write(path, system_reason());
 }
 
 void write_files(const std::vector<FileContent>& files, fs::perms permissions) {
   Drafts drafts;
   for (const auto& [path, bytes] : files) {
     if (is_special(path)) {
-      if (!Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)).write_all(bytes)) fail_to_write(path, system_reason());
+      if (!Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)).write_all(bytes))
+        fail_to_write(path, system_reason());
       continue;
     }
     const fs::path target = fs::weakly_canonical(fs::absolute(path));
-    const fs::path draft = target.parent_path() / cat(".ingot-", getpid(), "-", drafts.renames.size(), ".part");
+    const fs::path draft =
+        target.parent_path() / cat(".ingot-", getpid(), "-", drafts.renames.size(), ".part");
     unlink(draft.c_str());
     drafts.renames.emplace_back(draft, target);
-    const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, static_cast<mode_t>(permissions)));
+    const Descriptor file(
+        open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, static_cast<mode_t>(permissions)));
     if (!file.write_all(bytes) || fsync(file.number()) != 0) fail_to_write(path, system_reason());
   }
   for (const auto& [draft, target] : drafts.renames) {

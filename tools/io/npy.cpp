@@ -14,22 +14,25 @@ constexpr std::string_view magic = "\x93NUMPY";
 
 const std::map<std::string, std::string>& type_names() {
   static const std::map<std::string, std::string> names = {
-      {"b1", "bool"},  {"i1", "int8"},   {"i2", "int16"},  {"i4", "int32"},  {"i8", "int64"},   {"u1", "uint8"},
-      {"u2", "uint16"}, {"u4", "uint32"}, {"u8", "uint64"}, {"f2", "float16"}, {"f4", "float32"}, {"f8", "float64"}};
+      {"b1", "bool"},   {"i1", "int8"},    {"i2", "int16"},   {"i4", "int32"},
+      {"i8", "int64"},  {"u1", "uint8"},   {"u2", "uint16"},  {"u4", "uint32"},
+      {"u8", "uint64"}, {"f2", "float16"}, {"f4", "float32"}, {"f8", "float64"}};
   return names;
 }
 
 // The text from the value of `key` on, in a header such as {'descr': '<f4', 'shape': (2, 3), }.
 std::string_view value_of(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.find(key));
-  const std::size_t start = colon == std::string_view::npos ? colon : header.find_first_not_of(' ', colon + 1);
+  const std::size_t start =
+      colon == std::string_view::npos ? colon : header.find_first_not_of(' ', colon + 1);
   if (start == std::string_view::npos) throw Error(cat("its .npy header has no '", key, "'"));
   return header.substr(start);
 }
 
 std::vector<std::int64_t> parse_dims(std::string_view text) {
   const std::size_t close = text.find(')');
-  if (!text.starts_with('(') || close == std::string_view::npos) throw Error("its .npy header has no valid shape");
+  if (!text.starts_with('(') || close == std::string_view::npos)
+    throw Error("its .npy header has no valid shape");
   std::vector<std::int64_t> dims;
   for (const char* at = text.data() + 1; at < text.data() + close;) {
     if (*at == ' ' || *at == ',' || *at == 'L') {
@@ -63,7 +66,8 @@ std::string_view take_header(std::string_view& bytes) {
   if (!bytes.starts_with(magic)) throw Error(bytes.empty() ? "the file is empty" : "this is not a .npy file");
   if (bytes.size() < 12) throw Error("the file is cut short inside its header");
   const int version = static_cast<unsigned char>(bytes[6]);
-  if (version < 1 || version > 3) throw Error(cat("it has .npy format version ", version, "; ingot reads 1 to 3"));
+  if (version < 1 || version > 3)
+    throw Error(cat("it has .npy format version ", version, "; ingot reads 1 to 3"));
   const std::size_t start = version == 1 ? 10 : 12;
   std::size_t length = 0;
   for (std::size_t i = start; i-- > 8;) length = length * 256 + static_cast<unsigned char>(bytes[i]);
@@ -83,7 +87,8 @@ std::string numpy_type(ElementType type) {
 Array parse_npy(std::string_view bytes) {
   const std::string_view header = take_header(bytes);
   const std::string_view code = value_of(header, "descr").substr(0, 5);
-  const auto type = type_names().find(code.size() == 5 && code.front() == code.back() ? std::string(code.substr(2, 2)) : "");
+  const auto type = type_names().find(
+      code.size() == 5 && code.front() == code.back() ? std::string(code.substr(2, 2)) : "");
   if (type == type_names().end()) throw Error("it does not hold plain numbers");
   const auto size = static_cast<std::size_t>(type->first.back() - '0');
 
@@ -103,11 +108,15 @@ Array parse_npy(std::string_view bytes) {
 }
 
 std::string format_npy(const Array& array) {
-  const auto type = std::ranges::find_if(type_names(), [&](const auto& entry) { return entry.second == array.type; });
+  const auto type =
+      std::ranges::find_if(type_names(), [&](const auto& entry) { return entry.second == array.type; });
   std::string header = cat("{'descr': '", type->first.back() == '1' ? '|' : '<', type->first,
-                           "', 'fortran_order': False, 'shape': (", join(array.dims), array.dims.size() == 1 ? "," : "", "), }");
+                           "', 'fortran_order': False, 'shape': (", join(array.dims),
+                           array.dims.size() == 1 ? "," : "", "), }");
   header.append(63 - (10 + header.size()) % 64, ' ') += '\n';
-  return cat(magic, '\x01', '\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256), header) + array.data;
+  return cat(magic, '\x01', '\0', static_cast<char>(header.size() % 256),
+             static_cast<char>(header.size() / 256), header) +
+         array.data;
 }
 
 }  // namespace ingot::tool

@@ -28,10 +28,14 @@ Array read_input(const fs::path& path, const Port& port, const TensorInfo& info,
     const Dims wanted = dims_for_numpy(info.shape);
     const bool has_steps = !array.dims.empty() && array.dims.front() > 0;
     const bool fits_steps = has_steps && same_layout({array.dims.begin() + 1, array.dims.end()}, wanted);
-    if (array.type == numpy_type(info.type) && (sequence ? fits_steps : same_layout(array.dims, wanted))) return array;
-    throw Error(cat("it holds ", array.type, "[", join(array.dims, ","), "], but input '", port.label, "' needs ",
-                    numpy_type(info.type), "[", sequence ? (wanted.empty() ? "steps" : "steps,") : "", join(wanted, ","), "]",
-                    !sequence && fits_steps && array.dims.front() > 1 ? "; --sequence runs one step for each along the first axis" : ""));
+    if (array.type == numpy_type(info.type) && (sequence ? fits_steps : same_layout(array.dims, wanted)))
+      return array;
+    throw Error(cat("it holds ", array.type, "[", join(array.dims, ","), "], but input '", port.label,
+                    "' needs ", numpy_type(info.type), "[",
+                    sequence ? (wanted.empty() ? "steps" : "steps,") : "", join(wanted, ","), "]",
+                    !sequence && fits_steps && array.dims.front() > 1
+                        ? "; --sequence runs one step for each along the first axis"
+                        : ""));
   } catch (const Error& error) {
     throw Error(cat(path.string(), ": ", error.what()));
   }
@@ -41,11 +45,16 @@ Array read_input(const fs::path& path, const Port& port, const TensorInfo& info,
 template <class Action>
 void with_storage(ElementType type, Action action) {
   switch (type) {
-    case ElementType::float32: return action(float{});
-    case ElementType::int32: return action(std::int32_t{});
-    case ElementType::qsymm_s16: return action(std::int16_t{});
-    case ElementType::qasymm_u8: return action(std::uint8_t{});
-    default: return action(std::int8_t{});
+    case ElementType::float32:
+      return action(float{});
+    case ElementType::int32:
+      return action(std::int32_t{});
+    case ElementType::qsymm_s16:
+      return action(std::int16_t{});
+    case ElementType::qasymm_u8:
+      return action(std::uint8_t{});
+    default:
+      return action(std::int8_t{});
   }
 }
 
@@ -66,12 +75,15 @@ Samples generate_inputs(const Model& model, Generator value_for) {
 
 }  // namespace
 
-void check_tensor_paths(const std::vector<fs::path>& paths, std::size_t ports, const char* flag, const char* kind) {
+void check_tensor_paths(const std::vector<fs::path>& paths, std::size_t ports, const char* flag,
+                        const char* kind) {
   if (paths.size() != ports) {
-    throw Error(cat("the model has ", counted(ports, kind), ", but ", flag, " names ", counted(paths.size(), "file")));
+    throw Error(cat("the model has ", counted(ports, kind), ", but ", flag, " names ",
+                    counted(paths.size(), "file")));
   }
   for (const fs::path& path : paths) {
-    if (path.extension() != ".npy") throw Error(cat(path.string(), ": a tensor file must be in NumPy's format and end in .npy"));
+    if (path.extension() != ".npy")
+      throw Error(cat(path.string(), ": a tensor file must be in NumPy's format and end in .npy"));
   }
 }
 
@@ -80,10 +92,12 @@ Samples read_inputs(const Model& model, const std::vector<fs::path>& paths, bool
   std::vector<Array> arrays;
   Samples samples;
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    arrays.push_back(read_input(paths[i], model.inputs[i], model.tensor(model.inputs[i].tensor).info, sequence));
+    arrays.push_back(
+        read_input(paths[i], model.inputs[i], model.tensor(model.inputs[i].tensor).info, sequence));
     const std::size_t steps = sequence ? static_cast<std::size_t>(arrays[i].dims.front()) : 1;
     if (i > 0 && steps != samples.steps) {
-      throw Error(cat(paths[i].string(), ": it has ", counted(steps, "step"), ", but ", paths[0].string(), " has ", samples.steps));
+      throw Error(cat(paths[i].string(), ": it has ", counted(steps, "step"), ", but ", paths[0].string(),
+                      " has ", samples.steps));
     }
     samples.steps = steps;
   }
@@ -101,14 +115,17 @@ Samples zero_inputs(const Model& model) {
 }
 
 Samples seeded_inputs(const Model& model) {
-  std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run times the same values
+  std::minstd_rand random;  // every run times the same values
   return generate_inputs(model, [&]<class T>(const ModelTensor& /*tensor*/, T) {
-    if constexpr (std::is_same_v<T, float>) return std::uniform_real_distribution<float>(-1, 1)(random);
-    else return random() >> 8;
+    if constexpr (std::is_same_v<T, float>)
+      return std::uniform_real_distribution<float>(-1, 1)(random);
+    else
+      return random() >> 8;
   });
 }
 
-void write_outputs(const Model& model, const Samples& outputs, const std::vector<fs::path>& paths, bool sequence) {
+void write_outputs(const Model& model, const Samples& outputs, const std::vector<fs::path>& paths,
+                   bool sequence) {
   std::vector<FileContent> files;
   std::size_t offset = 0;
   for (std::size_t i = 0; i < paths.size(); ++i) {
@@ -133,8 +150,10 @@ void print_outputs(const Model& model, const Samples& outputs, std::ostream& str
       with_storage(tensor.info.type, [&]<class T>(T value) {
         for (int i = 0; i < tensor.info.shape.elements(); ++i, next += sizeof value) {
           std::memcpy(&value, next, sizeof value);
-          if constexpr (std::is_same_v<T, float>) stream << ' ' << shortest(value);
-          else stream << ' ' << std::int32_t{value};
+          if constexpr (std::is_same_v<T, float>)
+            stream << ' ' << shortest(value);
+          else
+            stream << ' ' << std::int32_t{value};
         }
       });
       stream << '\n';

@@ -17,7 +17,8 @@ struct Samples {
 };
 
 // Throws an Error unless there is one .npy path for each port.
-void check_tensor_paths(const std::vector<fs::path>& paths, std::size_t ports, const char* flag, const char* kind);
+void check_tensor_paths(const std::vector<fs::path>& paths, std::size_t ports, const char* flag,
+                        const char* kind);
 
 // With `sequence`, each file has a leading axis of steps.
 Samples read_inputs(const Model& model, const std::vector<fs::path>& paths, bool sequence);
@@ -26,7 +27,8 @@ Samples read_inputs(const Model& model, const std::vector<fs::path>& paths, bool
 Samples zero_inputs(const Model& model);
 Samples seeded_inputs(const Model& model);
 
-void write_outputs(const Model& model, const Samples& outputs, const std::vector<fs::path>& paths, bool sequence);
+void write_outputs(const Model& model, const Samples& outputs, const std::vector<fs::path>& paths,
+                   bool sequence);
 
 // One line per output and step: its name, then its values.
 void print_outputs(const Model& model, const Samples& outputs, std::ostream& stream);

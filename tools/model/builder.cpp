@@ -16,7 +16,8 @@ void require_valid_quantization(const ModelTensor& tensor) {
 
 }  // namespace
 
-ModelBuilder::Operands::Operands(const Model& model, const std::vector<int>& inputs, const std::vector<ModelTensor>& outputs)
+ModelBuilder::Operands::Operands(const Model& model, const std::vector<int>& inputs,
+                                 const std::vector<ModelTensor>& outputs)
     : input_count_(static_cast<int>(inputs.size())), ids_(inputs.size() + outputs.size()) {
   if (inputs.empty()) throw Refusal{"has no input"};
   std::iota(ids_.begin(), ids_.end(), 0);
@@ -36,10 +37,12 @@ void ModelBuilder::Operands::require(Status status) const {
 
 std::string ModelBuilder::unique_name(std::string_view wanted) {
   std::string base(wanted.substr(0, 40));
-  std::ranges::replace_if(base, [](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && c != '.'); }, '_');
+  std::ranges::replace_if(
+      base, [](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && c != '.'); }, '_');
   if (base.empty()) base = "tensor";
   std::string name = base;
-  while (!names_.insert(name).second) name = cat(base, "_", names_.size(), name == base ? "" : name.substr(base.size()));
+  while (!names_.insert(name).second)
+    name = cat(base, "_", names_.size(), name == base ? "" : name.substr(base.size()));
   return name;
 }
 
@@ -53,10 +56,12 @@ int ModelBuilder::add_placeholder(ModelTensor tensor) {
   return static_cast<int>(model_.tensors.size()) - 1;
 }
 
-void ModelBuilder::accept(const Operands& operands, const Inference& inference, const Traits& traits, ModelTensor& output) {
+void ModelBuilder::accept(const Operands& operands, const Inference& inference, const Traits& traits,
+                          ModelTensor& output) {
   operands.require(inference.status);
   if (inference.output.type != output.info.type) {
-    operands.require(cat("it cannot give a ", name_of(output.info.type), " output from these inputs").c_str());
+    operands.require(
+        cat("it cannot give a ", name_of(output.info.type), " output from these inputs").c_str());
   }
   output.info = inference.output;
   require_valid_quantization(output);
@@ -67,8 +72,8 @@ void ModelBuilder::accept(const Operands& operands, const Inference& inference, 
   }
 }
 
-std::vector<int> ModelBuilder::append(const std::string& name, std::string layer, const std::vector<int>& inputs,
-                                      std::vector<ModelTensor> outputs) {
+std::vector<int> ModelBuilder::append(const std::string& name, std::string layer,
+                                      const std::vector<int>& inputs, std::vector<ModelTensor> outputs) {
   ModelNode node{name, std::move(layer), inputs, {}};
   for (ModelTensor& output : outputs) {
     output.name = outputs.size() == 1 ? name : cat(name, ":", node.outputs.size());

@@ -13,7 +13,7 @@ namespace ingot::tool {
 // Why one operator cannot be imported. An importer collects these, and reports them together.
 struct Refusal {
   std::string reason;
-  std::string example{};  // NOLINT(*-redundant-member-init): lets initializers omit it
+  std::string example{};
 };
 
 class ModelBuilder {
@@ -31,7 +31,8 @@ class ModelBuilder {
   std::vector<int> add_node(const std::string& name, const Options& options, const std::vector<int>& inputs,
                             std::vector<ModelTensor> outputs) {
     const Operands operands(model_, inputs, outputs);
-    if (static_cast<int>(outputs.size()) != detail::output_count(options)) throw Refusal{"has a wrong number of outputs"};
+    if (static_cast<int>(outputs.size()) != detail::output_count(options))
+      throw Refusal{"has a wrong number of outputs"};
     for (int i = 0; ModelTensor & output : outputs) {
       accept(operands, detail::infer(options, operands.inputs(), i++), detail::traits(options), output);
     }
@@ -50,7 +51,9 @@ class ModelBuilder {
    public:
     Operands(const Model& model, const std::vector<int>& inputs, const std::vector<ModelTensor>& outputs);
     [[nodiscard]] Inputs inputs() const { return {infos_.data(), ids_.data(), input_count_}; }
-    [[nodiscard]] OperandNumbers numbers() const { return {numbers_.data(), ids_.data(), ids_.data(), input_count_}; }
+    [[nodiscard]] OperandNumbers numbers() const {
+      return {numbers_.data(), ids_.data(), ids_.data(), input_count_};
+    }
     void require(Status status) const;
 
    private:
@@ -60,7 +63,8 @@ class ModelBuilder {
     std::vector<int> ids_;
   };
 
-  static void accept(const Operands& operands, const Inference& inference, const Traits& traits, ModelTensor& output);
+  static void accept(const Operands& operands, const Inference& inference, const Traits& traits,
+                     ModelTensor& output);
   std::vector<int> append(const std::string& name, std::string layer, const std::vector<int>& inputs,
                           std::vector<ModelTensor> outputs);
 

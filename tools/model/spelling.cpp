@@ -12,7 +12,8 @@ std::string literal(Size2d size) { return cat("{", size.height, ", ", size.width
 std::string literal(const Shape& shape) { return cat("{", join(dims_of(shape)), "}"); }
 
 std::string literal(const Padding& padding) {
-  if (padding.top + padding.bottom + padding.left + padding.right == 0) return padding.automatic ? "same" : "valid";
+  if (padding.top + padding.bottom + padding.left + padding.right == 0)
+    return padding.automatic ? "same" : "valid";
   return cat("{", padding.top, ", ", padding.bottom, ", ", padding.left, ", ", padding.right,
              padding.automatic ? ", true}" : "}");
 }
@@ -26,10 +27,11 @@ std::string literal(Clamp activation) {
 template <class Options>
 class Fields {
  public:
-  explicit Fields(const Options& options, const Options& defaults = {}) : options_(options), defaults_(defaults) {}
+  explicit Fields(const Options& options, const Options& defaults = {})
+      : options_(options), defaults_(defaults) {}
 
   template <class T>
-  Fields& operator()(const char* name, T Options::*member) {
+  Fields& operator()(const char* name, T Options::* member) {
     const std::string value = literal(options_.*member);
     if (value != literal(defaults_.*member)) fields_.push_back(cat(".", name, " = ", value));
     return *this;
@@ -53,7 +55,9 @@ Fields<O> window_fields(const O& options) {
 template <class O>
 std::string spell_pool(const O& options) {
   Fields fields(options, O{.stride = options.window});
-  return fields("window", &O::window)("stride", &O::stride)("padding", &O::padding)("activation", &O::activation).text();
+  return fields("window", &O::window)("stride", &O::stride)("padding", &O::padding)("activation",
+                                                                                    &O::activation)
+      .text();
 }
 
 }  // namespace
@@ -64,7 +68,8 @@ std::string float_literal(float value) {
 }
 
 std::string spell(const Conv2dOptions& options) {
-  return window_fields(options)("groups", &Conv2dOptions::groups)("activation", &Conv2dOptions::activation).text();
+  return window_fields(options)("groups", &Conv2dOptions::groups)("activation", &Conv2dOptions::activation)
+      .text();
 }
 
 std::string spell(const DepthwiseConv2dOptions& options) {
@@ -93,19 +98,25 @@ std::string spell(const UnaryOptions& options) {
   return cat("LeakyRelu<{.alpha = ", literal(options.alpha), "}>");
 }
 
-std::string spell(const SoftmaxOptions& options) { return Fields(options)("beta", &SoftmaxOptions::beta).text(); }
+std::string spell(const SoftmaxOptions& options) {
+  return Fields(options)("beta", &SoftmaxOptions::beta).text();
+}
 
 std::string spell(const ConvertOptions& options) {
   return is_quantized(options.to) ? cat("Quantize<", name_of(options.to), ">") : "Dequantize";
 }
 
-std::string spell(const ReshapeOptions& options) { return cat("Reshape<", join(dims_of(options.shape)), ">"); }
+std::string spell(const ReshapeOptions& options) {
+  return cat("Reshape<", join(dims_of(options.shape)), ">");
+}
 
 std::string spell(const PadOptions& options) {
   return cat("Pad<{.before = ", literal(options.before), ", .after = ", literal(options.after), "}>");
 }
 
-std::string spell(const ConcatOptions& options) { return Fields(options)("axis", &ConcatOptions::axis).text(); }
+std::string spell(const ConcatOptions& options) {
+  return Fields(options)("axis", &ConcatOptions::axis).text();
+}
 
 std::string spell(const SplitOptions& options) {
   return Fields(options)("axis", &SplitOptions::axis)("count", &SplitOptions::count).text();

@@ -39,9 +39,13 @@ void each_input(Net& net, Visit visit) {
 template <class Net>
 int run(Net& net, long long steps) {
   bool complete = true;
-  const auto write = [&](auto bytes) { complete = complete && std::fwrite(bytes.data(), bytes.size(), 1, stdout) == 1; };
+  const auto write = [&](auto bytes) {
+    complete = complete && std::fwrite(bytes.data(), bytes.size(), 1, stdout) == 1;
+  };
   for (long long step = 0; step < steps && complete; ++step) {
-    each_input(net, [&](auto bytes) { complete = complete && std::fread(bytes.data(), bytes.size(), 1, stdin) == 1; });
+    each_input(net, [&](auto bytes) {
+      complete = complete && std::fread(bytes.data(), bytes.size(), 1, stdin) == 1;
+    });
     net.run();
     [&]<int... Index>(std::integer_sequence<int, Index...>) {
       (write(std::as_bytes(net.template output<Index>())), ...);
@@ -63,7 +67,9 @@ bool measure(Net& net, double duration_us, std::span<double>& samples) {
   std::size_t count = 0;
   for (double end = 0; count < samples.size() && (count < fewest || end < warm + duration_us);) {
     const char* next = inputs.get();
-    each_input(net, [&](auto bytes) { std::memcpy(bytes.data(), std::exchange(next, next + bytes.size()), bytes.size()); });
+    each_input(net, [&](auto bytes) {
+      std::memcpy(bytes.data(), std::exchange(next, next + bytes.size()), bytes.size());
+    });
     const double start = now_us();
     net.run();
     end = now_us();
@@ -100,7 +106,8 @@ int time(Net& net, Profiled* profiled, double duration_us) {
   if (profiled != nullptr) {
     if (!measure(*profiled, duration_us, samples)) return fail("cannot read the inputs");
     std::printf(R"(, "step_min_us": [)");
-    for (int i = 0; i < Net::step_count; ++i) std::printf("%s%.3f", i == 0 ? "" : ", ", profiled->hook().fastest[i]);
+    for (int i = 0; i < Net::step_count; ++i)
+      std::printf("%s%.3f", i == 0 ? "" : ", ", profiled->hook().fastest[i]);
     std::printf("]");
   }
   std::printf("}\n");
@@ -117,18 +124,19 @@ inline void print_tensors(const char* key, std::span<const TensorInfo> tensors) 
 
 // Generated names need no escaping.
 inline int describe(std::span<const StepInfo> steps, std::size_t arena_bytes, std::size_t weight_bytes) {
-  std::printf(R"({"instruction_set": "%s", "arena_bytes": %zu, "weight_bytes": %zu, "steps": [)", instruction_set, arena_bytes,
-              weight_bytes);
+  std::printf(R"({"instruction_set": "%s", "arena_bytes": %zu, "weight_bytes": %zu, "steps": [)",
+              instruction_set, arena_bytes, weight_bytes);
   for (const StepInfo& step : steps) {
     std::printf(R"(%s{"layers": [)", step.index == 0 ? "" : ", ");
     for (const LayerInfo& layer : step.layers) {
-      std::printf(R"(%s{"name": "%s", "type": "%s"})", &layer == step.layers.data() ? "" : ", ", layer.node, layer.type);
+      std::printf(R"(%s{"name": "%s", "type": "%s"})", &layer == step.layers.data() ? "" : ", ", layer.node,
+                  layer.type);
     }
     std::printf(R"(], "backend": "%s", "kernel": "%s", )", step.backend, step.kernel);
     print_tensors("inputs", step.inputs);
     print_tensors("outputs", step.outputs);
-    std::printf(R"("macs": %lld, "scratch_bytes": %zu, "live_bytes": %zu})", static_cast<long long>(step.macs),
-                step.scratch_bytes, step.live_bytes);
+    std::printf(R"("macs": %lld, "scratch_bytes": %zu, "live_bytes": %zu})",
+                static_cast<long long>(step.macs), step.scratch_bytes, step.live_bytes);
   }
   std::printf("]}\n");
   return 0;
@@ -157,7 +165,8 @@ int serve(int argc, char** argv) {
       return fail(status.reason(), status.subject());
     }
     const std::unique_ptr<Net> net(new (std::nothrow) Net(*weights));
-    const std::unique_ptr<Profiled> profiled(asks("profile") ? new (std::nothrow) Profiled(*weights) : nullptr);
+    const std::unique_ptr<Profiled> profiled(asks("profile") ? new (std::nothrow) Profiled(*weights)
+                                                             : nullptr);
     if (!net || (asks("profile") && !profiled)) return fail("there is not enough memory for the arena");
     return asks("run") ? run(*net, amount) : time(*net, profiled.get(), static_cast<double>(amount));
   }

@@ -13,7 +13,8 @@ ElementType element_type_of(const FileTensor& tensor) {
   if (tensor.element == Element::float32) return ElementType::float32;
   if (tensor.element == Element::int32) return ElementType::int32;
   const std::string name = element_name(static_cast<int>(tensor.element));
-  if (tensor.element != Element::int8 && tensor.element != Element::uint8 && tensor.element != Element::int16) {
+  if (tensor.element != Element::int8 && tensor.element != Element::uint8 &&
+      tensor.element != Element::int16) {
     throw Refusal{cat(name, " tensors are not supported")};
   }
   if (tensor.scales.empty()) throw Refusal{cat(name, " tensors without a scale are not supported")};
@@ -29,9 +30,12 @@ ModelTensor weights_of(const FileTensor& tensor, int channel_axis) {
   }
   ModelTensor result;
   result.info.type = ElementType::qsymm_s8;
-  if (tensor.scales.size() == 1) result.scale = tensor.scales.front();
-  else if (tensor.scale_axis == channel_axis) result.channel_scales = tensor.scales;
-  else throw Refusal{"the weights' scales must run along their output channels"};
+  if (tensor.scales.size() == 1)
+    result.scale = tensor.scales.front();
+  else if (tensor.scale_axis == channel_axis)
+    result.channel_scales = tensor.scales;
+  else
+    throw Refusal{"the weights' scales must run along their output channels"};
   return result;
 }
 
@@ -60,7 +64,8 @@ FileTensor Translation::declared(int index) const {
 }
 
 void Translation::claim(int index) const {
-  if (computed.contains(index) || folded.contains(index) || unusable.contains(index) || !file.tensor(index).data.empty()) {
+  if (computed.contains(index) || folded.contains(index) || unusable.contains(index) ||
+      !file.tensor(index).data.empty()) {
     throw Error(cat("the model is damaged: tensor ", index, " gets its value twice"));
   }
 }
@@ -76,7 +81,8 @@ int Translation::tensor(int index, const std::string& name, std::optional<int> c
   constant.info.shape = to_shape(source.dims);
   if (!constant.info.shape.valid()) throw Refusal{detail::invalid_shape};
   if (source.data.empty()) {
-    throw Error(cat("the model is damaged: tensor ", index, " ('", source.name, "') is read before it has a value"));
+    throw Error(
+        cat("the model is damaged: tensor ", index, " ('", source.name, "') is read before it has a value"));
   }
   source.check_data(static_cast<std::size_t>(size_of(constant.info.type)));
   constant.values = std::move(source.data);
@@ -102,16 +108,20 @@ int Context::input(int position, const char* role, std::optional<int> channel_ax
   return translation_.tensor(required_input(position), cat(name_, ".", role), channel_axis);
 }
 
-FileTensor Context::declared_input(int position) const { return translation_.declared(required_input(position)); }
+FileTensor Context::declared_input(int position) const {
+  return translation_.declared(required_input(position));
+}
 
 std::vector<int> Context::integers(int position) const {
   const FileTensor source = declared_input(position);
   const bool is_empty = std::ranges::find(source.dims, 0) != source.dims.end();
-  if (source.data.empty() && !is_empty) throw Refusal{cat("its input ", position, " decides a shape, so it must be a constant")};
+  if (source.data.empty() && !is_empty)
+    throw Refusal{cat("its input ", position, " decides a shape, so it must be a constant")};
   if (source.element == Element::int32) return elements_of<int>(source);
   if (source.element != Element::int64) throw Refusal{cat("its input ", position, " must hold integers")};
   std::vector<int> narrow;
-  for (const std::int64_t value : elements_of<std::int64_t>(source)) narrow.push_back(detail::saturate_to_int32(value));
+  for (const std::int64_t value : elements_of<std::int64_t>(source))
+    narrow.push_back(detail::saturate_to_int32(value));
   return narrow;
 }
 

@@ -43,7 +43,9 @@ class Context {
   Context(Translation& translation, const wire::Operator& op, const std::string& name);
 
   [[nodiscard]] int input_count() const { return static_cast<int>(inputs_.size()); }
-  [[nodiscard]] bool has_input(int position) const { return position < input_count() && input_index(position) >= 0; }
+  [[nodiscard]] bool has_input(int position) const {
+    return position < input_count() && input_index(position) >= 0;
+  }
 
   int input(int position, const char* role = "constant", std::optional<int> channel_axis = {});
   [[nodiscard]] const TensorInfo& info(int tensor) const { return translation_.builder.tensor(tensor).info; }
@@ -55,7 +57,8 @@ class Context {
   // The operator's options, or null where the file leaves them out.
   template <class Options>
   [[nodiscard]] const Options* optional() const {
-    if (op_.options_type() == wire::OptionsTraits<Options>::enum_value) return static_cast<const Options*>(op_.options());
+    if (op_.options_type() == wire::OptionsTraits<Options>::enum_value)
+      return static_cast<const Options*>(op_.options());
     if (op_.options_type() != wire::Options_NONE) throw Refusal{"it has another operator's options"};
     return nullptr;
   }

@@ -28,8 +28,8 @@ void FileTensor::check_data(std::size_t element_size) const {
     if (dim < 0 || __builtin_mul_overflow(bytes, static_cast<std::size_t>(dim), &bytes)) bytes = 0;
   }
   if (bytes != data.size()) {
-    throw Error(cat("the model is damaged: constant '", name, "' has ", data.size(), " bytes, which does not fit its shape [",
-                    join(dims, ","), "]"));
+    throw Error(cat("the model is damaged: constant '", name, "' has ", data.size(),
+                    " bytes, which does not fit its shape [", join(dims, ","), "]"));
   }
 }
 
@@ -40,9 +40,11 @@ File::File(std::string_view bytes) : bytes_(bytes) {
   }
   if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) throw Error("the model is larger than 2 GiB");
   flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  if (!wire::VerifyFileBuffer(verifier)) throw Error("the model is damaged or cut short: it fails verification");
+  if (!wire::VerifyFileBuffer(verifier))
+    throw Error("the model is damaged or cut short: it fails verification");
   root_ = wire::GetFile(bytes.data());
-  if (root_->version() != 3) throw Error(cat("the model has format version ", root_->version(), "; ingot reads version 3"));
+  if (root_->version() != 3)
+    throw Error(cat("the model has format version ", root_->version(), "; ingot reads version 3"));
   if (root_->graphs() == nullptr || root_->graphs()->size() == 0) throw Error("the model holds no graph");
 }
 
@@ -82,7 +84,8 @@ FileTensor File::tensor(int index) const {
 std::string File::operator_name(const wire::Operator& op) const {
   const wire::OperatorKind& kind = element(root_->kinds(), op.kind(), "operator code");
   const std::string name = tflite::operator_name(std::max<int>(kind.code(), kind.short_code()));
-  return name == "CUSTOM" ? cat("CUSTOM '", printable(flatbuffers::GetString(kind.custom_name())), "'") : name;
+  return name == "CUSTOM" ? cat("CUSTOM '", printable(flatbuffers::GetString(kind.custom_name())), "'")
+                          : name;
 }
 
 }  // namespace ingot::tool::tflite

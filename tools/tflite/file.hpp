@@ -10,7 +10,15 @@
 
 namespace ingot::tool::tflite {
 
-enum class Element : std::int8_t { float32 = 0, float16 = 1, int32 = 2, uint8 = 3, int64 = 4, int16 = 7, int8 = 9 };
+enum class Element : std::int8_t {
+  float32 = 0,
+  float16 = 1,
+  int32 = 2,
+  uint8 = 3,
+  int64 = 4,
+  int16 = 7,
+  int8 = 9
+};
 
 // A tensor as the file declares it.
 struct FileTensor {

@@ -31,7 +31,8 @@ std::vector<float> dequantized(const FileTensor& constant) {
   std::vector<float> values(stored.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::size_t channel = i / run % channels;
-    values[i] = constant.scales[channel] * (static_cast<float>(stored[i]) - static_cast<float>(constant.zero_points[channel]));
+    values[i] = constant.scales[channel] *
+                (static_cast<float>(stored[i]) - static_cast<float>(constant.zero_points[channel]));
   }
   return values;
 }
@@ -52,11 +53,20 @@ void fold_dequantize(Context& context) {
   if (*source.unsupported != '\0') throw Refusal{cat(source.unsupported, " is not supported")};
   std::vector<float> values;
   switch (source.element) {
-    case Element::float16: std::ranges::transform(elements_of<std::uint16_t>(source), std::back_inserter(values), from_half); break;
-    case Element::int8: values = dequantized<std::int8_t>(source); break;
-    case Element::uint8: values = dequantized<std::uint8_t>(source); break;
-    case Element::int16: values = dequantized<std::int16_t>(source); break;
-    default: throw Refusal{cat(element_name(static_cast<int>(source.element)), " constants are not supported")};
+    case Element::float16:
+      std::ranges::transform(elements_of<std::uint16_t>(source), std::back_inserter(values), from_half);
+      break;
+    case Element::int8:
+      values = dequantized<std::int8_t>(source);
+      break;
+    case Element::uint8:
+      values = dequantized<std::uint8_t>(source);
+      break;
+    case Element::int16:
+      values = dequantized<std::int16_t>(source);
+      break;
+    default:
+      throw Refusal{cat(element_name(static_cast<int>(source.element)), " constants are not supported")};
   }
   context.fold(Element::float32, source.dims, bytes_of(values));
 }
@@ -70,7 +80,8 @@ void fold_strided_slice(Context& context) {
   const std::vector<int> list = shape_operand(context, 0, 1);
   const auto& options = context.options<wire::StridedSlice>();
   const bool plain = options.ellipsis_mask() == 0 && options.new_axis_mask() == 0 && !options.end_is_offset();
-  if (!plain || shape_operand(context, 3, 1) != std::vector{1}) throw Refusal{"a shape can only be sliced in steps of 1"};
+  if (!plain || shape_operand(context, 3, 1) != std::vector{1})
+    throw Refusal{"a shape can only be sliced in steps of 1"};
 
   const auto size = static_cast<int>(list.size());
   const auto bound = [&](int position) {

@@ -15,7 +15,8 @@ class Report {
     const std::string heading = cat(subject, ": ", refusal.reason);
     auto found = std::ranges::find(lines_, heading, &Line::heading);
     if (found == lines_.end()) {
-      found = lines_.insert(found, {heading, refusal.example.empty() ? place : cat(place, ", with ", refusal.example)});
+      found = lines_.insert(
+          found, {heading, refusal.example.empty() ? place : cat(place, ", with ", refusal.example)});
     }
     ++found->count;
   }
@@ -24,7 +25,8 @@ class Report {
     if (lines_.empty()) return;
     std::string message = "ingot cannot run this model:";
     for (const Line& line : lines_) {
-      message += cat("\n  ", line.heading, " (", line.count > 1 ? cat(line.count, " times, first ") : "", line.place, ")");
+      message += cat("\n  ", line.heading, " (", line.count > 1 ? cat(line.count, " times, first ") : "",
+                     line.place, ")");
     }
     throw Error(message);
   }
@@ -42,8 +44,10 @@ class Report {
 Shape input_shape(FileTensor& input) {
   for (std::size_t axis = 0; axis < std::min(input.open_dims.size(), input.dims.size()); ++axis) {
     if (input.open_dims[axis] >= 0) continue;
-    if (axis == 0) input.dims[0] = 1;
-    else if (input.dims[axis] <= 1) throw Refusal{cat("dimension ", axis, " is open; convert the model with a fixed size")};
+    if (axis == 0)
+      input.dims[0] = 1;
+    else if (input.dims[axis] <= 1)
+      throw Refusal{cat("dimension ", axis, " is open; convert the model with a fixed size")};
   }
   if (!input.dims.empty() && input.dims[0] == -1) input.dims[0] = 1;
   const Shape shape = to_shape(input.dims);
@@ -76,7 +80,8 @@ class Importer {
       ModelTensor input = element_and_scale(declared);
       input.info.shape = input_shape(declared);
       input.name = translation_.builder.unique_name(declared.name.empty() ? "input" : declared.name);
-      return {translation_.computed[index] = translation_.builder.add_tensor(std::move(input)), declared.name};
+      return {translation_.computed[index] = translation_.builder.add_tensor(std::move(input)),
+              declared.name};
     } catch (const Refusal& refusal) {
       report_.add("an input", refusal, cat("'", declared.name, "'"));
       stand_in(index);

@@ -12,7 +12,11 @@ namespace {
 Clamp activation_of(int code) {
   constexpr Clamp known[] = {Clamp::none, relu, relu_n1_to_1, relu6};
   if (code >= 0 && code < 4) return known[code];
-  throw Refusal{cat("the fused activation ", code == 4 ? "TANH" : code == 5 ? "SIGN_BIT" : cat(code), " is not supported")};
+  throw Refusal{cat("the fused activation ",
+                    code == 4   ? "TANH"
+                    : code == 5 ? "SIGN_BIT"
+                                : cat(code),
+                    " is not supported")};
 }
 
 Padding padding_of(int code) {
@@ -75,7 +79,8 @@ void pool(Context& context) {
 
 void mean(Context& context) {
   const auto* stored = context.optional<wire::Reduce>();
-  context.emit(MeanOptions{to_shape(context.integers(1)), stored != nullptr && stored->keep_dims()}, {context.input(0)});
+  context.emit(MeanOptions{to_shape(context.integers(1)), stored != nullptr && stored->keep_dims()},
+               {context.input(0)});
 }
 
 template <Operation Kind, class Stored>
@@ -98,18 +103,23 @@ void leaky_relu(Context& context) {
 
 void gelu(Context& context) {
   const auto* stored = context.optional<wire::Gelu>();
-  context.emit(stored != nullptr && stored->approximate() ? GeluTanh::options : Gelu::options, {context.input(0)});
+  context.emit(stored != nullptr && stored->approximate() ? GeluTanh::options : Gelu::options,
+               {context.input(0)});
 }
 
-void softmax(Context& context) { context.emit(SoftmaxOptions{context.options<wire::Softmax>().beta()}, {context.input(0)}); }
+void softmax(Context& context) {
+  context.emit(SoftmaxOptions{context.options<wire::Softmax>().beta()}, {context.input(0)});
+}
 
 void quantize(Context& context) {
   context.emit(ConvertOptions{element_and_scale(context.declared_output()).info.type}, {context.input(0)});
 }
 
 void dequantize(Context& context) {
-  if (context.declared_input(0).data.empty()) plain<Dequantize>(context);
-  else fold_dequantize(context);
+  if (context.declared_input(0).data.empty())
+    plain<Dequantize>(context);
+  else
+    fold_dequantize(context);
 }
 
 void reshape(Context& context) {
@@ -143,7 +153,8 @@ void squeeze(Context& context) {
   for (int& axis : axes) axis = existing_axis(axis, shape.rank);
   Shape kept;
   for (int axis = 0; axis < shape.rank; ++axis) {
-    if (axes.empty() ? shape[axis] != 1 : std::ranges::find(axes, axis) == axes.end()) kept.append(shape[axis]);
+    if (axes.empty() ? shape[axis] != 1 : std::ranges::find(axes, axis) == axes.end())
+      kept.append(shape[axis]);
   }
   context.emit(ReshapeOptions{kept}, {input});
 }
@@ -164,7 +175,8 @@ void pad(Context& context) {
     throw Refusal{"it needs two amounts per axis"};
   }
   PadOptions options;
-  for (std::size_t i = 0; i < amounts.size(); ++i) (i % 2 == 0 ? options.before : options.after).append(amounts[i]);
+  for (std::size_t i = 0; i < amounts.size(); ++i)
+    (i % 2 == 0 ? options.before : options.after).append(amounts[i]);
   context.emit(options, inputs);
 }
 
@@ -177,7 +189,8 @@ void concatenation(Context& context) {
 }
 
 void split(Context& context) {
-  context.emit(SplitOptions{one_integer(context, 0), context.options<wire::Split>().count()}, {context.input(1)});
+  context.emit(SplitOptions{one_integer(context, 0), context.options<wire::Split>().count()},
+               {context.input(1)});
 }
 
 constexpr Translator translators[] = {

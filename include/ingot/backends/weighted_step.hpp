@@ -10,7 +10,8 @@ namespace ingot::inline INGOT_ISA::detail {
 template <class S>
 struct WeightedStep {
   static constexpr auto options = S::template Layer<0>::options;
-  static constexpr Window window = convolution_window(options, S::input(0).shape, S::input(1).shape, S::signature.border);
+  static constexpr Window window =
+      convolution_window(options, S::input(0).shape, S::input(1).shape, S::signature.border);
   static constexpr bool quantized = is_quantized(S::input().type);
   static constexpr bool has_bias = S::own_inputs() == 3;
 

@@ -30,16 +30,23 @@ struct Bounds {
     return has_high() ? min(value, high) : value;
   }
   // One clamp that equals this one followed by `next`. Every Clamp's range holds 0, so they overlap.
-  [[nodiscard]] constexpr Bounds then(Bounds next) const { return {max(low, next.low), min(high, next.high)}; }
+  [[nodiscard]] constexpr Bounds then(Bounds next) const {
+    return {max(low, next.low), min(high, next.high)};
+  }
 };
 
 constexpr Bounds bounds_of(Clamp activation) {
   switch (activation) {
-    case Clamp::relu: return {0, Bounds::unbounded};
-    case Clamp::relu6: return {0, 6};
-    case Clamp::relu_n1_to_1: return {-1, 1};
-    case Clamp::relu_0_to_1: return {0, 1};
-    case Clamp::none: break;
+    case Clamp::relu:
+      return {0, Bounds::unbounded};
+    case Clamp::relu6:
+      return {0, 6};
+    case Clamp::relu_n1_to_1:
+      return {-1, 1};
+    case Clamp::relu_0_to_1:
+      return {0, 1};
+    case Clamp::none:
+      break;
   }
   return {};
 }

@@ -30,11 +30,16 @@ consteval ElementType element_type_of() {
 
 template <ElementType Type>
 constexpr auto stored_value() {
-  if constexpr (Type == ElementType::float32) return float{};
-  else if constexpr (Type == ElementType::int32) return std::int32_t{};
-  else if constexpr (Type == ElementType::qasymm_u8) return std::uint8_t{};
-  else if constexpr (Type == ElementType::qsymm_s16) return std::int16_t{};
-  else return std::int8_t{};
+  if constexpr (Type == ElementType::float32)
+    return float{};
+  else if constexpr (Type == ElementType::int32)
+    return std::int32_t{};
+  else if constexpr (Type == ElementType::qasymm_u8)
+    return std::uint8_t{};
+  else if constexpr (Type == ElementType::qsymm_s16)
+    return std::int16_t{};
+  else
+    return std::int8_t{};
 }
 
 }  // namespace detail
@@ -60,12 +65,18 @@ constexpr int size_of(ElementType type) {
 // The name as C++ source spells it.
 constexpr const char* name_of(ElementType type) {
   switch (type) {
-    case ElementType::float32: return "float";
-    case ElementType::int32: return "int32_t";
-    case ElementType::qasymm_s8: return "QAsymmS8";
-    case ElementType::qsymm_s8: return "QSymmS8";
-    case ElementType::qasymm_u8: return "QAsymmU8";
-    case ElementType::qsymm_s16: return "QSymmS16";
+    case ElementType::float32:
+      return "float";
+    case ElementType::int32:
+      return "int32_t";
+    case ElementType::qasymm_s8:
+      return "QAsymmS8";
+    case ElementType::qsymm_s8:
+      return "QSymmS8";
+    case ElementType::qasymm_u8:
+      return "QAsymmU8";
+    case ElementType::qsymm_s16:
+      return "QSymmS16";
   }
   return "";
 }

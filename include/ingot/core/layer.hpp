@@ -25,11 +25,9 @@ struct Inference {
   TensorInfo output{};
   Status status;
 
-  // NOLINTBEGIN(*-explicit-*): a rule returns either directly
   constexpr Inference(const TensorInfo& tensor) : output(tensor) {}
   constexpr Inference(const char* reason) : status(reason) {}
   constexpr Inference(Status failure) : status(failure) {}
-  // NOLINTEND(*-explicit-*)
 };
 
 // What passes and backends may know about a layer without knowing its type.
@@ -55,47 +53,63 @@ namespace detail {
 // A layer's members, with defaults for those that it leaves out. `rules` is an options struct or an
 // instance of a layer, so that importers and graphs go through the same functions.
 constexpr const char* layer_name(const auto& rules) {
-  if constexpr (requires { rules.name(); }) return rules.name();
-  else return rules.name;
+  if constexpr (requires { rules.name(); })
+    return rules.name();
+  else
+    return rules.name;
 }
 
 constexpr int output_count(const auto& rules) {
-  if constexpr (requires { rules.output_count(); }) return rules.output_count();
-  else return 1;
+  if constexpr (requires { rules.output_count(); })
+    return rules.output_count();
+  else
+    return 1;
 }
 
 constexpr Inference infer(const auto& rules, Inputs inputs, int output) {
   const Inference result = [&] {
-    if constexpr (requires { rules.infer(inputs, output); }) return rules.infer(inputs, output);
-    else return rules.infer(inputs);
+    if constexpr (requires { rules.infer(inputs, output); })
+      return rules.infer(inputs, output);
+    else
+      return rules.infer(inputs);
   }();
   return result.status.ok() && !result.output.shape.valid() ? Inference(invalid_shape) : result;
 }
 
 constexpr Traits traits(const auto& rules) {
-  if constexpr (requires { rules.traits(); }) return rules.traits();
-  else return {};
+  if constexpr (requires { rules.traits(); })
+    return rules.traits();
+  else
+    return {};
 }
 
 constexpr std::int64_t macs(const auto& rules, Inputs inputs, const TensorInfo& output) {
-  if constexpr (requires { rules.macs(inputs, output); }) return rules.macs(inputs, output);
-  else return 0;
+  if constexpr (requires { rules.macs(inputs, output); })
+    return rules.macs(inputs, output);
+  else
+    return 0;
 }
 
 constexpr Status check_numbers(const auto& rules, Inputs inputs, const OperandNumbers& numbers) {
-  if constexpr (requires { rules.check_numbers(inputs, numbers); }) return rules.check_numbers(inputs, numbers);
-  else return {};
+  if constexpr (requires { rules.check_numbers(inputs, numbers); })
+    return rules.check_numbers(inputs, numbers);
+  else
+    return {};
 }
 
 constexpr Parameters parameters(const auto& rules, const TensorInfo& input) {
-  if constexpr (requires { rules.parameters(input); }) return rules.parameters(input);
-  else return Parameters();
+  if constexpr (requires { rules.parameters(input); })
+    return rules.parameters(input);
+  else
+    return Parameters();
 }
 
 template <class Layer>
 constexpr auto rules_of() {
-  if constexpr (requires { Layer::options; }) return Layer::options;
-  else return Layer{};
+  if constexpr (requires { Layer::options; })
+    return Layer::options;
+  else
+    return Layer{};
 }
 
 constexpr bool is_activation_type(ElementType type) {

@@ -16,7 +16,8 @@ namespace detail {
 
 // The character type whose string literals hold one T per character.
 template <class T>
-using CharacterFor = std::conditional_t<sizeof(T) == 1, char, std::conditional_t<sizeof(T) == 2, char16_t, char32_t>>;
+using CharacterFor =
+    std::conditional_t<sizeof(T) == 1, char, std::conditional_t<sizeof(T) == 2, char16_t, char32_t>>;
 
 }  // namespace detail
 
@@ -28,9 +29,9 @@ class Values {
   template <class T>
   constexpr Values(const T* data, std::size_t size) : pointer_(data), size_(size), kind_(kind_of<T>) {}
   template <class T, std::size_t N>
-  constexpr Values(const T (&array)[N]) : Values(array, N) {}  // NOLINT(*-explicit-*)
+  constexpr Values(const T (&array)[N]) : Values(array, N) {}
   template <class T, std::size_t N>
-  constexpr Values(const std::array<T, N>& array) : Values(array.data(), N) {}  // NOLINT(*-explicit-*)
+  constexpr Values(const std::array<T, N>& array) : Values(array.data(), N) {}
 
   // One element's bits per character. Such a literal compiles 20 times faster than a list of numbers.
   template <class T, std::size_t N>
@@ -51,11 +52,16 @@ class Values {
 
   [[nodiscard]] constexpr const void* data() const {
     switch (kind_) {
-      case ElementType::float32: return address<float>();
-      case ElementType::int32: return address<std::int32_t>();
-      case ElementType::qasymm_u8: return address<std::uint8_t>();
-      case ElementType::qsymm_s16: return address<std::int16_t>();
-      default: return address<std::int8_t>();
+      case ElementType::float32:
+        return address<float>();
+      case ElementType::int32:
+        return address<std::int32_t>();
+      case ElementType::qasymm_u8:
+        return address<std::uint8_t>();
+      case ElementType::qsymm_s16:
+        return address<std::int16_t>();
+      default:
+        return address<std::int8_t>();
     }
   }
 
@@ -122,14 +128,22 @@ class Values {
 
   template <class T>
   [[nodiscard]] constexpr const T* pointer() const {
-    if constexpr (std::is_same_v<T, float>) return pointer_.f32;
-    else if constexpr (std::is_same_v<T, std::int32_t>) return pointer_.s32;
-    else if constexpr (std::is_same_v<T, std::int16_t>) return pointer_.s16;
-    else if constexpr (std::is_same_v<T, std::int8_t>) return pointer_.s8;
-    else if constexpr (std::is_same_v<T, std::uint8_t>) return pointer_.u8;
-    else if constexpr (std::is_same_v<T, char>) return pointer_.c8;
-    else if constexpr (std::is_same_v<T, char16_t>) return pointer_.c16;
-    else return pointer_.c32;
+    if constexpr (std::is_same_v<T, float>)
+      return pointer_.f32;
+    else if constexpr (std::is_same_v<T, std::int32_t>)
+      return pointer_.s32;
+    else if constexpr (std::is_same_v<T, std::int16_t>)
+      return pointer_.s16;
+    else if constexpr (std::is_same_v<T, std::int8_t>)
+      return pointer_.s8;
+    else if constexpr (std::is_same_v<T, std::uint8_t>)
+      return pointer_.u8;
+    else if constexpr (std::is_same_v<T, char>)
+      return pointer_.c8;
+    else if constexpr (std::is_same_v<T, char16_t>)
+      return pointer_.c16;
+    else
+      return pointer_.c32;
   }
 
   template <class T>
@@ -165,7 +179,9 @@ struct OperandNumbers {
 
   [[nodiscard]] constexpr Values values(int index) const { return of(inputs[index]).values; }
   [[nodiscard]] constexpr Quantization input(int index = 0) const { return of(inputs[index]).quantization; }
-  [[nodiscard]] constexpr Quantization output(int index = 0) const { return of(first_output + index).quantization; }
+  [[nodiscard]] constexpr Quantization output(int index = 0) const {
+    return of(first_output + index).quantization;
+  }
 
   [[nodiscard]] constexpr Numbers of(int tensor) const {
     return entry_of_tensor[tensor] < 0 ? Numbers{} : entries[entry_of_tensor[tensor]];

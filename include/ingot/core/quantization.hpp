@@ -14,7 +14,7 @@ struct Quantization {
   float scale = 0;
   std::int32_t zero_point = 0;
   // For QSymmS8 weights, in place of `scale`: one scale per output channel.
-  std::span<const float> channel_scales{};  // NOLINT(*-redundant-member-init): lets initializers omit it
+  std::span<const float> channel_scales{};
 
   [[nodiscard]] constexpr float scale_of(int channel) const {
     return channel_scales.empty() ? scale : channel_scales[static_cast<std::size_t>(channel)];

@@ -8,8 +8,7 @@ namespace ingot::inline INGOT_ISA {
 class Status {
  public:
   constexpr Status() = default;
-  constexpr Status(const char* reason, const char* subject = "")  // NOLINT(*-explicit-*): `return "why";`
-      : reason_(reason), subject_(subject) {}
+  constexpr Status(const char* reason, const char* subject = "") : reason_(reason), subject_(subject) {}
 
   [[nodiscard]] constexpr bool ok() const { return reason_[0] == '\0'; }
   [[nodiscard]] constexpr const char* reason() const { return reason_; }

@@ -13,7 +13,7 @@ template <std::size_t N>
 struct Name {
   char text[N] = {};
 
-  constexpr Name(const char (&literal)[N]) : Name(literal, N - 1) {}  // NOLINT(*-explicit-*)
+  constexpr Name(const char (&literal)[N]) : Name(literal, N - 1) {}
   constexpr Name(const char* characters, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) text[i] = characters[i];
     text[count] = '\0';  // clang prints an array as a string only if its last element was set

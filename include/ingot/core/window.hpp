@@ -62,7 +62,8 @@ struct WindowAxis {
     if (leading < 0 || trailing < 0) return "the padding must not be negative";
     const std::int64_t covered = std::int64_t{taps - 1} * dilation + 1;
     std::int64_t length = std::int64_t{input} + leading + trailing;
-    const std::int64_t extra = automatic ? max<std::int64_t>((length - 1) / stride * stride + covered - length, 0) : 0;
+    const std::int64_t extra =
+        automatic ? max<std::int64_t>((length - 1) / stride * stride + covered - length, 0) : 0;
     length += extra;
     if (length > max_elements || stride > max_elements || dilation > max_elements) {
       return "the padding, stride or dilation is too large";

@@ -55,8 +55,10 @@ struct Step {
 
   // The number of inputs that the first layer has.
   static constexpr int own_inputs() {
-    if constexpr (layer_count > 1) return Tensors.first_input[1];
-    else return input_count;
+    if constexpr (layer_count > 1)
+      return Tensors.first_input[1];
+    else
+      return input_count;
   }
 
   // The quantization of what `layer` computes.
@@ -74,8 +76,10 @@ struct Table {
   static constexpr int cost = Cost;
 
   static constexpr auto make(const OperandNumbers& numbers, [[maybe_unused]] int index) {
-    if constexpr (requires { Make(numbers, index); }) return Make(numbers, index);
-    else return Make(numbers);
+    if constexpr (requires { Make(numbers, index); })
+      return Make(numbers, index);
+    else
+      return Make(numbers);
   }
   using Element = decltype(make({}, 0));
 };

@@ -68,7 +68,8 @@ struct Verdict {
 
   template <int... Index>
   static ModelError<piece<Index>...>* error(std::integer_sequence<int, Index...>);
-  using Type = std::remove_pointer_t<decltype(error(std::make_integer_sequence<int, piece_count(message)>{}))>;
+  using Type =
+      std::remove_pointer_t<decltype(error(std::make_integer_sequence<int, piece_count(message)>{}))>;
 };
 
 // Completing this type fails if `Source::message()` is not empty.

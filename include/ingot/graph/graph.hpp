@@ -99,7 +99,8 @@ using TypeAt = decltype(pick<Index>(static_cast<const Table*>(nullptr)));
 template <Name Id, class TensorType>
 struct Input {
   using Layer = void;
-  static constexpr auto declaration = detail::Declaration::source(detail::NodeKind::input, Id.text, TensorType::info);
+  static constexpr auto declaration =
+      detail::Declaration::source(detail::NodeKind::input, Id.text, TensorType::info);
 };
 
 // Its values come from the weight source.
@@ -113,7 +114,8 @@ struct Constant {
 template <Name Id, class LayerType, Name... Sources>
 struct Node {
   using Layer = LayerType;
-  static constexpr detail::Reference sources[sizeof...(Sources) + 1] = {detail::Reference::to(Sources.text)..., {}};
+  static constexpr detail::Reference sources[sizeof...(Sources) + 1] = {
+      detail::Reference::to(Sources.text)..., {}};
   static constexpr auto declaration = [] {
     auto node = detail::Declaration::named(detail::NodeKind::layer, Id.text);
     node.input_count = sizeof...(Sources);

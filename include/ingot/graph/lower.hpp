@@ -51,10 +51,14 @@ struct Links {
       seen.edges += declared.input_count;
       for (int i = 0; i < declared.output_count; ++i) uses[seen.tensors++].producer = node;
       if (declared.kind == NodeKind::input) input_nodes[seen.inputs++] = node;
-      if (declared.kind == NodeKind::output) output_nodes[seen.outputs++] = node;
-      else if (declared.has_colon) return {"a name must not hold a colon", node};
-      else if (!names.insert(declared.hash, node)) return {"another node has this name", node};
-      else if (declared.kind == NodeKind::layer && declared.input_count == 0) return {"has no input", node};
+      if (declared.kind == NodeKind::output)
+        output_nodes[seen.outputs++] = node;
+      else if (declared.has_colon)
+        return {"a name must not hold a colon", node};
+      else if (!names.insert(declared.hash, node))
+        return {"another node has this name", node};
+      else if (declared.kind == NodeKind::layer && declared.input_count == 0)
+        return {"has no input", node};
     }
     return {Size.outputs == 0 ? "the graph has no Output" : ""};
   }
@@ -66,7 +70,8 @@ struct Links {
         const int tensor = find(declarations, reference);
         if (tensor < 0) {
           const bool known = names.find(reference.hash) >= 0;
-          return {known ? "reads an output that does not exist:" : "reads an unknown name:", node, reference.text};
+          return {known ? "reads an output that does not exist:" : "reads an unknown name:", node,
+                  reference.text};
         }
         sources[nodes[node].first_input + i] = tensor;
         ++uses[tensor].use_count;
@@ -99,7 +104,8 @@ struct Order {
           placed[node] = true;
           nodes[placed_count++] = node;
           --depth;
-        } else if (const int source = graph.uses[graph.source(node, inputs_seen[node]++)].producer; !placed[source]) {
+        } else if (const int source = graph.uses[graph.source(node, inputs_seen[node]++)].producer;
+                   !placed[source]) {
           if (entered[source]) return {"is in a cycle with", node, graph.declarations[source].name};
           path[depth++] = source;
         }
@@ -163,8 +169,9 @@ struct Lowered {
   };
 
   static constexpr Problem problem = result_of<ShapePass>.problem;
-  static constexpr GraphView graph{size.nodes,    size.tensors, Model::declarations, links.nodes,
-                                   links.sources, links.uses,   order.nodes,         result_of<ShapePass>.tensors};
+  static constexpr GraphView graph{
+      size.nodes,    size.tensors, Model::declarations, links.nodes,
+      links.sources, links.uses,   order.nodes,         result_of<ShapePass>.tensors};
 
   template <int NodeIndex>
   using Layer = TypeAt<NodeIndex, typename Model::Layers>;

@@ -39,9 +39,15 @@ struct GraphView {
   const int* order = nullptr;  // every node after those that it reads
   const TensorInfo* tensors = nullptr;
 
-  [[nodiscard]] constexpr int source(int node, int input) const { return sources[nodes[node].first_input + input]; }
-  [[nodiscard]] constexpr const Declaration& producer(int tensor) const { return declarations[uses[tensor].producer]; }
-  [[nodiscard]] constexpr bool is_constant(int tensor) const { return producer(tensor).kind == NodeKind::constant; }
+  [[nodiscard]] constexpr int source(int node, int input) const {
+    return sources[nodes[node].first_input + input];
+  }
+  [[nodiscard]] constexpr const Declaration& producer(int tensor) const {
+    return declarations[uses[tensor].producer];
+  }
+  [[nodiscard]] constexpr bool is_constant(int tensor) const {
+    return producer(tensor).kind == NodeKind::constant;
+  }
   [[nodiscard]] constexpr Inputs inputs(int node) const {
     return {tensors, sources + nodes[node].first_input, declarations[node].input_count};
   }

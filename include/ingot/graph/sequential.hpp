@@ -91,8 +91,10 @@ struct Chain {
   template <int Position, int Parameter>
   static auto declare() {
     constexpr Parameters own = layout.parameters[Position];
-    if constexpr (Parameter < 0) return decltype(node<Position>(std::make_integer_sequence<int, own.count>{})){};
-    else return Constant<as_name<parameter_name(Position, Parameter)>, TensorWith<own.tensors[Parameter]>>{};
+    if constexpr (Parameter < 0)
+      return decltype(node<Position>(std::make_integer_sequence<int, own.count>{})){};
+    else
+      return Constant<as_name<parameter_name(Position, Parameter)>, TensorWith<own.tensors[Parameter]>>{};
   }
 
   template <int... Place>

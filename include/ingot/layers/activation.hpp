@@ -13,8 +13,10 @@ struct UnaryOptions {
 
   [[nodiscard]] constexpr const char* name() const {
     constexpr const char* clamps[] = {"Identity", "Relu", "Relu6", "ReluN1To1", "Relu0To1"};
-    constexpr const char* others[] = {"", "LeakyRelu", "Sigmoid", "Tanh", "HardSwish", "Elu", "Gelu", "GeluTanh"};
-    return function == Function::clamp ? clamps[static_cast<int>(bounds)] : others[static_cast<int>(function)];
+    constexpr const char* others[] = {"",          "LeakyRelu", "Sigmoid", "Tanh",
+                                      "HardSwish", "Elu",       "Gelu",    "GeluTanh"};
+    return function == Function::clamp ? clamps[static_cast<int>(bounds)]
+                                       : others[static_cast<int>(function)];
   }
   [[nodiscard]] constexpr Traits traits() const {
     return {.is_elementwise = true, .is_clamp = function == Function::clamp, .activation = bounds};
@@ -60,13 +62,20 @@ struct ConstantMaths {
 template <class Maths>
 constexpr float activate(const UnaryOptions& options, float x) {
   switch (options.function) {
-    case Function::clamp: return bounds_of(options.bounds)(x);
-    case Function::leaky_relu: return x > 0 ? x : x * options.alpha;
-    case Function::sigmoid: return 1 / (1 + Maths::exp(-x));
-    case Function::tanh: return Maths::tanh(x);
-    case Function::hard_swish: return x * clamp(x + 3, 0.0F, 6.0F) / 6;
-    case Function::elu: return x < 0 ? Maths::expm1(x) : x;
-    case Function::gelu: return 0.5F * x * Maths::erfc(-x * sqrt_half);
+    case Function::clamp:
+      return bounds_of(options.bounds)(x);
+    case Function::leaky_relu:
+      return x > 0 ? x : x * options.alpha;
+    case Function::sigmoid:
+      return 1 / (1 + Maths::exp(-x));
+    case Function::tanh:
+      return Maths::tanh(x);
+    case Function::hard_swish:
+      return x * clamp(x + 3, 0.0F, 6.0F) / 6;
+    case Function::elu:
+      return x < 0 ? Maths::expm1(x) : x;
+    case Function::gelu:
+      return 0.5F * x * Maths::erfc(-x * sqrt_half);
     case Function::gelu_tanh: {
       // In double, so that a fused multiply-add at run time cannot change a table entry.
       const double inner = double{gelu_gain} * (x + double{gelu_cubic} * x * x * x);

@@ -15,7 +15,8 @@ constexpr Window unplaced_window(const Options& options, const Shape& input, con
 
 template <class Options>
 constexpr Inference infer_convolution(const Options& options, Inputs inputs) {
-  if (const Status status = check_weighted_inputs(inputs, 4, Options::channel_axis); !status.ok()) return status;
+  if (const Status status = check_weighted_inputs(inputs, 4, Options::channel_axis); !status.ok())
+    return status;
   const Shape& weights = inputs[1].shape;
   if (inputs[0].shape.rank != 4) return "the input must have 4 dimensions (NHWC)";
   if (options.kernel != Size2d{} && options.kernel != Size2d{weights[1], weights[2]}) {
@@ -34,7 +35,7 @@ constexpr Window convolution_window(const Options& options, const Shape& input, 
   const Padding& own = options.padding;
   Window window = unplaced_window(options, input, weights);
   window.place({own.top + border.top, own.bottom + border.bottom, own.left + border.left,
-                                  own.right + border.right, own.automatic});
+                own.right + border.right, own.automatic});
   return window;
 }
 
@@ -60,12 +61,17 @@ struct Conv2dOptions {
   static constexpr const char* name = "Conv2d";
   static constexpr int channel_axis = 0;
 
-  [[nodiscard]] constexpr Inference infer(Inputs inputs) const { return detail::infer_convolution(*this, inputs); }
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    return detail::infer_convolution(*this, inputs);
+  }
 
   constexpr Status check_channels(int channels, const Shape& weights) const {
     if (groups < 1 || weights[0] % groups != 0) return "`groups` must divide the number of filters";
-    if (std::int64_t{weights[3]} * groups != channels) return "the weights' depth does not match the input's channels";
-    return filters == 0 || filters == weights[0] ? "" : "the weights do not have as many filters as `filters` states";
+    if (std::int64_t{weights[3]} * groups != channels)
+      return "the weights' depth does not match the input's channels";
+    return filters == 0 || filters == weights[0]
+               ? ""
+               : "the weights do not have as many filters as `filters` states";
   }
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
     return detail::check_channel_scales(numbers.input(1), inputs[1].shape[channel_axis]);
@@ -92,12 +98,15 @@ struct DepthwiseConv2dOptions {
   static constexpr const char* name = "DepthwiseConv2d";
   static constexpr int channel_axis = 3;
 
-  [[nodiscard]] constexpr Inference infer(Inputs inputs) const { return detail::infer_convolution(*this, inputs); }
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    return detail::infer_convolution(*this, inputs);
+  }
 
   constexpr Status check_channels(int channels, const Shape& weights) const {
     if (weights[0] != 1) return "the weights' first dimension must be 1";
     if (weights[3] % channels != 0) return "the weights' channels must be a multiple of the input's";
-    return multiplier == 0 || multiplier == weights[3] / channels ? "" : "the weights do not match `multiplier`";
+    return multiplier == 0 || multiplier == weights[3] / channels ? ""
+                                                                  : "the weights do not match `multiplier`";
   }
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
     return detail::check_channel_scales(numbers.input(1), inputs[1].shape[channel_axis]);

@@ -18,10 +18,12 @@ struct FullyConnectedOptions {
     Shape shape = inputs[0].shape;
     if (units != 0 && units != weights[0]) return "the weights do not have as many rows as `units` states";
     if (!keep_dims) {
-      if (shape.elements() % weights[1] != 0) return "the input does not divide into rows of the weights' depth";
+      if (shape.elements() % weights[1] != 0)
+        return "the input does not divide into rows of the weights' depth";
       return TensorInfo{inputs[0].type, {shape.elements() / weights[1], weights[0]}};
     }
-    if (shape.rank == 0 || shape.back() != weights[1]) return "the input's last dimension is not the weights' depth";
+    if (shape.rank == 0 || shape.back() != weights[1])
+      return "the input's last dimension is not the weights' depth";
     shape.dims[shape.rank - 1] = weights[0];
     return TensorInfo{inputs[0].type, shape};
   }

@@ -62,7 +62,8 @@ struct MeanRescale {
   // As in TFLite, the division goes into the multiplier, with as many extra bits as fit.
   static constexpr MeanRescale of(const Quantization& input, const Quantization& output, int count) {
     const Rescale ratio = Rescale::of(double{input.scale} / double{output.scale});
-    const int extra = min(static_cast<int>(std::bit_width(static_cast<unsigned>(count))) - 1, 31 + ratio.shift);
+    const int extra =
+        min(static_cast<int>(std::bit_width(static_cast<unsigned>(count))) - 1, 31 + ratio.shift);
     const auto multiplier = static_cast<std::int32_t>((std::int64_t{ratio.multiplier} << extra) / count);
     return {-input.zero_point * count, {multiplier, ratio.shift - extra}, OutputRange<>::of(output)};
   }

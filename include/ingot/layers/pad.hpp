@@ -12,8 +12,11 @@ struct PadOptions {
   static constexpr const char* name = "Pad";
 
   [[nodiscard]] constexpr Traits traits() const {
-    const bool spatial = before.rank == 4 && before[0] == 0 && after[0] == 0 && before[3] == 0 && after[3] == 0;
-    return {.keeps_quantization = true, .is_border = spatial, .border = {before[1], after[1], before[2], after[2]}};
+    const bool spatial =
+        before.rank == 4 && before[0] == 0 && after[0] == 0 && before[3] == 0 && after[3] == 0;
+    return {.keeps_quantization = true,
+            .is_border = spatial,
+            .border = {before[1], after[1], before[2], after[2]}};
   }
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
@@ -28,7 +31,8 @@ struct PadOptions {
     }
     for (int axis = 0; axis < before.rank; ++axis) {
       if (before[axis] < 0 || after[axis] < 0) return "the padding must not be negative";
-      output.shape.dims[axis] = detail::to_dimension(std::int64_t{before[axis]} + output.shape[axis] + after[axis]);
+      output.shape.dims[axis] =
+          detail::to_dimension(std::int64_t{before[axis]} + output.shape[axis] + after[axis]);
     }
     return output;
   }

@@ -49,9 +49,12 @@ struct Conversion {
   }
 
   constexpr To operator()(From value) const {
-    if constexpr (std::is_same_v<From, float>) return output.quantize<To>(value);
-    else if constexpr (std::is_same_v<To, float>) return input.dequantize(value);
-    else return OutputRange<To>{output.zero_point}(ratio(value - input.zero_point));
+    if constexpr (std::is_same_v<From, float>)
+      return output.quantize<To>(value);
+    else if constexpr (std::is_same_v<To, float>)
+      return input.dequantize(value);
+    else
+      return OutputRange<To>{output.zero_point}(ratio(value - input.zero_point));
   }
 };
 

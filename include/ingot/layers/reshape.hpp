@@ -12,7 +12,8 @@ struct ReshapeOptions {
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (inputs.count != 1) return "takes one input";
-    if (inputs[0].type == ElementType::qsymm_s8) return "cannot move weights that may have a scale per channel";
+    if (inputs[0].type == ElementType::qsymm_s8)
+      return "cannot move weights that may have a scale per channel";
     Shape result = shape;
     int open = 0;
     while (open < detail::min(result.rank, max_rank) && result[open] != -1) ++open;

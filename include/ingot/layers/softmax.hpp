@@ -19,8 +19,10 @@ struct SoftmaxOptions {
   }
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
     const Quantization output = numbers.output();
-    const bool standard = output.zero_point == -128 && output.scale > 0.999F / 256 && output.scale < 1.001F / 256;
-    return !is_quantized(inputs[0].type) || standard ? "" : "the output needs scale 1/256 and zero point -128";
+    const bool standard =
+        output.zero_point == -128 && output.scale > 0.999F / 256 && output.scale < 1.001F / 256;
+    return !is_quantized(inputs[0].type) || standard ? ""
+                                                     : "the output needs scale 1/256 and zero point -128";
   }
 };
 
@@ -74,11 +76,14 @@ constexpr std::int32_t softmax_exponential(float beta, float scale, int distance
 class SoftmaxNormalizer {
  public:
   // What one exponential adds to the sum, which has 19 fraction bits.
-  static constexpr std::int32_t summand(std::int32_t exponential) { return rounding_shift_right(exponential, 12); }
+  static constexpr std::int32_t summand(std::int32_t exponential) {
+    return rounding_shift_right(exponential, 12);
+  }
 
   constexpr explicit SoftmaxNormalizer(std::uint64_t sum)
       : shift_(static_cast<int>(std::bit_width(sum)) - 20 + 23),
-        reciprocal_(fixed_point_reciprocal(static_cast<std::int32_t>((sum << std::countl_zero(sum) << 1) >> 33))) {}
+        reciprocal_(
+            fixed_point_reciprocal(static_cast<std::int32_t>((sum << std::countl_zero(sum) << 1) >> 33))) {}
 
   constexpr std::int8_t operator()(std::int32_t exponential) const {
     return OutputRange<>{-128}(rounding_shift_right(multiply_q31(reciprocal_, exponential), shift_));

@@ -25,20 +25,32 @@ struct OfferFunctions {
   using Own = Implementation<Backend, Layer>;
 
   static constexpr Status claim([[maybe_unused]] const NodeView& node) {
-    if constexpr (requires { typename Own::Missing; }) return "it has no kernel for this layer";
-    else if constexpr (requires { Own::claim(node); }) return Own::claim(node);
-    else return {};
+    if constexpr (requires { typename Own::Missing; })
+      return "it has no kernel for this layer";
+    else if constexpr (requires { Own::claim(node); })
+      return Own::claim(node);
+    else
+      return {};
   }
   static constexpr bool absorbs([[maybe_unused]] const NodeView* run, [[maybe_unused]] int length,
                                 [[maybe_unused]] const NodeView& next) {
-    if constexpr (requires { Own::absorbs(run, length, next); }) return Own::absorbs(run, length, next);
-    else return false;
+    if constexpr (requires { Own::absorbs(run, length, next); })
+      return Own::absorbs(run, length, next);
+    else
+      return false;
   }
-  static constexpr Offer offer{Backend::name, &claim, &absorbs, requires { requires Own::folds_border; }};
-};
+  static constexpr Offer offer{Backend::name, &claim, &absorbs, requires {requires Own::folds_border;
+}
+};  // namespace detail
+};  // namespace ingot::inline INGOT_ISA
 
 template <class Layer, class... Preferences>
-inline constexpr Offer layer_offers[sizeof...(Preferences) + 1] = {OfferFunctions<Preferences, Layer>::offer..., {}};
+inline constexpr Offer layer_offers[sizeof...(Preferences) + 1] = {
+    OfferFunctions<Preferences, Layer>::offer..., {}};
+
+// Inputs, constants and outputs have no layer.
+template <class... Preferences>
+inline constexpr Offer layer_offers<void, Preferences...>[sizeof...(Preferences) + 1] = {};
 
 // Every backend's offer for every node.
 struct Offers {
@@ -51,7 +63,8 @@ struct OfferTable;
 
 template <class Indices, class... Layers, class... Preferences>
 struct OfferTable<IndexedTypes<Indices, Layers...>, Backends<Preferences...>> {
-  static constexpr const Offer* of_node[sizeof...(Layers) + 1] = {layer_offers<Layers, Preferences...>..., nullptr};
+  static constexpr const Offer* of_node[sizeof...(Layers) + 1] = {layer_offers<Layers, Preferences...>...,
+                                                                  nullptr};
   static constexpr Offers offers{of_node, sizeof...(Preferences)};
 };
 

@@ -22,7 +22,8 @@ constexpr void fold_border(const GraphView& graph, int node, Placement* placemen
   const Declaration& producer = graph.declarations[padded.producer];
   Placement& pad = placements[padded.producer];
   if (pad.backend != placements[node].backend || padded.use_count != 1) return;
-  if (!producer.layer->traits.is_border || producer.input_count != 1 || pad.step_ending != padded.producer) return;
+  if (!producer.layer->traits.is_border || producer.input_count != 1 || pad.step_ending != padded.producer)
+    return;
   pad.step_ending = -1;
   placements[node].border = padded.producer;
 }
@@ -77,12 +78,18 @@ struct Steps {
       const int last = graph.order[item];
       const int first = placements[last].step_ending;
       if (first < 0) continue;
-      StepRecord& step = records[count++] = {placements[first].backend, placements[first].border, layer_count, 0,
-                                             input_count, 0, graph.nodes[last].first_output,
+      StepRecord& step = records[count++] = {placements[first].backend,
+                                             placements[first].border,
+                                             layer_count,
+                                             0,
+                                             input_count,
+                                             0,
+                                             graph.nodes[last].first_output,
                                              graph.declarations[last].output_count};
       for (int node = first; node >= 0; node = placements[node].follower) {
         layers[layer_count++] = node;
-        for (int i = 0; i < graph.declarations[node].input_count; ++i) inputs[input_count++] = graph.source(node, i);
+        for (int i = 0; i < graph.declarations[node].input_count; ++i)
+          inputs[input_count++] = graph.source(node, i);
       }
       if (step.border >= 0) inputs[step.first_input] = graph.source(step.border, 0);
       step.layer_count = layer_count - step.first_layer;
@@ -92,7 +99,8 @@ struct Steps {
 };
 
 template <int InputCount, int OutputCount, int LayerCount>
-constexpr auto signature_of(const GraphView& graph, const StepRecord& step, const int* layers, const int* inputs) {
+constexpr auto signature_of(const GraphView& graph, const StepRecord& step, const int* layers,
+                            const int* inputs) {
   Signature<InputCount, OutputCount, LayerCount> signature{};
   for (int i = 0; i < InputCount; ++i) signature.inputs[i] = graph.tensors[inputs[i]];
   for (int i = 0; i < OutputCount; ++i) signature.outputs[i] = graph.tensors[step.first_output + i];

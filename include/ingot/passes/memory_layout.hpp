@@ -25,7 +25,8 @@ struct Lifetimes {
   Buffer buffers[capacity];
   int buffer_count = 0;
 
-  constexpr void trace_reads(const GraphView& graph, const Steps<Size>& steps, const Needs* needs, bool keep_inputs) {
+  constexpr void trace_reads(const GraphView& graph, const Steps<Size>& steps, const Needs* needs,
+                             bool keep_inputs) {
     for (int tensor = 0; tensor < Size.tensors; ++tensor) tensors[tensor].owner = tensor;
     for (int index = 0; index < steps.count; ++index) {
       const StepRecord& step = steps.records[index];
@@ -36,7 +37,8 @@ struct Lifetimes {
     for (int node = 0; node < Size.nodes; ++node) {
       const NodeKind kind = graph.declarations[node].kind;
       if (kind == NodeKind::output) tensors[tensors[graph.source(node, 0)].owner].last = steps.count + 1;
-      if (kind == NodeKind::input && keep_inputs) tensors[graph.nodes[node].first_output].last = steps.count + 1;
+      if (kind == NodeKind::input && keep_inputs)
+        tensors[graph.nodes[node].first_output].last = steps.count + 1;
     }
   }
 
@@ -72,8 +74,8 @@ struct Lifetimes {
   }
 
   // An input's buffer that dies in this step, and that the step reads only where it allows overwriting.
-  [[nodiscard]] constexpr int reusable_buffer(const GraphView& graph, const StepRecord& step, const int* inputs,
-                                              const Needs& needs, int time) const {
+  [[nodiscard]] constexpr int reusable_buffer(const GraphView& graph, const StepRecord& step,
+                                              const int* inputs, const Needs& needs, int time) const {
     for (int i = 0; needs.in_place != 0 && i < step.input_count; ++i) {
       const int buffer = buffer_of(inputs[i]);
       if (!Needs::has(needs.in_place, i) || buffer < 0 || buffers[buffer].last != time) continue;
@@ -106,7 +108,8 @@ struct MemoryLayout {
   static constexpr Pressure<Lives::capacity> pressure{lives.buffers, lives.buffer_count};
 
   // The first plan aims at the peak. Where it needs more, others aim at points between the two.
-  static constexpr auto first_plan = Planner<Lives::capacity>::plan(lives.buffers, lives.buffer_count, pressure.peak);
+  static constexpr auto first_plan =
+      Planner<Lives::capacity>::plan(lives.buffers, lives.buffer_count, pressure.peak);
 
   template <int Eighths>
   static constexpr MemoryPlan<Lives::capacity> best_plan() {
@@ -114,7 +117,8 @@ struct MemoryLayout {
       return first_plan;
     } else {
       constexpr auto best = best_plan<Eighths - 1>();
-      constexpr std::size_t ceiling = aligned(pressure.peak + (first_plan.bytes - pressure.peak) / 8 * Eighths);
+      constexpr std::size_t ceiling =
+          aligned(pressure.peak + (first_plan.bytes - pressure.peak) / 8 * Eighths);
       return improve_plan(best, lives.buffers, lives.buffer_count, ceiling);
     }
   }

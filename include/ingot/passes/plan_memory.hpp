@@ -35,7 +35,8 @@ class Planner {
     int time = 0;
     for (int buffer = 0; buffer < count; ++buffer) {
       for (; time < buffers[buffer].first; ++time) {
-        for (int ended = ending_at[time]; ended != 0; ended = also_ending[ended - 1]) planner.release(ended - 1);
+        for (int ended = ending_at[time]; ended != 0; ended = also_ending[ended - 1])
+          planner.release(ended - 1);
       }
       if (buffers[buffer].bytes == 0) continue;
       planner.place(buffer, buffers[buffer]);
@@ -141,8 +142,8 @@ struct Pressure {
 
 // Tries ceilings between the peak and the best plan so far. Each try is a constant expression of its own.
 template <int Capacity>
-constexpr MemoryPlan<Capacity> improve_plan(const MemoryPlan<Capacity>& best, const Buffer* buffers, int count,
-                                            std::size_t ceiling) {
+constexpr MemoryPlan<Capacity> improve_plan(const MemoryPlan<Capacity>& best, const Buffer* buffers,
+                                            int count, std::size_t ceiling) {
   if (best.bytes <= ceiling) return best;
   const auto other = Planner<Capacity>::plan(buffers, count, ceiling);
   return other.bytes < best.bytes ? other : best;

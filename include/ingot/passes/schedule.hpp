@@ -16,7 +16,9 @@ struct Needs {
   std::uint64_t packed = 0;
   bool is_view = false;
 
-  static constexpr bool has(std::uint64_t mask, int input) { return input < 64 && ((mask >> input) & 1) != 0; }
+  static constexpr bool has(std::uint64_t mask, int input) {
+    return input < 64 && ((mask >> input) & 1) != 0;
+  }
 };
 
 template <class W>
@@ -90,7 +92,8 @@ struct Schedule<Model, Backends<Preferences...>> {
 
     using StepType = decltype(step_type(std::make_integer_sequence<int, record.layer_count>{}));
     using Backend = TypeAt<record.backend, TypeTable<Preferences...>>;
-    using Work = typename Implementation<Backend, typename StepType::template Layer<0>>::template For<StepType>;
+    using Work =
+        typename Implementation<Backend, typename StepType::template Layer<0>>::template For<StepType>;
   };
 };
 

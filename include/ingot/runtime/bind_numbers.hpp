@@ -23,7 +23,8 @@ struct Binding {
   // Binding takes `entries.size() + graph.node_count` items: first each entry, then each node.
   constexpr void advance(std::span<const Numbers> entries, int item) {
     const auto entry_count = static_cast<int>(entries.size());
-    problem = item < entry_count ? bind(entries.data(), item) : check(entries.data(), graph.order[item - entry_count]);
+    problem = item < entry_count ? bind(entries.data(), item)
+                                 : check(entries.data(), graph.order[item - entry_count]);
   }
 
  private:
@@ -65,13 +66,15 @@ struct Binding {
     }
     if (declared.kind == NodeKind::layer && declared.layer->traits.keeps_quantization) {
       const Quantization kept = bound.of(graph.source(node, 0)).quantization;
-      if (entry_of_tensor[tensor] < 0) entry_of_tensor[tensor] = entry_of_tensor[graph.source(node, 0)];
+      if (entry_of_tensor[tensor] < 0)
+        entry_of_tensor[tensor] = entry_of_tensor[graph.source(node, 0)];
       else if (own.quantization.scale != kept.scale || own.quantization.zero_point != kept.zero_point) {
         return "keeps its input's scale and zero point, but is given others";
       }
       return {};
     }
-    if (is_quantized(info.type) && entry_of_tensor[tensor] < 0) return "the weight source has no scale for it";
+    if (is_quantized(info.type) && entry_of_tensor[tensor] < 0)
+      return "the weight source has no scale for it";
     return check_quantization(info.type, own.quantization);
   }
 };

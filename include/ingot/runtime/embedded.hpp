@@ -57,8 +57,10 @@ struct EmbeddedTable {
 
 template <class Model>
 constexpr std::span<const Numbers> embedded_numbers() {
-  if constexpr (requires { Model::numbers; }) return Model::numbers;
-  else return {};
+  if constexpr (requires { Model::numbers; })
+    return Model::numbers;
+  else
+    return {};
 }
 
 template <class Model, class S>
@@ -67,7 +69,8 @@ class EmbeddedWeights {
   static constexpr std::span<const Numbers> entries = embedded_numbers<Model>();
 
   struct BindPass {
-    static constexpr int count = S::problem.found() ? 0 : static_cast<int>(entries.size()) + Records::size.nodes;
+    static constexpr int count =
+        S::problem.found() ? 0 : static_cast<int>(entries.size()) + Records::size.nodes;
     static constexpr Binding<Records> start() { return Binding<Records>::unbound(); }
     static constexpr void advance(Binding<Records>& binding, int item) { binding.advance(entries, item); }
   };
@@ -76,12 +79,15 @@ class EmbeddedWeights {
 
   template <int StepIndex>
   struct Site {
-    static constexpr OperandNumbers numbers = S::numbers_of(StepIndex, entries.data(), binding.entry_of_tensor);
+    static constexpr OperandNumbers numbers =
+        S::numbers_of(StepIndex, entries.data(), binding.entry_of_tensor);
   };
 
  public:
   static constexpr bool usable = !S::problem.found() && !binding.problem.found();
-  static constexpr Message message() { return S::problem.found() ? S::message() : describe(binding.problem, S::graph); }
+  static constexpr Message message() {
+    return S::problem.found() ? S::message() : describe(binding.problem, S::graph);
+  }
 
   static constexpr bool loaded() { return true; }
 

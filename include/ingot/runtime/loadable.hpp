@@ -23,7 +23,8 @@ struct TableBlock;
 
 template <class... T>
 struct TableBlock<std::tuple<T...>> {
-  static constexpr std::size_t sizes[sizeof...(T) + 1] = {aligned(sizeof(typename T::Element) * T::count)..., 0};
+  static constexpr std::size_t sizes[sizeof...(T) + 1] = {aligned(sizeof(typename T::Element) * T::count)...,
+                                                          0};
 
   static constexpr std::size_t offset(int table) {
     std::size_t sum = 0;
@@ -112,10 +113,11 @@ class Weights {
   friend struct detail::WeightAccess;
 
   template <int... Index>
-  void pack(const Numbers* entries, const int* entry_of_tensor, std::integer_sequence<int, Index...> /*steps*/) {
+  void pack(const Numbers* entries, const int* entry_of_tensor,
+            std::integer_sequence<int, Index...> /*steps*/) {
     using Packer = void (*)(const OperandNumbers&, std::byte*);
-    static constexpr Packer packers[] = {&detail::TableBlock<typename S::template At<Index>::Work::Tables>::pack...,
-                                         nullptr};
+    static constexpr Packer packers[] = {
+        &detail::TableBlock<typename S::template At<Index>::Work::Tables>::pack..., nullptr};
     for (int step = 0; step < S::steps.count; ++step) {
       packers[step](S::numbers_of(step, entries, entry_of_tensor), bytes_ + layout.tables[step]);
     }
@@ -124,7 +126,8 @@ class Weights {
   void copy(const OperandNumbers& all) {
     for (int tensor = 0; tensor < S::size.tensors; ++tensor) {
       if (layout.constants[tensor] == layout.absent) continue;
-      std::memcpy(bytes_ + layout.constants[tensor], all.of(tensor).values.data(), S::graph.tensors[tensor].bytes());
+      std::memcpy(bytes_ + layout.constants[tensor], all.of(tensor).values.data(),
+                  S::graph.tensors[tensor].bytes());
     }
     for (int edge = 0; edge < edge_count; ++edge) {
       const Quantization quantization = all.of(edge_tensor(edge)).quantization;
@@ -135,7 +138,8 @@ class Weights {
   // The graph's inputs, then its outputs.
   static constexpr int edge_count = S::size.inputs + S::size.outputs;
   static constexpr int edge_tensor(int edge) {
-    return edge < S::size.inputs ? Records::input_tensor(edge) : Records::output_tensor(edge - S::size.inputs);
+    return edge < S::size.inputs ? Records::input_tensor(edge)
+                                 : Records::output_tensor(edge - S::size.inputs);
   }
 
   alignas(tensor_alignment) std::byte bytes_[detail::max<std::size_t>(layout.bytes, 1)] = {};

@@ -38,9 +38,11 @@ struct alignas(tensor_alignment) Memory {
 template <class Model, class BackendList, class... Policies>
 class Network {
   static constexpr bool loadable = detail::has_policy<Loadable, Policies...>;
-  static_assert(((detail::has_policy<Policies, Embedded, Loadable, KeepInputs> || detail::is_hooked<Policies>)&&...),
-                "a policy must be Embedded, Loadable, KeepInputs or Hooked<...>");
-  static_assert(!loadable || !detail::has_policy<Embedded, Policies...>, "choose Embedded or Loadable, not both");
+  static_assert(
+      ((detail::has_policy<Policies, Embedded, Loadable, KeepInputs> || detail::is_hooked<Policies>) && ...),
+      "a policy must be Embedded, Loadable, KeepInputs or Hooked<...>");
+  static_assert(!loadable || !detail::has_policy<Embedded, Policies...>,
+                "choose Embedded or Loadable, not both");
   static_assert((0 + ... + (detail::is_hooked<Policies> ? 1 : 0)) <= 1, "a Network takes one hook");
 
   using S = detail::Schedule<Model, BackendList>;
@@ -61,7 +63,8 @@ class Network {
   }
   template <int Index>
   static constexpr int output_tensor() {
-    static_assert(!Source::usable || (Index >= 0 && Index < S::size.outputs), "the graph has no output with this index");
+    static_assert(!Source::usable || (Index >= 0 && Index < S::size.outputs),
+                  "the graph has no output with this index");
     return Records::output_tensor(detail::clamp(Index, 0, S::size.outputs));
   }
 
@@ -182,9 +185,10 @@ class Network {
   template <int Index>
   auto arguments() {
     using Here = typename S::template At<Index>;
-    return arguments<Index>(std::make_integer_sequence<int, Here::record.input_count>{},
-                            std::make_integer_sequence<int, Here::record.output_count>{},
-                            std::make_integer_sequence<int, std::tuple_size_v<typename Here::Work::Tables>>{});
+    return arguments<Index>(
+        std::make_integer_sequence<int, Here::record.input_count>{},
+        std::make_integer_sequence<int, Here::record.output_count>{},
+        std::make_integer_sequence<int, std::tuple_size_v<typename Here::Work::Tables>>{});
   }
 
   template <int Index>
@@ -217,7 +221,8 @@ class Network {
   }
 
   detail::Memory<detail::max<std::size_t>(arena_bytes, 1)> arena_{};
-  [[no_unique_address]] std::conditional_t<state_bytes == 0, detail::NoState, detail::Memory<state_bytes>> state_{};
+  [[no_unique_address]] std::conditional_t<state_bytes == 0, detail::NoState, detail::Memory<state_bytes>>
+      state_{};
   [[no_unique_address]] Source weights_;
   [[no_unique_address]] Hook hook_{};
 };

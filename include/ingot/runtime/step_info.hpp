@@ -16,8 +16,8 @@ struct StepInfo {
   int index = 0;
   const char* backend = "";
   const char* kernel = "";
-  std::span<const LayerInfo> layers;    // in the order that they apply
-  std::span<const TensorInfo> inputs;   // those in the arena: no constants, and nothing fused away
+  std::span<const LayerInfo> layers;   // in the order that they apply
+  std::span<const TensorInfo> inputs;  // those in the arena: no constants, and nothing fused away
   std::span<const TensorInfo> outputs;
   std::int64_t macs = 0;
   std::size_t scratch_bytes = 0;
@@ -41,7 +41,8 @@ struct StepDescription {
     constexpr void add_layer(int node) {
       const Declaration& declared = S::graph.declarations[node];
       layers[layer_count++] = {declared.name, declared.layer->name};
-      macs += declared.layer->macs(S::graph.inputs(node), S::graph.tensors[S::graph.nodes[node].first_output]);
+      macs +=
+          declared.layer->macs(S::graph.inputs(node), S::graph.tensors[S::graph.nodes[node].first_output]);
     }
   };
 
@@ -51,14 +52,17 @@ struct StepDescription {
     for (int i = 0; i < record.layer_count; ++i) result.add_layer(S::layers_of(Index)[i]);
     for (int i = 0; i < record.input_count; ++i) {
       const int tensor = S::inputs_of(Index)[i];
-      if (Layout::lives.buffer_of(tensor) >= 0) result.inputs[result.input_count++] = S::graph.tensors[tensor];
+      if (Layout::lives.buffer_of(tensor) >= 0)
+        result.inputs[result.input_count++] = S::graph.tensors[tensor];
     }
     return result;
   }();
 
   static constexpr const char* kernel_name() {
-    if constexpr (requires { Here::Work::kernel.data(); }) return Here::Work::kernel.data();
-    else return Here::Work::kernel;
+    if constexpr (requires { Here::Work::kernel.data(); })
+      return Here::Work::kernel.data();
+    else
+      return Here::Work::kernel;
   }
 
   static constexpr StepInfo info{Index,

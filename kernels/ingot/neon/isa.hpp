@@ -109,8 +109,10 @@ struct Isa {
       vst1q_s16(to, vsubl_s8(vld1_s8(from), vdup_n_s8(static_cast<std::int8_t>(zero_point))));
     }
     INGOT_INLINE static int16x4_t weights(const Weight* from) {
-      if constexpr (Compact) return widen_four(from);
-      else return vld1_s16(from);
+      if constexpr (Compact)
+        return widen_four(from);
+      else
+        return vld1_s16(from);
     }
     INGOT_INLINE static int16x4_t broadcast(const Activation* from) { return vld1_dup_s16(from); }
     INGOT_INLINE static Ints step(Ints sums, int16x4_t activations, int16x4_t weights) {

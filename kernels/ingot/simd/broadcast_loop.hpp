@@ -21,11 +21,14 @@ struct LoopNest {
       for (int i = 0; i < Operands; ++i) {
         const Shape& shape = operands[i];
         const bool repeats = aligned_dim(shape, axis, result.rank) == 1;
-        nest.strides[i][nest.rank] = repeats ? 0 : shape.product(axis + 1 - (result.rank - shape.rank), shape.rank);
+        nest.strides[i][nest.rank] =
+            repeats ? 0 : shape.product(axis + 1 - (result.rank - shape.rank), shape.rank);
         merges = merges && repeats == (nest.strides[i][nest.rank - 1] == 0);
       }
-      if (merges) nest.dims[nest.rank - 1] *= result[axis];
-      else nest.dims[nest.rank++] = result[axis];
+      if (merges)
+        nest.dims[nest.rank - 1] *= result[axis];
+      else
+        nest.dims[nest.rank++] = result[axis];
     }
     nest.rank = max(nest.rank, 1);
     return nest;
@@ -59,7 +62,8 @@ INGOT_INLINE void broadcast_loop(const T* const (&operands)[Operands], T* output
       Wide<lanes, T> values[Operands];
       INGOT_UNROLL
       for (int i = 0; i < Operands; ++i) {
-        values[i] = Nest.strides[i][0] == 0 ? Wide<lanes, T>(*starts[i]) : load<lanes, count>(starts[i] + first);
+        values[i] =
+            Nest.strides[i][0] == 0 ? Wide<lanes, T>(*starts[i]) : load<lanes, count>(starts[i] + first);
       }
       body(values, output + first, count);
     });

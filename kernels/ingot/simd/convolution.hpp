@@ -19,7 +19,8 @@ struct ConvolutionKey {
 
 // A plain 1x1 convolution sees one column of pixels, whatever the image's shape.
 constexpr Window flattened(const Window& window) {
-  if (window.taps() > 1 || window.y.stride * window.x.stride > 1 || window.y.padded() || window.x.padded()) return window;
+  if (window.taps() > 1 || window.y.stride * window.x.stride > 1 || window.y.padded() || window.x.padded())
+    return window;
   const int pixels = window.batch * window.y.input * window.x.input;
   return {1, {pixels, pixels}, {}, window.input_channels, window.output_channels};
 }
@@ -41,7 +42,8 @@ class Convolution {
 
  private:
   // With few pixels the weights' size decides the speed; with many, not having to widen them does.
-  using Dot = std::conditional_t<quantized, typename Isa<lanes>::template Int8Dot<(pixels < 4)>, FloatDot<lanes>>;
+  using Dot =
+      std::conditional_t<quantized, typename Isa<lanes>::template Int8Dot<(pixels < 4)>, FloatDot<lanes>>;
   using Activation = typename Dot::Activation;
 
   static constexpr int runs_per_row = x.dilation == 1 ? 1 : x.taps;
@@ -49,8 +51,8 @@ class Convolution {
   static constexpr int run_steps = ceil_div(run_length, Dot::group);
   static constexpr int steps = y.taps * runs_per_row * run_steps;
 
-  static constexpr Tile tile =
-      choose_tile(pixels, Output::vector_count, Dot::spare_registers, x.output == 1 || y.output == 1 ? 0 : x.output);
+  static constexpr Tile tile = choose_tile(pixels, Output::vector_count, Dot::spare_registers,
+                                           x.output == 1 || y.output == 1 ? 0 : x.output);
   static constexpr int panel_width = tile.vectors * lanes;
 
   static constexpr bool staged = quantized || y.padded() || x.padded();
@@ -74,10 +76,11 @@ class Convolution {
   }();
 
  public:
-  static constexpr KernelName name = KernelName{} << (window.taps() == 1 ? "gemm " : "conv ") << Dot::name << " "
-                                                  << tile.rows << "x" << panel_width;
+  static constexpr KernelName name = KernelName{} << (window.taps() == 1 ? "gemm " : "conv ") << Dot::name
+                                                  << " " << tile.rows << "x" << panel_width;
   // A run may be read up to its last step's end, where the weights are zero.
-  static constexpr std::size_t scratch_bytes = staged ? band_bytes(band) + (Dot::group - 1) * sizeof(Activation) : 0;
+  static constexpr std::size_t scratch_bytes =
+      staged ? band_bytes(band) + (Dot::group - 1) * sizeof(Activation) : 0;
 
   using Packed = PanelStep<Dot, lanes, tile.vectors>;
   static constexpr int packed_count = ceil_div(channels, panel_width) * steps;
@@ -100,10 +103,12 @@ class Convolution {
   static constexpr int offset_cost = Dot::staged_zero(1) == 0 ? 1 : window.taps() * depth;
   static constexpr std::int64_t bias_offset(const Values& weights, int channel, std::int32_t zero_point) {
     if (Dot::staged_zero(zero_point) == 0) return 0;
-    return -Dot::staged_zero(zero_point) * weights.sum<std::int8_t>(channel * window.taps() * depth, window.taps() * depth);
+    return -Dot::staged_zero(zero_point) *
+           weights.sum<std::int8_t>(channel * window.taps() * depth, window.taps() * depth);
   }
 
-  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output, std::byte* scratch) {
+  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
+                  std::byte* scratch) {
     for (int item = 0; item < window.batch; ++item) {
       const Value* image = input + window.input_index(item, 0, 0);
       for (int first = 0; first < pixels; first += band) {
@@ -120,7 +125,8 @@ class Convolution {
         for_blocks<channels, panel_width>([&](int channel, auto count) __attribute__((always_inline)) {
           const Packed* panel = weights + channel / panel_width * steps;
           int pixel = first;
-          for (; pixel + tile.rows <= end; pixel += tile.rows) compute<tile.rows, count>(current, pixel, channel, panel, output);
+          for (; pixel + tile.rows <= end; pixel += tile.rows)
+            compute<tile.rows, count>(current, pixel, channel, panel, output);
           if constexpr (pixels % tile.rows != 0) {
             if (pixel < end) compute<pixels % tile.rows, count>(current, pixel, channel, panel, output);
           }
@@ -136,21 +142,26 @@ class Convolution {
     int image_start;  // in pixels of the output tensor
 
     [[nodiscard]] INGOT_INLINE const Activation* operands(unsigned pixel) const {
-      return rows + (pixel / x.output - top) * (y.stride * std::ptrdiff_t{row_length}) + pixel % x.output * x.stride * depth;
+      return rows + (pixel / x.output - top) * (y.stride * std::ptrdiff_t{row_length}) +
+             pixel % x.output * x.stride * depth;
     }
   };
 
   template <int Rows, int Count>
-  INGOT_INLINE static void compute(const Band& current, int pixel, int channel, const Packed* panel, const Output& output) {
+  INGOT_INLINE static void compute(const Band& current, int pixel, int channel, const Packed* panel,
+                                   const Output& output) {
     constexpr int vectors = ceil_div(Count, lanes);
     constexpr bool in_one_row = x.output % tile.rows == 0 || y.output == 1;
     const Activation* rows[Rows] = {current.operands(pixel)};
     typename Dot::Sums sums[Rows][vectors];
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) {
-      if constexpr (x.output == 1) rows[r] = rows[0] + r * y.stride * row_length;
-      else if constexpr (in_one_row) rows[r] = rows[0] + r * x.stride * depth;
-      else rows[r] = current.operands(pixel + r);
+      if constexpr (x.output == 1)
+        rows[r] = rows[0] + r * y.stride * row_length;
+      else if constexpr (in_one_row)
+        rows[r] = rows[0] + r * x.stride * depth;
+      else
+        rows[r] = current.operands(pixel + r);
       INGOT_UNROLL
       for (int v = 0; v < vectors; ++v) sums[r][v] = output.bias(channel / lanes + v);
     }
@@ -158,7 +169,8 @@ class Convolution {
     for (int ky = 0; ky < y.taps; ++ky) {
       INGOT_UNROLL_BY(1)
       for (int run = 0; run < runs_per_row; ++run, panel += run_steps) {
-        accumulate<Dot, run_steps>(sums, rows, ky * y.dilation * row_length + run * x.dilation * depth, panel);
+        accumulate<Dot, run_steps>(sums, rows, ky * y.dilation * row_length + run * x.dilation * depth,
+                                   panel);
       }
     }
     output.template finish<Count>(sums, current.image_start + pixel, channel / lanes);
@@ -170,7 +182,8 @@ class Convolution {
 
   // Staging is as wide as the machine allows, however few the output channels are.
   INGOT_INLINE static void convert(const Value* from, int count, std::int32_t zero_point, Activation* to) {
-    using WideDot = std::conditional_t<quantized, typename Isa<max_lanes>::template Int8Dot<false>, FloatDot<max_lanes>>;
+    using WideDot =
+        std::conditional_t<quantized, typename Isa<max_lanes>::template Int8Dot<false>, FloatDot<max_lanes>>;
     constexpr int block = WideDot::stage_block;
     if (count < block) {
       const auto shift = static_cast<Activation>(Dot::staged_zero(zero_point) - zero_point);
@@ -183,7 +196,8 @@ class Convolution {
   }
 
   // Stages what the output rows from `top` up to `bottom` read.
-  [[gnu::noinline]] static void stage(const Value* image, std::int32_t zero_point, int top, int bottom, Activation* to) {
+  [[gnu::noinline]] static void stage(const Value* image, std::int32_t zero_point, int top, int bottom,
+                                      Activation* to) {
     constexpr int left = min(x.before * depth, row_length);
     constexpr int copied = min(x.input * depth, row_length - left);
     const auto zero = static_cast<Activation>(Dot::staged_zero(zero_point));

@@ -54,7 +54,8 @@ class Depthwise {
 
   static constexpr bool is_inner(int tile) {
     const int last = (tile + 1) * tile_width - 1;
-    return last < x.output && (!unrolled || (x.source(tile * tile_width, 0) >= 0 && x.source(last, x.taps - 1) < x.input));
+    return last < x.output &&
+           (!unrolled || (x.source(tile * tile_width, 0) >= 0 && x.source(last, x.taps - 1) < x.input));
   }
   static constexpr int inner_begin = [] {
     int tile = 0;
@@ -68,7 +69,8 @@ class Depthwise {
   }();
 
  public:
-  static constexpr KernelName name = KernelName{} << "depthwise " << (quantized ? "s8 " : "f32 ") << tile_width << "x"
+  static constexpr KernelName name = KernelName{} << "depthwise " << (quantized ? "s8 " : "f32 ")
+                                                  << tile_width << "x"
                                                   << min(tile_vectors, Output::vector_count) * lanes;
   static constexpr std::size_t scratch_bytes = staged ? sizeof(float) * ring_rows * row_length : 0;
 
@@ -82,16 +84,19 @@ class Depthwise {
   static constexpr Packed pack(const Values& weights, int index) {
     const int channel = index / window.taps() * lanes;
     Packed packed{};
-    weights.gather<Value>(index % window.taps() * channels + channel, 1, min(lanes, channels - channel), packed.weights);
+    weights.gather<Value>(index % window.taps() * channels + channel, 1, min(lanes, channels - channel),
+                          packed.weights);
     return packed;
   }
 
   static constexpr int offset_cost = 1;
-  static constexpr std::int64_t bias_offset(const Values& /*weights*/, int /*channel*/, std::int32_t /*zero_point*/) {
+  static constexpr std::int64_t bias_offset(const Values& /*weights*/, int /*channel*/,
+                                            std::int32_t /*zero_point*/) {
     return 0;
   }
 
-  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output, std::byte* scratch) {
+  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
+                  std::byte* scratch) {
     for (int item = 0; item < window.batch; ++item) {
       for_blocks<channels, slice>([&](int channel, auto count) __attribute__((always_inline)) {
         run_slice<count>(input + window.input_index(item, 0, 0), zero_point, weights, output,
@@ -113,8 +118,8 @@ class Depthwise {
   };
 
   template <int SliceCount>
-  INGOT_INLINE static void run_slice(const Value* image, std::int32_t zero_point, const Packed* weights, const Output& output,
-                                     float* ring, int item, int first_channel) {
+  INGOT_INLINE static void run_slice(const Value* image, std::int32_t zero_point, const Packed* weights,
+                                     const Output& output, float* ring, int item, int first_channel) {
     int unstaged = 0;
     for (int row = 0; row < y.output; ++row) {
       if constexpr (staged) {
@@ -129,23 +134,34 @@ class Depthwise {
       const int end_tap = y.padded() ? y.end_tap(row) : y.taps;
       for (int ky = 0; ky < y.taps; ++ky) {
         const unsigned source = clamp(y.source(row, ky), 0, y.input - 1);
-        if constexpr (staged) rows[ky] = ring + source % ring_rows * row_length;
-        else rows[ky] = image + source * row_length;
+        if constexpr (staged)
+          rows[ky] = ring + source % ring_rows * row_length;
+        else
+          rows[ky] = image + source * row_length;
       }
-      for_blocks<SliceCount, tile_vectors * lanes>([&](int offset, auto count) __attribute__((always_inline)) {
-        const int vector = (first_channel + offset) / lanes;
-        const Line line{rows, first_tap, end_tap, offset, (item * y.output + row) * x.output, vector,
-                        weights + vector * window.taps()};
-        border_tiles<count, 0>(line, output, std::make_integer_sequence<int, inner_begin>{});
-        INGOT_UNROLL_BY(1)
-        for (int tile = inner_begin; tile < inner_end; ++tile) compute<count, tile_width, -1>(line, tile * tile_width, output);
-        border_tiles<count, inner_end>(line, output, std::make_integer_sequence<int, tile_count - inner_end>{});
-      });
+      for_blocks<SliceCount, tile_vectors * lanes>(
+          [&](int offset, auto count) __attribute__((always_inline)) {
+            const int vector = (first_channel + offset) / lanes;
+            const Line line{rows,
+                            first_tap,
+                            end_tap,
+                            offset,
+                            (item * y.output + row) * x.output,
+                            vector,
+                            weights + vector * window.taps()};
+            border_tiles<count, 0>(line, output, std::make_integer_sequence<int, inner_begin>{});
+            INGOT_UNROLL_BY(1)
+            for (int tile = inner_begin; tile < inner_end; ++tile)
+              compute<count, tile_width, -1>(line, tile * tile_width, output);
+            border_tiles<count, inner_end>(line, output,
+                                           std::make_integer_sequence<int, tile_count - inner_end>{});
+          });
     }
   }
 
   template <int Count, int First, int... Index>
-  INGOT_INLINE static void border_tiles([[maybe_unused]] const Line& line, [[maybe_unused]] const Output& output,
+  INGOT_INLINE static void border_tiles([[maybe_unused]] const Line& line,
+                                        [[maybe_unused]] const Output& output,
                                         std::integer_sequence<int, Index...> /*tiles*/) {
     (compute<Count, min(tile_width, x.output - (First + Index) * tile_width), (First + Index) * tile_width>(
          line, (First + Index) * tile_width, output),
@@ -167,15 +183,18 @@ class Depthwise {
     INGOT_UNROLL_BY(1)
     for (int ky = line.first_tap; ky < line.end_tap; ++ky) {
       const float* row = line.rows[ky] + line.offset;
-      if constexpr (unrolled) add_row<Count, Column>(sums, row + column * x.stride * pixel_stride, line.weights + ky * x.taps);
-      else add_wide_row<Count>(sums, row, column, line.weights + ky * x.taps);
+      if constexpr (unrolled)
+        add_row<Count, Column>(sums, row + column * x.stride * pixel_stride, line.weights + ky * x.taps);
+      else
+        add_wide_row<Count>(sums, row, column, line.weights + ky * x.taps);
     }
     if constexpr (quantized) {
       Ints<lanes> exact[Width][vectors];
       INGOT_UNROLL
       for (int v = 0; v < vectors; ++v) {
         INGOT_UNROLL
-        for (int p = 0; p < Width; ++p) exact[p][v] = xsimd::to_int(sums[p][v]) + output.bias(line.vector + v);
+        for (int p = 0; p < Width; ++p)
+          exact[p][v] = xsimd::to_int(sums[p][v]) + output.bias(line.vector + v);
       }
       output.template finish<Count>(exact, line.pixel + column, line.vector);
     } else {
@@ -195,7 +214,8 @@ class Depthwise {
     for (int v = 0; v < Vectors; ++v) {
       Vector weights[x.taps];
       INGOT_UNROLL
-      for (int kx = 0; kx < x.taps; ++kx) weights[kx] = Vector::load_aligned(taps[v * window.taps() + kx].weights);
+      for (int kx = 0; kx < x.taps; ++kx)
+        weights[kx] = Vector::load_aligned(taps[v * window.taps() + kx].weights);
       constexpr int begin = Column < 0 ? 0 : max(0, -x.source(Column, 0));
       constexpr int end = Column < 0 ? x.reach(Width) : min(x.reach(Width), x.input - x.source(Column, 0));
       INGOT_UNROLL
@@ -212,7 +232,8 @@ class Depthwise {
   }
 
   template <int Count, int Width, int Vectors>
-  INGOT_INLINE static void add_wide_row(Vector (&sums)[Width][Vectors], const float* row, int column, const Packed* taps) {
+  INGOT_INLINE static void add_wide_row(Vector (&sums)[Width][Vectors], const float* row, int column,
+                                        const Packed* taps) {
     for (int kx = 0; kx < x.taps; ++kx) {
       INGOT_UNROLL
       for (int p = 0; p < Width; ++p) {
@@ -235,14 +256,16 @@ class Depthwise {
       const Value* from = row + column * window.input_channels;
       float* pixel = to + column * pixel_stride;
       if constexpr (multiplier == 1) {
+        constexpr int vectors = ceil_div(Count, lanes);
         INGOT_UNROLL_BY(8)
-        for (int v = 0; v < ceil_div(Count, lanes); ++v) {
+        for (int v = 0; v < vectors; ++v) {
           const auto centered = load_vector<lanes, Count>(from + first_channel, v) - Ints<lanes>(zero_point);
           xsimd::to_float(centered).store_aligned(pixel + v * lanes);
         }
       } else {
         for (int i = 0; i < round_up(Count, lanes); ++i) {
-          pixel[i] = static_cast<float>(from[(first_channel + min(i, Count - 1)) / multiplier]) - static_cast<float>(zero_point);
+          pixel[i] = static_cast<float>(from[(first_channel + min(i, Count - 1)) / multiplier]) -
+                     static_cast<float>(zero_point);
         }
       }
     }

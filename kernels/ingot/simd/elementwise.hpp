@@ -27,21 +27,32 @@ INGOT_INLINE Floats<Lanes> sigmoid(Floats<Lanes> x) {
 template <int Lanes, Function Kind>
 INGOT_INLINE Floats<Lanes> activate(Floats<Lanes> x, float alpha) {
   const Floats<Lanes> zero(0.0F);
-  if constexpr (Kind == Function::leaky_relu) return xsimd::select(x > zero, x, x * alpha);
-  else if constexpr (Kind == Function::sigmoid) return sigmoid<Lanes>(x);
-  else if constexpr (Kind == Function::tanh) return xsimd::tanh(x);
-  else if constexpr (Kind == Function::hard_swish) return x * bound<Lanes, Bounds{0, 6}>(x + 3.0F) * (1.0F / 6);
-  else if constexpr (Kind == Function::elu) return xsimd::select(x < zero, xsimd::expm1(x), x);
-  else if constexpr (Kind == Function::gelu) return x * 0.5F * xsimd::erfc(x * -sqrt_half);
-  else if constexpr (Kind == Function::gelu_tanh) return x * sigmoid<Lanes>((x + x * x * x * gelu_cubic) * (2 * gelu_gain));
-  else return x;
+  if constexpr (Kind == Function::leaky_relu)
+    return xsimd::select(x > zero, x, x * alpha);
+  else if constexpr (Kind == Function::sigmoid)
+    return sigmoid<Lanes>(x);
+  else if constexpr (Kind == Function::tanh)
+    return xsimd::tanh(x);
+  else if constexpr (Kind == Function::hard_swish)
+    return x * bound<Lanes, Bounds{0, 6}>(x + 3.0F) * (1.0F / 6);
+  else if constexpr (Kind == Function::elu)
+    return xsimd::select(x < zero, xsimd::expm1(x), x);
+  else if constexpr (Kind == Function::gelu)
+    return x * 0.5F * xsimd::erfc(x * -sqrt_half);
+  else if constexpr (Kind == Function::gelu_tanh)
+    return x * sigmoid<Lanes>((x + x * x * x * gelu_cubic) * (2 * gelu_gain));
+  else
+    return x;
 }
 
 template <int Lanes, Link One>
 INGOT_INLINE Floats<Lanes> apply_link(Floats<Lanes> value, const Floats<Lanes>* operands) {
-  if constexpr (One.operand < 0) value = activate<Lanes, One.function>(value, One.alpha);
-  else if constexpr (One.operand_first) value = combine(One.operation, operands[One.operand], value);
-  else value = combine(One.operation, value, operands[One.operand]);
+  if constexpr (One.operand < 0)
+    value = activate<Lanes, One.function>(value, One.alpha);
+  else if constexpr (One.operand_first)
+    value = combine(One.operation, operands[One.operand], value);
+  else
+    value = combine(One.operation, value, operands[One.operand]);
   return bound<Lanes, One.bounds>(value);
 }
 
@@ -49,21 +60,26 @@ INGOT_INLINE Floats<Lanes> apply_link(Floats<Lanes> value, const Floats<Lanes>* 
 template <auto Nest, Link... Links, int Operands>
 void run_chain(const float* const (&operands)[Operands], float* output) {
   constexpr int lanes = Nest.lanes();
-  broadcast_loop<Nest>(operands, output, [](const Floats<lanes>* values, float* to, auto count) __attribute__((always_inline)) {
-    Floats<lanes> value = values[0];
-    ((value = apply_link<lanes, Links>(value, values)), ...);
-    store<lanes, count>(value, to);
-  });
+  broadcast_loop<Nest>(operands, output,
+                       [](const Floats<lanes>* values, float* to, auto count) __attribute__((always_inline)) {
+                         Floats<lanes> value = values[0];
+                         ((value = apply_link<lanes, Links>(value, values)), ...);
+                         store<lanes, count>(value, to);
+                       });
 }
 
 template <auto Nest, Operation Kind, bool Rectified, int Lanes>
-void combine_int8(const std::int8_t* a, const std::int8_t* b, const Combiner<Lanes>& combiner, std::int8_t* output) {
+void combine_int8(const std::int8_t* a, const std::int8_t* b, const Combiner<Lanes>& combiner,
+                  std::int8_t* output) {
   const typename Isa<Lanes>::Narrower narrow(combiner.range);
   const std::int8_t* const operands[] = {a, b};
-  broadcast_loop<Nest>(operands, output, [&](const Ints<Lanes>* values, std::int8_t* to, auto count) __attribute__((always_inline)) {
-    const auto result = combiner.template apply<Kind, Rectified>(combiner.center(0, values[0]), combiner.center(1, values[1]));
-    store<Lanes, count>(result, narrow, to);
-  });
+  broadcast_loop<Nest>(operands, output,
+                       [&](const Ints<Lanes>* values, std::int8_t* to, auto count)
+                           __attribute__((always_inline)) {
+                             const auto result = combiner.template apply<Kind, Rectified>(
+                                 combiner.center(0, values[0]), combiner.center(1, values[1]));
+                             store<Lanes, count>(result, narrow, to);
+                           });
 }
 
 // `table` is indexed by the input's bits.
@@ -83,7 +99,8 @@ void quantize(const float* input, const Quantization& quantization, std::int8_t*
     const Vector steps = bound<lanes, Bounds{-512, 512}>(load<lanes, count>(input + first) / scale);
     // Just under a half, so that the sum's own rounding cannot carry a smaller fraction over.
     const Vector rounded = steps + xsimd::copysign(Vector(0.49999997F), steps);
-    store<lanes, count>(xsimd::to_int(xsimd::select(xsimd::isnan(steps), Vector(0.0F), rounded)), narrow, output + first);
+    store<lanes, count>(xsimd::to_int(xsimd::select(xsimd::isnan(steps), Vector(0.0F), rounded)), narrow,
+                        output + first);
   });
 }
 
@@ -93,7 +110,8 @@ void dequantize(const std::int8_t* input, const Quantization& quantization, floa
   const Ints<lanes> zero_point(quantization.zero_point);
   const Floats<lanes> scale(quantization.scale);
   for_blocks<Count, lanes>([&](int first, auto count) __attribute__((always_inline)) {
-    store<lanes, count>(xsimd::to_float(load<lanes, count>(input + first) - zero_point) * scale, output + first);
+    store<lanes, count>(xsimd::to_float(load<lanes, count>(input + first) - zero_point) * scale,
+                        output + first);
   });
 }
 

@@ -25,7 +25,8 @@ struct FloatEpilogue {
   // `bias` is empty if the layer has none.
   static constexpr Vector pack(const Values& bias, int vector) {
     Vector packed{};
-    if (bias.size() > 0) bias.gather<float>(vector * Lanes, 1, min(Lanes, Channels - vector * Lanes), packed.bias);
+    if (bias.size() > 0)
+      bias.gather<float>(vector * Lanes, 1, min(Lanes, Channels - vector * Lanes), packed.bias);
     return packed;
   }
 
@@ -33,7 +34,9 @@ struct FloatEpilogue {
   const float* residual;
   float* output;
 
-  [[nodiscard]] INGOT_INLINE Floats<Lanes> bias(int vector) const { return Floats<Lanes>::load_aligned(vectors[vector].bias); }
+  [[nodiscard]] INGOT_INLINE Floats<Lanes> bias(int vector) const {
+    return Floats<Lanes>::load_aligned(vectors[vector].bias);
+  }
 
   template <int Count, int Rows, int Vectors>
   INGOT_INLINE void finish(Floats<Lanes> (&sums)[Rows][Vectors], int pixel, int vector) const {
@@ -46,7 +49,8 @@ struct FloatEpilogue {
       for (int v = 0; v < Vectors; ++v) {
         auto value = bound<Lanes, Key.bounds>(sums[r][v]);
         if constexpr (Key.residual) {
-          value = bound<Lanes, Key.residual_bounds>(value + load_vector<Lanes, Count>(other + r * Channels, v));
+          value =
+              bound<Lanes, Key.residual_bounds>(value + load_vector<Lanes, Count>(other + r * Channels, v));
         }
         store_vector<Lanes, Count>(value, to + r * Channels, v);
       }
@@ -79,7 +83,9 @@ struct Int8Epilogue {
   OutputRange<> range;
   const Combiner<Lanes>* sum;  // operand 0 is this layer's result, operand 1 the residual
 
-  [[nodiscard]] INGOT_INLINE Ints<Lanes> bias(int vector) const { return Ints<Lanes>::load_aligned(vectors[vector].bias); }
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> bias(int vector) const {
+    return Ints<Lanes>::load_aligned(vectors[vector].bias);
+  }
 
   template <int Count, int Rows, int Vectors>
   INGOT_INLINE void finish(Ints<Lanes> (&sums)[Rows][Vectors], int pixel, int vector) const {
@@ -92,7 +98,8 @@ struct Int8Epilogue {
         for (int r = 0; r < Rows; ++r) sums[r][v] = rescaler.amplify(sums[r][v]);
       }
       INGOT_UNROLL
-      for (int r = 0; r < Rows; ++r) sums[r][v] = rescaler.multipliers.template apply<Key.bounds.low == 0>(sums[r][v]);
+      for (int r = 0; r < Rows; ++r)
+        sums[r][v] = rescaler.multipliers.template apply < Key.bounds.low == 0 > (sums[r][v]);
     }
     if constexpr (Key.residual) add_residual<Count>(sums, residual + first);
     narrow<Count>(sums, output + first);
@@ -107,9 +114,9 @@ struct Int8Epilogue {
     for (int r = 0; r < Rows; ++r) {
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        values[r][v] = sum->template apply<Operation::add, Key.residual_bounds.low == 0>(
-            xsimd::min(xsimd::max(values[r][v], low), high),
-            sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v)));
+        values[r][v] = sum->template apply < Operation::add,
+        Key.residual_bounds.low == 0 > (xsimd::min(xsimd::max(values[r][v], low), high),
+                                        sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v)));
       }
     }
   }
@@ -128,14 +135,15 @@ struct Int8Epilogue {
       const int b = min(i + 1, total - 1);
       const int c = min(i + 2, total - 1);
       const int d = min(i + 3, total - 1);
-      narrower(values[i / Vectors][i % Vectors], values[b / Vectors][b % Vectors], values[c / Vectors][c % Vectors],
-               values[d / Vectors][d % Vectors], bytes + i * Lanes);
+      narrower(values[i / Vectors][i % Vectors], values[b / Vectors][b % Vectors],
+               values[c / Vectors][c % Vectors], values[d / Vectors][d % Vectors], bytes + i * Lanes);
     }
     INGOT_UNROLL
     for (int r = 0; r < (dense ? 1 : Rows); ++r) {
       const std::int8_t* from = bytes + r * Vectors * Lanes;
       INGOT_UNROLL
-      for (int at = 0; at + piece <= row_bytes; at += piece) std::memcpy(to + r * Channels + at, from + at, piece);
+      for (int at = 0; at + piece <= row_bytes; at += piece)
+        std::memcpy(to + r * Channels + at, from + at, piece);
       constexpr int done = row_bytes / piece * piece;
       if constexpr (done < row_bytes) std::memcpy(to + r * Channels + done, from + done, row_bytes - done);
     }
@@ -143,6 +151,7 @@ struct Int8Epilogue {
 };
 
 template <int Lanes, int Channels, EpilogueKey Key>
-using Epilogue = std::conditional_t<Key.quantized, Int8Epilogue<Lanes, Channels, Key>, FloatEpilogue<Lanes, Channels, Key>>;
+using Epilogue = std::conditional_t<Key.quantized, Int8Epilogue<Lanes, Channels, Key>,
+                                    FloatEpilogue<Lanes, Channels, Key>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -11,8 +11,8 @@ namespace ingot::inline INGOT_ISA::detail::simd {
 // Calls `finish(value, taps, place, Int<count>)` with each vector of results.
 template <Window Geometry, bool Maximum, class T, class Finish>
 INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
-  constexpr WindowAxis y = Geometry.y;
-  constexpr WindowAxis x = Geometry.x;
+  static constexpr WindowAxis y = Geometry.y;
+  static constexpr WindowAxis x = Geometry.x;
   constexpr int channels = Geometry.input_channels;
   constexpr int lanes = lanes_for(channels);
   using Vector = Wide<lanes, T>;
@@ -32,12 +32,15 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
         for (int v = 0; v < vectors; ++v) results[v] = start;
         for (int ky = top; ky < bottom; ++ky) {
           for (int kx = left; kx < right; ++kx) {
-            const T* pixel = input + Geometry.input_index(line / y.output, y.source(row, ky), x.source(column, kx));
+            const T* pixel =
+                input + Geometry.input_index(line / y.output, y.source(row, ky), x.source(column, kx));
             INGOT_UNROLL
             for (int v = 0; v < vectors; ++v) {
               const Vector value = load_vector<lanes, count>(pixel + channel, v);
-              if constexpr (Maximum) results[v] = xsimd::select(value > results[v], value, results[v]);
-              else results[v] += value;
+              if constexpr (Maximum)
+                results[v] = xsimd::select(value > results[v], value, results[v]);
+              else
+                results[v] += value;
             }
           }
         }
@@ -70,15 +73,16 @@ void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* out
   static_assert(Maximum || Geometry.taps() <= max_int8_average_taps);
   constexpr int lanes = lanes_for(Geometry.input_channels);
   const typename Isa<lanes>::Narrower narrow({0, range.low, range.high});
-  reduce_windows<Geometry, Maximum>(input, output, [&](Ints<lanes> value, int taps, std::int8_t* to, auto count) {
-    if constexpr (!Maximum) {
-      const Floats<lanes> sum = xsimd::to_float(value);
-      const int half = taps / 2;
-      const Floats<lanes> nudge = xsimd::copysign(Floats<lanes>(static_cast<float>(half) + 0.5F), sum);
-      value = xsimd::to_int((sum + nudge) * Floats<lanes>(1 / static_cast<float>(taps)));
-    }
-    store<lanes, count>(value, narrow, to);
-  });
+  reduce_windows<Geometry, Maximum>(
+      input, output, [&](Ints<lanes> value, int taps, std::int8_t* to, auto count) {
+        if constexpr (!Maximum) {
+          const Floats<lanes> sum = xsimd::to_float(value);
+          const int half = taps / 2;
+          const Floats<lanes> nudge = xsimd::copysign(Floats<lanes>(static_cast<float>(half) + 0.5F), sum);
+          value = xsimd::to_int((sum + nudge) * Floats<lanes>(1 / static_cast<float>(taps)));
+        }
+        store<lanes, count>(value, narrow, to);
+      });
 }
 
 template <int Lanes>
@@ -91,9 +95,11 @@ struct MeanRescaler {
 template <Window Geometry, int Lanes>
 void mean(const std::int8_t* input, const MeanRescaler<Lanes>& scaling, std::int8_t* output) {
   const typename Isa<Lanes>::Narrower narrow(scaling.range);
-  reduce_windows<Geometry, false>(input, output, [&](Ints<Lanes> sum, int /*taps*/, std::int8_t* to, auto count) {
-    store<Lanes, count>(scaling.rescaler.template apply<false>(sum + Ints<Lanes>(scaling.offset)), narrow, to);
-  });
+  reduce_windows<Geometry, false>(
+      input, output, [&](Ints<Lanes> sum, int /*taps*/, std::int8_t* to, auto count) {
+        store<Lanes, count>(scaling.rescaler.template apply<false>(sum + Ints<Lanes>(scaling.offset)), narrow,
+                            to);
+      });
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -36,7 +36,8 @@ struct Rescaler {
 
   template <bool Rectified>
   [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> value) const {
-    if (amplifies) [[unlikely]] value = amplify(value);
+    if (amplifies) [[unlikely]]
+      value = amplify(value);
     return multipliers.template apply<Rectified>(value);
   }
 };
@@ -57,7 +58,8 @@ struct Combiner {
     for (int side = 0; side < 2; ++side) {
       combiner.zero_points[side] = rescales.zero_points[side];
       for (int lane = 0; lane < Lanes; ++lane) {
-        combiner.shifts[side] = BinaryRescales::headroom + combiner.operands[side].set(lane, rescales.operands[side]);
+        combiner.shifts[side] =
+            BinaryRescales::headroom + combiner.operands[side].set(lane, rescales.operands[side]);
       }
     }
     combiner.result = Rescaler<Lanes>::uniform(rescales.result);

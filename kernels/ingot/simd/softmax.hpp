@@ -22,15 +22,18 @@ void softmax(const float* input, float beta, float* output) {
     for_blocks<Depth, lanes>([&](int first, auto count) {
       const Vector exponentials = xsimd::exp((load<lanes, count>(input + first) - peak) * beta);
       store<lanes, count>(exponentials, output + first);
-      if constexpr (count == lanes) sums += exponentials;
-      else for (int i = 0; i < count; ++i) sum += output[first + i];
+      if constexpr (count == lanes)
+        sums += exponentials;
+      else
+        for (int i = 0; i < count; ++i) sum += output[first + i];
     });
     sums.store_unaligned(spread);
     for (const float value : spread) sum += value;
 
     const Vector scale(1 / sum);
-    for_blocks<Depth, lanes>(
-        [&](int first, auto count) { store<lanes, count>(load<lanes, count>(output + first) * scale, output + first); });
+    for_blocks<Depth, lanes>([&](int first, auto count) {
+      store<lanes, count>(load<lanes, count>(output + first) * scale, output + first);
+    });
   }
 }
 

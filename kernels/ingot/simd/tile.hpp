@@ -36,7 +36,9 @@ struct Tile {
 
 // In quarter cycles, on a core with two multipliers of latency 4 and two vector loads per cycle.
 constexpr int step_cost(int rows, int vectors) {
-  return rows == 0 || vectors == 0 ? 0 : max(4 * rows * vectors, 36) + rows + 2 * vectors + (rows > 4 * vectors ? 2 * rows : 0);
+  return rows == 0 || vectors == 0
+             ? 0
+             : max(4 * rows * vectors, 36) + rows + 2 * vectors + (rows > 4 * vectors ? 2 * rows : 0);
 }
 
 // The tile that covers `rows` by `vectors` most cheaply, partial tiles included. Rows that are not
@@ -49,7 +51,9 @@ constexpr Tile choose_tile(int rows, int vectors, int spare_registers, int even_
       const int weight_registers = r == 1 ? 1 : v;
       const bool even = even_rows == 0 || even_rows % r == 0;
       if (r * v + weight_registers + spare_registers > register_count || (!even && r > 8)) continue;
-      const auto panel = [&](int width) { return std::int64_t{rows / r} * step_cost(r, width) + step_cost(rows % r, width); };
+      const auto panel = [&](int width) {
+        return std::int64_t{rows / r} * step_cost(r, width) + step_cost(rows % r, width);
+      };
       const std::int64_t cost = (vectors / v * panel(v) + panel(vectors % v)) * (even ? 32 : 33);
       if (cost < best_cost) {
         best = {r, v};
@@ -62,14 +66,16 @@ constexpr Tile choose_tile(int rows, int vectors, int spare_registers, int even_
 
 // The weights of one dot-product step for one panel of output channels.
 template <class Dot, int Lanes, int Vectors>
-struct alignas(min<std::size_t>(Lanes * Dot::group * sizeof(typename Dot::Weight), tensor_alignment)) PanelStep {
+struct alignas(min<std::size_t>(Lanes* Dot::group * sizeof(typename Dot::Weight),
+                                tensor_alignment)) PanelStep {
   typename Dot::Weight weights[Vectors * Lanes * Dot::group];
 };
 
 // Adds `Steps` dot-product steps to `sums`. Row r's activations start at `rows[r] + offset`.
 template <class Dot, int Steps, int Rows, int Vectors, class Panel>
-INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors], const typename Dot::Activation* const (&rows)[Rows],
-                             std::ptrdiff_t offset, const Panel* panel) {
+INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors],
+                             const typename Dot::Activation* const (&rows)[Rows], std::ptrdiff_t offset,
+                             const Panel* panel) {
   constexpr int per_vector = Dot::Sums::size * Dot::group;
   INGOT_UNROLL_BY(2)
   for (std::ptrdiff_t step = 0; step < Steps; ++step) {

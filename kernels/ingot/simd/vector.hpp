@@ -44,8 +44,10 @@ constexpr int lanes_for(int count) {
 // These touch exactly `Count` elements. The other lanes read as zero.
 template <int Lanes, int Count = Lanes>
 INGOT_INLINE Floats<Lanes> load(const float* from) {
-  if constexpr (Count == Lanes) return Floats<Lanes>::load_unaligned(from);
-  else return Isa<Lanes>::template load_first<Count>(from);
+  if constexpr (Count == Lanes)
+    return Floats<Lanes>::load_unaligned(from);
+  else
+    return Isa<Lanes>::template load_first<Count>(from);
 }
 
 template <int Lanes, int Count = Lanes>

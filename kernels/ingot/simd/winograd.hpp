@@ -41,8 +41,10 @@ class Winograd {
   static constexpr Tile tile = choose_tile(patches, Output::vector_count, Dot::spare_registers, 0);
   static constexpr int panel_width = tile.vectors * lanes;
   // Weights that stay in the first-level cache need no reuse within a band.
-  static constexpr int band =
-      min(patches, round_up(depth * channels <= 1024 ? 1 : depth * channels <= 8192 ? 16 : 32, tile.rows));
+  static constexpr int band = min(patches, round_up(depth* channels <= 1024    ? 1
+                                                    : depth * channels <= 8192 ? 16
+                                                                               : 32,
+                                                    tile.rows));
 
   // The spare vector keeps the rows of a tile out of each other's cache sets.
   static constexpr int point_stride = round_up(depth, lanes);
@@ -83,7 +85,8 @@ class Winograd {
         const int count = min(band, patches - first);
         transform_inputs(input + window.input_index(item, 0, 0), first, count, transformed);
         for_blocks<channels, panel_width>([&](int channel, auto width) __attribute__((always_inline)) {
-          multiply<ceil_div<int>(width, lanes)>(transformed, count, weights + channel / panel_width * points * depth, products);
+          multiply<ceil_div<int>(width, lanes)>(transformed, count,
+                                                weights + channel / panel_width * points * depth, products);
           transform_outputs<width>(products, item, first, count, channel, output);
         });
       }
@@ -134,8 +137,10 @@ class Winograd {
       const auto checked = [&](int i, int j, int channel, auto width) __attribute__((always_inline)) {
         return y.inside(top + i) && x.inside(left + j) ? inner(i, j, channel, width) : Vector(0.0F);
       };
-      if (top >= 0 && left >= 0 && top + 4 <= y.input && left + 4 <= x.input) transform_patch(inner, to);
-      else transform_patch(checked, to);
+      if (top >= 0 && left >= 0 && top + 4 <= y.input && left + 4 <= x.input)
+        transform_patch(inner, to);
+      else
+        transform_patch(checked, to);
     }
   }
 
@@ -158,7 +163,8 @@ class Winograd {
   }
 
   template <int Vectors>
-  [[gnu::noinline]] static void multiply(const float* transformed, int count, const Packed* panel, float* products) {
+  [[gnu::noinline]] static void multiply(const float* transformed, int count, const Packed* panel,
+                                         float* products) {
     INGOT_UNROLL_BY(1)
     for (int point = 0; point < points; ++point, panel += depth) {
       const float* from = transformed + point * point_stride;
@@ -170,16 +176,18 @@ class Winograd {
       }
       if constexpr (patches % tile.rows != 0) {
         if (patch < count) {
-          multiply_tile<patches % tile.rows, Vectors>(from + patch * patch_stride, panel, to + patch * product_stride);
+          multiply_tile<patches % tile.rows, Vectors>(from + patch * patch_stride, panel,
+                                                      to + patch * product_stride);
         }
       }
     }
   }
 
   template <int Width>
-  INGOT_INLINE static void transform_outputs(const float* products, int item, int first, int count, int channel,
-                                             const Output& output) {
-    for (unsigned patch = first; patch < static_cast<unsigned>(first + count); ++patch, products += product_stride) {
+  INGOT_INLINE static void transform_outputs(const float* products, int item, int first, int count,
+                                             int channel, const Output& output) {
+    for (unsigned patch = first; patch < static_cast<unsigned>(first + count);
+         ++patch, products += product_stride) {
       const auto row = static_cast<int>(patch / across * 2);
       const auto column = static_cast<int>(patch % across * 2);
       for_blocks<Width, lanes>([&](int offset, auto width) __attribute__((always_inline)) {
@@ -201,7 +209,8 @@ class Winograd {
           Vector left[1][1] = {{halves[i][0] + halves[i][1] + halves[i][2]}};
           Vector right[1][1] = {{halves[i][1] - halves[i][2] - halves[i][3]}};
           output.template finish<width>(left, pixel, vector);
-          if (x.output % 2 == 0 || column + 1 < x.output) output.template finish<width>(right, pixel + 1, vector);
+          if (x.output % 2 == 0 || column + 1 < x.output)
+            output.template finish<width>(right, pixel + 1, vector);
         }
       });
     }

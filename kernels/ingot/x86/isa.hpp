@@ -66,16 +66,20 @@ struct Isa {
 
     template <bool Rectified>
     [[nodiscard]] INGOT_INLINE Ints apply(Ints value) const {
-      return R::shift_right(R::high_halves(round<Rectified>(R::multiply_even(value, load(even)), 0),
-                                           round<Rectified>(R::multiply_even(R::odd_lanes(value), load(odd)), 1)),
-                            right);
+      return R::shift_right(
+          R::high_halves(round<Rectified>(R::multiply_even(value, load(even)), 0),
+                         round<Rectified>(R::multiply_even(R::odd_lanes(value), load(odd)), 1)),
+          right);
     }
 
    private:
     template <bool Rectified>
     [[nodiscard]] INGOT_INLINE Raw round(Raw product, int parity) const {
-      if constexpr (Rectified) return R::add64(product, load(rounding[parity]));
-      else return R::add64(product, R::select_by_sign64(product, load(rounding[parity]), load(negative_rounding[parity])));
+      if constexpr (Rectified)
+        return R::add64(product, load(rounding[parity]));
+      else
+        return R::add64(
+            product, R::select_by_sign64(product, load(rounding[parity]), load(negative_rounding[parity])));
     }
   };
 
@@ -112,10 +116,13 @@ struct Isa {
 
     static constexpr std::int32_t staged_zero(std::int32_t zero_point) { return zero_point + 128; }
     INGOT_INLINE static void stage(const std::int8_t* from, Activation* to, std::int32_t /*zero_point*/) {
-      (Bytes::load_unaligned(from) ^ Bytes(std::int8_t{-128})).store_unaligned(reinterpret_cast<std::int8_t*>(to));
+      (Bytes::load_unaligned(from) ^ Bytes(std::int8_t{-128}))
+          .store_unaligned(reinterpret_cast<std::int8_t*>(to));
     }
     INGOT_INLINE static Ints weights(const Weight* from) { return load(from); }
-    INGOT_INLINE static Ints broadcast(const Activation* from) { return Ints(x86::load_bits<std::int32_t>(from)); }
+    INGOT_INLINE static Ints broadcast(const Activation* from) {
+      return Ints(x86::load_bits<std::int32_t>(from));
+    }
     INGOT_INLINE static Ints step(Ints sums, Ints activations, Ints weights) {
       return pinned<Ints>(R::dot_quads(sums, activations, weights));
     }
@@ -137,7 +144,9 @@ struct Isa {
       (Shorts(R::widen16(from)) - Shorts(static_cast<std::int16_t>(zero_point))).store_unaligned(to);
     }
     INGOT_INLINE static Ints weights(const Weight* from) { return Compact ? R::widen16(from) : load(from); }
-    INGOT_INLINE static Ints broadcast(const Activation* from) { return Ints(x86::load_bits<std::int32_t>(from)); }
+    INGOT_INLINE static Ints broadcast(const Activation* from) {
+      return Ints(x86::load_bits<std::int32_t>(from));
+    }
     INGOT_INLINE static Ints step(Ints sums, Ints activations, Ints weights) {
       return pinned<Ints>(R::add32(sums, R::multiply_pairs(activations, weights)));
     }

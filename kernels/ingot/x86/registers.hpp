@@ -59,11 +59,14 @@ struct Registers<4> {
 
 #if defined(__SSE4_1__)
   INGOT_INLINE static I widen16(const void* from) { return _mm_cvtepi8_epi16(_mm_loadu_si64(from)); }
-  INGOT_INLINE static I widen32(const void* from) { return _mm_cvtepi8_epi32(_mm_cvtsi32_si128(load_bits<int>(from))); }
+  INGOT_INLINE static I widen32(const void* from) {
+    return _mm_cvtepi8_epi32(_mm_cvtsi32_si128(load_bits<int>(from)));
+  }
   INGOT_INLINE static I multiply_even(I a, I b) { return _mm_mul_epi32(a, b); }
   INGOT_INLINE static I high_halves(I even, I odd) { return _mm_blend_epi16(odd_lanes(even), odd, 0xcc); }
   INGOT_INLINE static I select_by_sign64(I sign, I positive, I negative) {
-    return _mm_castpd_si128(_mm_blendv_pd(_mm_castsi128_pd(positive), _mm_castsi128_pd(negative), _mm_castsi128_pd(sign)));
+    return _mm_castpd_si128(
+        _mm_blendv_pd(_mm_castsi128_pd(positive), _mm_castsi128_pd(negative), _mm_castsi128_pd(sign)));
   }
 #else
   INGOT_INLINE static I widen16(const void* from) {
@@ -92,8 +95,11 @@ struct Registers<4> {
 #if defined(__AVX2__)
     return _mm_srav_epi32(a, load_bits<I>(counts));
 #else
-    const auto by = [&](int lane) { return _mm_castsi128_ps(_mm_sra_epi32(a, _mm_cvtsi32_si128(counts[lane]))); };
-    return _mm_castps_si128(_mm_shuffle_ps(_mm_shuffle_ps(by(0), by(1), 0x50), _mm_shuffle_ps(by(2), by(3), 0xfa), 0x88));
+    const auto by = [&](int lane) {
+      return _mm_castsi128_ps(_mm_sra_epi32(a, _mm_cvtsi32_si128(counts[lane])));
+    };
+    return _mm_castps_si128(
+        _mm_shuffle_ps(_mm_shuffle_ps(by(0), by(1), 0x50), _mm_shuffle_ps(by(2), by(3), 0xfa), 0x88));
 #endif
   }
 
@@ -121,9 +127,12 @@ struct Registers<8> {
   INGOT_INLINE static F min(F a, F b) { return _mm256_min_ps(a, b); }
   template <int Count>
   INGOT_INLINE static F load_first(const float* from) {
-    if constexpr (Count < 4) return _mm256_set_m128(_mm_setzero_ps(), Registers<4>::load_first<Count>(from));
-    else if constexpr (Count == 4) return _mm256_set_m128(_mm_setzero_ps(), _mm_loadu_ps(from));
-    else return _mm256_set_m128(Registers<4>::load_first<Count - 4>(from + 4), _mm_loadu_ps(from));
+    if constexpr (Count < 4)
+      return _mm256_set_m128(_mm_setzero_ps(), Registers<4>::load_first<Count>(from));
+    else if constexpr (Count == 4)
+      return _mm256_set_m128(_mm_setzero_ps(), _mm_loadu_ps(from));
+    else
+      return _mm256_set_m128(Registers<4>::load_first<Count - 4>(from + 4), _mm_loadu_ps(from));
   }
 
   INGOT_INLINE static I add32(I a, I b) { return _mm256_add_epi32(a, b); }
@@ -141,8 +150,8 @@ struct Registers<8> {
   INGOT_INLINE static I multiply_even(I a, I b) { return _mm256_mul_epi32(a, b); }
   INGOT_INLINE static I high_halves(I even, I odd) { return _mm256_blend_epi32(odd_lanes(even), odd, 0xaa); }
   INGOT_INLINE static I select_by_sign64(I sign, I positive, I negative) {
-    return _mm256_castpd_si256(
-        _mm256_blendv_pd(_mm256_castsi256_pd(positive), _mm256_castsi256_pd(negative), _mm256_castsi256_pd(sign)));
+    return _mm256_castpd_si256(_mm256_blendv_pd(_mm256_castsi256_pd(positive), _mm256_castsi256_pd(negative),
+                                                _mm256_castsi256_pd(sign)));
   }
   INGOT_INLINE static I shift_right(I a, const std::int32_t* counts) {
     return _mm256_srav_epi32(a, _mm256_loadu_si256(reinterpret_cast<const I*>(counts)));
@@ -185,7 +194,8 @@ struct Registers<16> {
   INGOT_INLINE static I pack16(I a, I b) { return _mm512_packs_epi16(a, b); }
   INGOT_INLINE static I add16_saturating(I a, I b) { return _mm512_adds_epi16(a, b); }
   INGOT_INLINE static I order_packed(I a) {
-    return _mm512_permutexvar_epi32(_mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0), a);
+    return _mm512_permutexvar_epi32(_mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0),
+                                    a);
   }
   INGOT_INLINE static I widen16(const void* from) {
     return _mm512_cvtepi8_epi16(_mm256_loadu_si256(static_cast<const __m256i*>(from)));

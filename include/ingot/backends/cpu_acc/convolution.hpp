@@ -46,14 +46,18 @@ struct WeightedWorkload : Workload {
   static constexpr std::uint64_t in_place = add == 0 ? 0 : std::uint64_t{1} << residual;
   static constexpr std::uint64_t packed = Layer::has_bias ? 0b110 : 0b010;
 
-  static constexpr auto weights(const OperandNumbers& numbers, int index) { return Kernel::pack(numbers.values(1), index); }
+  static constexpr auto weights(const OperandNumbers& numbers, int index) {
+    return Kernel::pack(numbers.values(1), index);
+  }
 
   static constexpr auto channels(const OperandNumbers& numbers, int vector) {
     const Values bias = Layer::has_bias ? numbers.values(2) : Values{};
     if constexpr (Layer::quantized) {
       return Output::pack(
           bias, vector,
-          [&](int channel) { return Kernel::bias_offset(numbers.values(1), channel, numbers.input().zero_point); },
+          [&](int channel) {
+            return Kernel::bias_offset(numbers.values(1), channel, numbers.input().zero_point);
+          },
           [&](int channel) { return Layer::rescale(numbers, channel); });
     } else {
       return Output::pack(bias, vector);
@@ -64,7 +68,9 @@ struct WeightedWorkload : Workload {
     std::int32_t input_zero_point;
     OutputRange<> range;
   };
-  static constexpr Edges edges(const OperandNumbers& numbers) { return {numbers.input().zero_point, Layer::range(numbers)}; }
+  static constexpr Edges edges(const OperandNumbers& numbers) {
+    return {numbers.input().zero_point, Layer::range(numbers)};
+  }
 
   static constexpr simd::Combiner<Kernel::lanes> sum(const OperandNumbers& numbers) {
     const BinaryOptions options{Operation::add, S::traits[add].activation};
@@ -73,12 +79,15 @@ struct WeightedWorkload : Workload {
   }
 
   static constexpr int channel_cost() {
-    if constexpr (Layer::quantized) return Kernel::lanes * (Kernel::offset_cost + 100);
-    else return Kernel::lanes;
+    if constexpr (Layer::quantized)
+      return Kernel::lanes * (Kernel::offset_cost + 100);
+    else
+      return Kernel::lanes;
   }
-  using Tables = decltype(std::tuple_cat(
-      std::tuple<Table<&weights, Kernel::packed_count, Kernel::pack_cost>, Table<&channels, Output::vector_count, channel_cost()>>{},
-      TablesIf<Layer::quantized, Table<&edges>>{}, TablesIf<Layer::quantized && add != 0, Table<&sum>>{}));
+  using Tables = decltype(std::tuple_cat(std::tuple<Table<&weights, Kernel::packed_count, Kernel::pack_cost>,
+                                                    Table<&channels, Output::vector_count, channel_cost()>>{},
+                                         TablesIf<Layer::quantized, Table<&edges>>{},
+                                         TablesIf<Layer::quantized && add != 0, Table<&sum>>{}));
 
   static void run(const auto& arguments) {
     Output output{};
@@ -108,7 +117,8 @@ struct Weighted {
       if (run[layer].traits.is_add) return false;
     }
     const int elements = next.output.shape.elements();
-    return next.traits.is_add && next.inputs[0].shape.elements() == elements && next.inputs[1].shape.elements() == elements;
+    return next.traits.is_add && next.inputs[0].shape.elements() == elements &&
+           next.inputs[1].shape.elements() == elements;
   }
 };
 
@@ -124,7 +134,8 @@ struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Weighted {
 
   template <class S, auto Key = detail::acc::convolution_key<S>()>
   using For = detail::acc::WeightedWorkload<
-      S, std::conditional_t<detail::simd::suits_winograd(Key), detail::simd::Winograd<Key>, detail::simd::Convolution<Key>>>;
+      S, std::conditional_t<detail::simd::suits_winograd(Key), detail::simd::Winograd<Key>,
+                            detail::simd::Convolution<Key>>>;
 };
 
 template <DepthwiseConv2dOptions Options>
@@ -133,7 +144,8 @@ struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted 
 
   static constexpr Status claim(const NodeView& node) {
     const bool exact = node.inputs[1].shape.product(1, 3) <= detail::simd::max_int8_depthwise_taps;
-    return exact || !is_quantized(node.output.type) ? Weighted::claim(node) : "its int8 kernel takes at most 514 taps";
+    return exact || !is_quantized(node.output.type) ? Weighted::claim(node)
+                                                    : "its int8 kernel takes at most 514 taps";
   }
 
   template <class S>

@@ -50,7 +50,8 @@ struct FloatChain<S, std::integer_sequence<int, Position...>> : Workload {
 
   static void run(const auto& arguments) {
     const float* operands[operand_count];
-    for (int i = 0; i < operand_count; ++i) operands[i] = static_cast<const float*>(arguments.inputs[program.inputs[i]]);
+    for (int i = 0; i < operand_count; ++i)
+      operands[i] = static_cast<const float*>(arguments.inputs[program.inputs[i]]);
     constexpr auto nest = simd::LoopNest<operand_count>::over(S::output().shape, program.shapes);
     simd::run_chain<nest, program.links[Position]...>(operands, arguments.output());
   }
@@ -71,7 +72,9 @@ template <class S>
 constexpr std::int8_t activation_entry(const OperandNumbers& numbers, int bits) {
   auto value = static_cast<std::int8_t>(bits);
   [&]<int... Position>(std::integer_sequence<int, Position...>) {
-    ((value = activate(S::template Layer<Position>::options, numbers.input(Position), S::result(numbers, Position), value)), ...);
+    ((value = activate(S::template Layer<Position>::options, numbers.input(Position),
+                       S::result(numbers, Position), value)),
+     ...);
   }(std::make_integer_sequence<int, S::layer_count>{});
   return value;
 }
@@ -96,7 +99,8 @@ struct Int8Binary : Workload {
   static constexpr std::uint64_t in_place = 0b11;
 
   static constexpr simd::Combiner<nest.lanes()> combiner(const OperandNumbers& numbers) {
-    return simd::Combiner<nest.lanes()>::of(binary_rescales(options, numbers.input(0), numbers.input(1), numbers.output()));
+    return simd::Combiner<nest.lanes()>::of(
+        binary_rescales(options, numbers.input(0), numbers.input(1), numbers.output()));
   }
   using Tables = std::tuple<Table<&combiner>>;
 
@@ -114,8 +118,10 @@ struct VectorConversion : ref::ReferenceFor<S> {
 
   static void run(const auto& arguments) {
     constexpr int count = S::input().shape.elements();
-    if constexpr (quantizes) simd::quantize<count>(arguments.input(), arguments.table()->output, arguments.output());
-    else simd::dequantize<count>(arguments.input(), arguments.table()->input, arguments.output());
+    if constexpr (quantizes)
+      simd::quantize<count>(arguments.input(), arguments.table()->output, arguments.output());
+    else
+      simd::dequantize<count>(arguments.input(), arguments.table()->input, arguments.output());
   }
 };
 
@@ -132,13 +138,15 @@ struct Elementwise {
 template <UnaryOptions Options>
 struct Implementation<CpuAcc, Unary<Options>> : detail::acc::Elementwise {
   template <class S>
-  using For = std::conditional_t<is_quantized(S::input().type), detail::acc::ActivationLookup<S>, detail::acc::FloatChain<S>>;
+  using For = std::conditional_t<is_quantized(S::input().type), detail::acc::ActivationLookup<S>,
+                                 detail::acc::FloatChain<S>>;
 };
 
 template <BinaryOptions Options>
 struct Implementation<CpuAcc, Binary<Options>> : detail::acc::Elementwise {
   template <class S>
-  using For = std::conditional_t<is_quantized(S::input().type), detail::acc::Int8Binary<S>, detail::acc::FloatChain<S>>;
+  using For = std::conditional_t<is_quantized(S::input().type), detail::acc::Int8Binary<S>,
+                                 detail::acc::FloatChain<S>>;
 };
 
 template <ConvertOptions Options>
@@ -149,9 +157,10 @@ struct Implementation<CpuAcc, Convert<Options>> {
   }
 
   template <class S>
-  using For = std::conditional_t<has_vector_kernel(S::input().type), detail::acc::VectorConversion<S>,
-                                 std::conditional_t<size_of(S::input().type) == 1, detail::acc::ConversionLookup<S>,
-                                                    detail::ref::ReferenceFor<S>>>;
+  using For =
+      std::conditional_t<has_vector_kernel(S::input().type), detail::acc::VectorConversion<S>,
+                         std::conditional_t<size_of(S::input().type) == 1, detail::acc::ConversionLookup<S>,
+                                            detail::ref::ReferenceFor<S>>>;
 };
 
 }  // namespace ingot::inline INGOT_ISA

@@ -54,8 +54,10 @@ struct MeanWorkload : Workload {
   using Tables = TablesIf<is_quantized(S::input().type), Table<&scaling>>;
 
   static void run(const auto& arguments) {
-    if constexpr (is_quantized(S::input().type)) simd::mean<window>(arguments.input(), *arguments.table(), arguments.output());
-    else simd::pool<window, false, Bounds{}>(arguments.input(), arguments.output());
+    if constexpr (is_quantized(S::input().type))
+      simd::mean<window>(arguments.input(), *arguments.table(), arguments.output());
+    else
+      simd::pool<window, false, Bounds{}>(arguments.input(), arguments.output());
   }
 };
 
@@ -66,8 +68,8 @@ struct SoftmaxWorkload : Workload {
 
   static void run(const auto& arguments) {
     constexpr int depth = S::input().shape.back();
-    simd::softmax<S::input().shape.elements() / depth, depth>(arguments.input(), S::template Layer<0>::options.beta,
-                                                              arguments.output());
+    simd::softmax<S::input().shape.elements() / depth, depth>(
+        arguments.input(), S::template Layer<0>::options.beta, arguments.output());
   }
 };
 
@@ -95,7 +97,8 @@ struct Implementation<CpuAcc, Mean<Options>> {
 template <SoftmaxOptions Options>
 struct Implementation<CpuAcc, Softmax<Options>> {
   template <class S>
-  using For = std::conditional_t<is_quantized(S::input().type), detail::ref::ReferenceFor<S>, detail::acc::SoftmaxWorkload<S>>;
+  using For = std::conditional_t<is_quantized(S::input().type), detail::ref::ReferenceFor<S>,
+                                 detail::acc::SoftmaxWorkload<S>>;
 };
 
 }  // namespace ingot::inline INGOT_ISA

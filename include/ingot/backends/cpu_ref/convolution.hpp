@@ -14,7 +14,9 @@ struct FloatArithmetic {
   Bounds bounds;
 
   static Sum multiply_add(Sum sum, float input, float weight) { return sum + input * weight; }
-  [[nodiscard]] float finish(Sum sum, int channel) const { return bounds(bias != nullptr ? sum + bias[channel] : sum); }
+  [[nodiscard]] float finish(Sum sum, int channel) const {
+    return bounds(bias != nullptr ? sum + bias[channel] : sum);
+  }
 };
 
 struct Int8Arithmetic {
@@ -42,15 +44,16 @@ struct Filters {
 };
 
 template <class Arithmetic, class Value = typename Arithmetic::Value>
-Value convolve_one(const Window& window, const Filters& filters, const Arithmetic& arithmetic, const Value* image,
-                   const Value* weights, int y, int x, int channel) {
+Value convolve_one(const Window& window, const Filters& filters, const Arithmetic& arithmetic,
+                   const Value* image, const Value* weights, int y, int x, int channel) {
   const int depth = window.input_channels / filters.groups;
   const int group = channel / (window.output_channels / filters.groups);
   typename Arithmetic::Sum sum = 0;
   for (int ky = window.y.first_tap(y); ky < window.y.end_tap(y); ++ky) {
     for (int kx = window.x.first_tap(x); kx < window.x.end_tap(x); ++kx) {
       const Value* pixel = image + window.input_index(0, window.y.source(y, ky), window.x.source(x, kx));
-      const Value* tap = weights + channel * filters.channel_stride + (ky * window.x.taps + kx) * filters.tap_stride;
+      const Value* tap =
+          weights + channel * filters.channel_stride + (ky * window.x.taps + kx) * filters.tap_stride;
       for (int i = 0; i < depth; ++i) sum = arithmetic.multiply_add(sum, pixel[group * depth + i], tap[i]);
     }
   }
@@ -91,17 +94,20 @@ struct Convolution {
     static constexpr Int8Arithmetic edges(const OperandNumbers& numbers) {
       return {nullptr, nullptr, numbers.input().zero_point, Layer::range(numbers)};
     }
-    using Tables = TablesIf<Layer::quantized, Table<&edges>, Table<&Layer::rescale, Layer::window.output_channels, 32>>;
+    using Tables =
+        TablesIf<Layer::quantized, Table<&edges>, Table<&Layer::rescale, Layer::window.output_channels, 32>>;
 
     static void run(const auto& arguments) {
       auto arithmetic = [&] {
-        if constexpr (Layer::quantized) return *arguments.template table<0>();
-        else return FloatArithmetic{nullptr, bounds_of(Layer::options.activation)};
+        if constexpr (Layer::quantized)
+          return *arguments.template table<0>();
+        else
+          return FloatArithmetic{nullptr, bounds_of(Layer::options.activation)};
       }();
       if constexpr (Layer::quantized) arithmetic.rescales = arguments.template table<1>();
       if constexpr (Layer::has_bias) arithmetic.bias = arguments.template input<2>();
-      convolve(Layer::window, filters_of(Layer::options, Layer::window), arithmetic, arguments.template input<0>(),
-               arguments.template input<1>(), arguments.output());
+      convolve(Layer::window, filters_of(Layer::options, Layer::window), arithmetic,
+               arguments.template input<0>(), arguments.template input<1>(), arguments.output());
     }
   };
 };

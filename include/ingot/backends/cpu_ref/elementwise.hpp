@@ -18,7 +18,8 @@ struct LibraryMaths {
   static float erfc(float x) { return std::erfc(x); }
 };
 
-constexpr std::int8_t combine_int8(Operation operation, const BinaryRescales& rescales, std::int32_t a, std::int32_t b) {
+constexpr std::int8_t combine_int8(Operation operation, const BinaryRescales& rescales, std::int32_t a,
+                                   std::int32_t b) {
   a -= rescales.zero_points[0];
   b -= rescales.zero_points[1];
   if (operation != Operation::multiply) {
@@ -29,8 +30,8 @@ constexpr std::int8_t combine_int8(Operation operation, const BinaryRescales& re
 }
 
 template <class T, class Combine>
-void broadcast(const Shape& a_shape, const Shape& b_shape, const Shape& shape, const T* a, const T* b, T* output,
-               Combine combined) {
+void broadcast(const Shape& a_shape, const Shape& b_shape, const Shape& shape, const T* a, const T* b,
+               T* output, Combine combined) {
   for (int i = 0; i < shape.elements(); ++i) {
     output[i] = combined(a[broadcast_index(a_shape, shape, i)], b[broadcast_index(b_shape, shape, i)]);
   }
@@ -54,8 +55,10 @@ struct Implementation<CpuRef, Unary<Options>> {
       const auto* input = arguments.input();
       auto* output = arguments.output();
       for (int i = 0; i < S::input().shape.elements(); ++i) {
-        if constexpr (quantized) output[i] = arguments.table()[input[i] + 128];
-        else output[i] = detail::activate<detail::ref::LibraryMaths>(Options, input[i]);
+        if constexpr (quantized)
+          output[i] = arguments.table()[input[i] + 128];
+        else
+          output[i] = detail::activate<detail::ref::LibraryMaths>(Options, input[i]);
       }
     }
   };
@@ -74,14 +77,15 @@ struct Implementation<CpuRef, Binary<Options>> {
     using Tables = detail::TablesIf<quantized, Table<&rescales>>;
 
     static void run(const auto& arguments) {
-      detail::ref::broadcast(S::input(0).shape, S::input(1).shape, S::output().shape, arguments.template input<0>(),
-                             arguments.template input<1>(), arguments.output(), [&](auto a, auto b) {
-                               if constexpr (quantized) {
-                                 return detail::ref::combine_int8(Options.operation, *arguments.table(), a, b);
-                               } else {
-                                 return detail::bounds_of(Options.activation)(detail::combine(Options.operation, a, b));
-                               }
-                             });
+      detail::ref::broadcast(
+          S::input(0).shape, S::input(1).shape, S::output().shape, arguments.template input<0>(),
+          arguments.template input<1>(), arguments.output(), [&](auto a, auto b) {
+            if constexpr (quantized) {
+              return detail::ref::combine_int8(Options.operation, *arguments.table(), a, b);
+            } else {
+              return detail::bounds_of(Options.activation)(detail::combine(Options.operation, a, b));
+            }
+          });
     }
   };
 };
@@ -96,7 +100,8 @@ struct Implementation<CpuRef, Convert<Options>> {
 
     static void run(const auto& arguments) {
       const Conversion convert = *arguments.table();
-      for (int i = 0; i < S::input().shape.elements(); ++i) arguments.output()[i] = convert(arguments.input()[i]);
+      for (int i = 0; i < S::input().shape.elements(); ++i)
+        arguments.output()[i] = convert(arguments.input()[i]);
     }
   };
 };

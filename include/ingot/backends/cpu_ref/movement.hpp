@@ -24,11 +24,11 @@ void pad(const Shape& shape, const Shape& before, const Shape& padded, T value, 
   }
 }
 
-inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std::size_t from_stride, void* to,
-                      std::size_t to_stride) {
+inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std::size_t from_stride,
+                      void* to, std::size_t to_stride) {
   for (std::size_t row = 0; row < rows; ++row) {
-    std::memcpy(static_cast<std::byte*>(to) + row * to_stride, static_cast<const std::byte*>(from) + row * from_stride,
-                bytes);
+    std::memcpy(static_cast<std::byte*>(to) + row * to_stride,
+                static_cast<const std::byte*>(from) + row * from_stride, bytes);
   }
 }
 
@@ -55,13 +55,16 @@ struct Implementation<CpuRef, Pad<Options>> {
     using T = Storage<S::input().type>;
     static constexpr const char* kernel = "copy";
 
-    static constexpr T zero(const OperandNumbers& numbers) { return static_cast<T>(numbers.input().zero_point); }
+    static constexpr T zero(const OperandNumbers& numbers) {
+      return static_cast<T>(numbers.input().zero_point);
+    }
     using Tables = std::tuple<Table<&zero>>;
 
     static void run(const auto& arguments) {
       T value = *arguments.table();
       if constexpr (S::input_count == 2) value = *arguments.template input<1>();
-      detail::ref::pad(S::input().shape, Options.before, S::output().shape, value, arguments.input(), arguments.output());
+      detail::ref::pad(S::input().shape, Options.before, S::output().shape, value, arguments.input(),
+                       arguments.output());
     }
   };
 };

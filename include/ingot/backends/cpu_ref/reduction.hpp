@@ -27,8 +27,10 @@ auto pool_one(Pooling kind, const Window& window, const T* channel, int y, int x
     }
   }
   if (kind == Pooling::max) return largest;
-  if constexpr (std::is_same_v<T, float>) return sum / count;
-  else return (sum > 0 ? sum + count / 2 : sum - count / 2) / count;
+  if constexpr (std::is_same_v<T, float>)
+    return sum / count;
+  else
+    return (sum > 0 ? sum + count / 2 : sum - count / 2) / count;
 }
 
 template <class T>
@@ -61,7 +63,8 @@ inline void softmax_row(int depth, float beta, const float* input, float* output
 }
 
 // `exponentials` is indexed by the distance from the row's largest input.
-inline void softmax_row(int depth, const std::int32_t* exponentials, const std::int8_t* input, std::int8_t* output) {
+inline void softmax_row(int depth, const std::int32_t* exponentials, const std::int8_t* input,
+                        std::int8_t* output) {
   std::int8_t largest = input[0];
   for (int i = 1; i < depth; ++i) largest = max(largest, input[i]);
   std::uint64_t sum = 0;
@@ -87,12 +90,14 @@ struct Implementation<CpuRef, Pool2d<Kind, Options>> {
 
     static void run(const auto& arguments) {
       const auto limits = [&] {
-        if constexpr (is_quantized(S::input().type)) return *arguments.table();
-        else return detail::bounds_of(Options.activation);
+        if constexpr (is_quantized(S::input().type))
+          return *arguments.table();
+        else
+          return detail::bounds_of(Options.activation);
       }();
       using T = Storage<S::input().type>;
-      detail::ref::pool(Kind, window, static_cast<T>(limits.low), static_cast<T>(limits.high), arguments.input(),
-                        arguments.output());
+      detail::ref::pool(Kind, window, static_cast<T>(limits.low), static_cast<T>(limits.high),
+                        arguments.input(), arguments.output());
     }
   };
 };
@@ -142,7 +147,8 @@ struct Implementation<CpuRef, Softmax<Options>> {
       constexpr int depth = S::input().shape.back();
       for (int row = 0; row < S::input().shape.elements(); row += depth) {
         if constexpr (quantized) {
-          detail::ref::softmax_row(depth, arguments.table(), arguments.input() + row, arguments.output() + row);
+          detail::ref::softmax_row(depth, arguments.table(), arguments.input() + row,
+                                   arguments.output() + row);
         } else {
           detail::ref::softmax_row(depth, Options.beta, arguments.input() + row, arguments.output() + row);
         }

@@ -1,0 +1,10 @@
+find_package(benchmark QUIET)
+find_package(Eigen3 QUIET NO_MODULE)
+if(NOT benchmark_FOUND OR NOT Eigen3_FOUND)
+  message(STATUS "No kernel benchmarks: they need libbenchmark-dev and libeigen3-dev")
+  return()
+endif()
+
+add_executable(kernel_bench kernels.cpp)
+target_compile_options(kernel_bench PRIVATE ${INGOT_NATIVE_FLAG})
+target_link_libraries(kernel_bench PRIVATE ingot::ingot ingot_warnings Eigen3::Eigen benchmark::benchmark_main)

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing. On other systems it says what to install.
+#
+#   scripts/setup.sh GROUP...    with groups among: command tests bench lint targets
+set -euo pipefail
+
+packages=()
+for group in "$@"; do
+  case $group in
+    command) packages+=(g++ make cmake libxsimd-dev libflatbuffers-dev flatbuffers-compiler libcli11-dev
+      nlohmann-json3-dev) ;;
+    tests) packages+=(doctest-dev python3-numpy python3-pytest) ;;
+    bench) packages+=(libbenchmark-dev libeigen3-dev python3-venv) ;;
+    lint) packages+=(git clang-19 clang-format-19 clang-tidy-19 shellcheck python3-venv) ;;
+    targets) packages+=(clang-19 libclang-rt-19-dev libsimde-dev qemu-user g++-aarch64-linux-gnu) ;;
+    *) echo "unknown group: $group" >&2 && exit 2 ;;
+  esac
+done
+
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian or Ubuntu. If the build fails, install your system's equivalents of:" >&2
+  echo "  ${packages[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+  dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+echo "Installing ${missing[*]}" >&2
+as_root=()
+if ((EUID != 0)); then
+  command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]}" >&2 && exit 1; }
+  as_root=(sudo)
+fi
+"${as_root[@]}" apt-get update -qq >&2
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2

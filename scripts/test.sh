@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Builds everything and runs the tests. Arguments go to cmake.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+scripts/setup.sh command tests
+cmake -S . -B "$build" -DBUILD_TESTING=ON "$@"
+cmake --build "$build" -j "$jobs"
+ctest --test-dir "$build" -j "$jobs" --output-on-failure
+
+corpus=${INGOT_SHARED:-../shared}
+[[ -d $corpus/models ]] || echo "The tests on real models and operators were skipped: there is no corpus in $corpus."

@@ -1,0 +1,44 @@
+ingot_require_package(doctest doctest-dev)
+
+add_library(test_main OBJECT support/main.cpp)
+target_include_directories(test_main PUBLIC .)
+target_link_libraries(test_main PUBLIC doctest::doctest ingot::ingot ingot_warnings)
+
+function(ingot_add_test name)
+  add_executable(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE ${INGOT_NATIVE_FLAG})
+  target_link_libraries(${name} PRIVATE test_main)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
+ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
+ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/layers_test.cpp unit/network_test.cpp unit/planner_test.cpp)
+ingot_add_test(allocation_test unit/allocation_test.cpp)
+target_include_directories(allocation_test PRIVATE ${PROJECT_BINARY_DIR}/examples)
+add_dependencies(allocation_test digits)
+
+# The first Python that has the packages: the one on PATH may not be the system's.
+if(NOT INGOT_TEST_PYTHON)
+  foreach(python python3 /usr/bin/python3)
+    execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(NOT failed)
+      set(INGOT_TEST_PYTHON ${python} CACHE STRING "A Python with NumPy and pytest")
+      break()
+    endif()
+  endforeach()
+endif()
+
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(file ${python_tests})
+  get_filename_component(name ${file} NAME_WE)
+  if(INGOT_TEST_PYTHON)
+    add_test(NAME ${name} COMMAND ${INGOT_TEST_PYTHON} -m pytest ${file})
+  else()
+    add_test(NAME ${name} COMMAND sh -c "echo 'Install python3-numpy and python3-pytest, then run cmake again.'; exit 1")
+  endif()
+  # A file whose tests were all skipped ends with a line that starts with their number.
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "INGOT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}"
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped(, [0-9]+ deselected)? in ")
+endforeach()

@@ -1,0 +1,47 @@
+#include "kernels/cases.hpp"
+
+namespace ingot::test {
+namespace {
+
+template <class T, int Seed>
+struct SeededConv : ConvCase<T, seeded_geometry(Seed).input, seeded_geometry(Seed).outputs,
+                             seeded_geometry(Seed).kernel, options_of<Conv2dOptions>(seeded_geometry(Seed))> {
+};
+
+template <class T, int Rows, int Depth, int Units>
+using DenseCase = Weighted<T, FullyConnected<>, Shape{Rows, Depth}, Shape{Units, Depth}, Units>;
+
+TEST_CASE("convolutions of seeded shapes") {
+  sweep<SeededConv, float, 0, INGOT_SWEEP_SEEDS>();
+  sweep<SeededConv, QAsymmS8, 1000, INGOT_SWEEP_SEEDS>();
+}
+
+TEST_CASE_TEMPLATE("convolutions over several bands", T, float, QAsymmS8) {
+  check_against_reference<ConvCase<T, Shape{2, 19, 23, 33}, 5, {3, 3}, {.padding = same}>>();
+  check_against_reference<ConvCase<T, Shape{1, 37, 11, 67}, 19, {1, 1}>>();
+  check_against_reference<ConvCase<T, Shape{1, 29, 30, 21}, 9, {1, 1}, {.stride = {2, 2}}>>();
+  check_against_reference<
+      ConvCase<T, Shape{1, 1, 300, 7}, 18, {1, 5}, {.stride = {1, 2}, .padding = same}>>();
+  check_against_reference<
+      ConvCase<T, Shape{1, 300, 1, 9}, 8, {3, 1}, {.dilation = {4, 1}, .padding = same}>>();
+}
+
+TEST_CASE("Winograd with odd sizes, partial vectors and uneven padding") {
+  using Odd = ConvCase<float, Shape{2, 9, 11, 13}, 21, {3, 3}, {.padding = same, .activation = relu}>;
+  CHECK(
+      std::string_view(Network<Odd, Backends<CpuAcc>, Loadable>::steps()[0].kernel).starts_with("winograd"));
+  check_against_reference<Odd>();
+  check_against_reference<ConvCase<float, Shape{1, 12, 15, 40}, 70, {3, 3}>>();
+  check_against_reference<ConvCase<float, Shape{1, 6, 5, 16}, 12, {3, 3}, {.padding = {3, 0, 1, 4}}>>();
+}
+
+TEST_CASE_TEMPLATE("fully connected layers", T, float, QAsymmS8) {
+  check_against_reference<DenseCase<T, 1, 1, 1>>();
+  check_against_reference<DenseCase<T, 1, 67, 131>>();
+  check_against_reference<DenseCase<T, 1, 301, 3>>();
+  check_against_reference<DenseCase<T, 3, 33, 25>>();
+  check_against_reference<DenseCase<T, 13, 5, 41>>();
+}
+
+}  // namespace
+}  // namespace ingot::test

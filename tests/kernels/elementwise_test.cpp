@@ -1,0 +1,80 @@
+#include "kernels/cases.hpp"
+
+namespace ingot::test {
+namespace {
+
+struct Pair {
+  Shape a;
+  Shape b;
+  BinaryOptions options;
+};
+
+// Each axis is shared, or broadcast in either operand, and the second may lack leading axes.
+constexpr Pair seeded_pair(int seed) {
+  Dice dice(seed);
+  Pair pair;
+  const int rank = dice.between(1, 5);
+  const int missing = dice.among({0, 0, 1, rank});
+  for (int axis = 0; axis < rank; ++axis) {
+    const int dim = axis + 1 == rank ? awkward_count(dice) : dice.between(1, 4);
+    const int repeats = dice.between(0, 4);
+    pair.a.append(repeats == 0 ? 1 : dim);
+    if (axis >= missing) pair.b.append(repeats == 1 ? 1 : dim);
+  }
+  pair.options = {static_cast<Operation>(seed % 3),
+                  dice.among({Clamp::none, Clamp::none, relu, relu_n1_to_1})};
+  return pair;
+}
+
+template <class T, int Seed>
+struct SeededBinary
+    : Graph<Input<"a", TensorOf<T, seeded_pair(Seed).a>>, Input<"b", TensorOf<T, seeded_pair(Seed).b>>,
+            Node<"y", Binary<seeded_pair(Seed).options>, "a", "b">, Output<"y">> {};
+
+TEST_CASE("arithmetic on seeded broadcasts") {
+  sweep<SeededBinary, float, 6000, INGOT_SWEEP_SEEDS>();
+  sweep<SeededBinary, QAsymmS8, 7000, INGOT_SWEEP_SEEDS>();
+}
+
+template <class T, class... Layers>
+void check_each() {
+  (check_against_reference<Single<T, Layers, Shape{3, 47}>>(), ...);
+}
+
+TEST_CASE("activations") {
+  check_each<float, Relu, Relu6, ReluN1To1, Relu0To1, LeakyRelu<{.alpha = -1.5F}>, Sigmoid, Tanh, HardSwish,
+             Elu, Gelu, GeluTanh>();
+  check_each<QAsymmS8, Relu6, LeakyRelu<>, HardSwish, Gelu>();
+}
+
+TEST_CASE("conversions") {
+  check_each<float, Quantize<QAsymmS8>, Quantize<QAsymmU8>>();
+  check_each<QAsymmS8, Dequantize, Quantize<QAsymmS8>, Quantize<QAsymmU8>, Quantize<QSymmS16>>();
+  check_each<QAsymmU8, Dequantize, Quantize<QAsymmS8>>();
+}
+
+struct ToInt8 : Single<float, Quantize<QAsymmS8>, Shape{11}> {
+  static constexpr Numbers numbers[] = {{"y", {.scale = 1, .zero_point = 3}}};
+};
+
+TEST_CASE_TEMPLATE("quantizing rounds ties away from zero, saturates, and takes NaN to the zero point", B,
+                   CpuRef, CpuAcc) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  Network<ToInt8, Backends<B>> net;
+  std::ranges::copy(
+      std::array{0.5F, -0.5F, 1.5F, 2.5F, -2.5F, 0.49999997F, 3e9F, -3e9F, infinity, -infinity, nan},
+      net.template input<0>().begin());
+  net.run();
+  CHECK(std::ranges::equal(net.template output<0>(), std::array{4, 2, 5, 6, 0, 3, 127, -128, 127, -128, 3}));
+}
+
+TEST_CASE_TEMPLATE("a ReLU does not hide a NaN", B, CpuRef, CpuAcc) {
+  Network<Single<float, Relu6, Shape{1}>, Backends<B>> net;
+  net.template input<0>()[0] = std::numeric_limits<float>::quiet_NaN();
+  net.run();
+  CHECK(std::isnan(net.template output<0>()[0]));
+}
+
+}  // namespace
+}  // namespace ingot::test

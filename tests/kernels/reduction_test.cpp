@@ -1,0 +1,41 @@
+#include "kernels/cases.hpp"
+
+namespace ingot::test {
+namespace {
+
+template <int Seed, Pooling Kind = Seed % 2 == 0 ? Pooling::average : Pooling::max>
+constexpr Pool2dOptions<Kind> seeded_pool() {
+  constexpr Geometry g = seeded_geometry(Seed);
+  return {g.kernel, g.stride, g.padding.automatic ? same : valid, g.activation};
+}
+
+template <class T, int Seed>
+struct SeededPool
+    : Single<T, Pool2d<seeded_pool<Seed>().kind, seeded_pool<Seed>()>, seeded_geometry(Seed).input> {};
+
+TEST_CASE("pooling of seeded shapes") {
+  sweep<SeededPool, float, 4000, INGOT_SWEEP_SEEDS>();
+  sweep<SeededPool, QAsymmS8, 5000, INGOT_SWEEP_SEEDS>();
+}
+
+TEST_CASE("int8 averages at and beyond the largest window of the vector kernel") {
+  check_against_reference<Single<QAsymmS8, AveragePool2d<{.window = {64, 128}}>, Shape{1, 64, 128, 3}>>();
+  check_against_reference<Single<QAsymmS8, AveragePool2d<{.window = {91, 91}}>, Shape{1, 91, 91, 2}>>();
+}
+
+TEST_CASE_TEMPLATE("means", T, float, QAsymmS8) {
+  check_against_reference<Single<T, Mean<{.axes = {1, 2}}>, Shape{2, 7, 5, 139}>>();
+  check_against_reference<Single<T, Mean<{.axes = {-1}, .keep_dims = true}>, Shape{3, 4, 19}>>();
+  check_against_reference<Single<T, Mean<{.axes = {0, 2}}>, Shape{3, 4, 5, 6}>>();
+  check_against_reference<Single<T, Mean<{.axes = {0, 2}}>, Shape{3, 1, 5, 6}>>();
+  check_against_reference<Single<T, Mean<{.axes = {1}}>, Shape{3, 1, 7}>>();
+}
+
+TEST_CASE_TEMPLATE("softmax", T, float, QAsymmS8) {
+  check_against_reference<Single<T, Softmax<>, Shape{3, 1}>>();
+  check_against_reference<Single<T, Softmax<{.beta = 30}>, Shape{2, 3, 16}>>();
+  check_against_reference<Single<T, Softmax<{.beta = 0.5F}>, Shape{2, 1001}>>();
+}
+
+}  // namespace
+}  // namespace ingot::test

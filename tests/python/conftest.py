@@ -1,0 +1,71 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from helpers import BUILD, SHARED
+
+
+class Command:
+    """The built `ingot`, with a cache of its own."""
+
+    def __init__(self, cache, path=BUILD / "ingot"):
+        self.path = path
+        self.cache = cache
+
+    def environment(self, **extra):
+        return {**os.environ, "INGOT_CACHE": str(self.cache), **{k: str(v) for k, v in extra.items()}}
+
+    def __call__(self, *words, status=0, **environment):
+        result = subprocess.run(
+            [self.path, *map(str, words)],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=self.environment(**environment),
+            check=False,
+        )
+        assert status is None or result.returncode == status, result.stderr
+        return result
+
+    def refusal(self, *words, status=1, **environment):
+        result = self(*words, status=status, **environment)
+        assert result.stdout == ""
+        return result.stderr
+
+    def start(self, *words, **environment):
+        return subprocess.Popen(
+            [self.path, *map(str, words)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=self.environment(**environment),
+            start_new_session=True,
+        )
+
+
+@pytest.fixture(scope="session")
+def ingot(tmp_path_factory):
+    return Command(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def fresh_ingot(tmp_path):
+    return Command(tmp_path / "cache")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    if not (SHARED / "models").is_dir():
+        if os.environ.get("INGOT_REQUIRE_SHARED"):
+            pytest.fail(f"the test corpus is not in {SHARED}")
+        pytest.skip(f"needs the test corpus in {SHARED}")
+    return SHARED
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("INGOT_FULL"):
+        slow = [item for item in items if item.get_closest_marker("full")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]

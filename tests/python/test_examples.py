@@ -1,0 +1,38 @@
+import re
+import subprocess
+
+import pytest
+
+from helpers import BUILD, DRAWINGS, ROOT, compile_cpp, output_of
+
+FORBIDDEN = re.compile(r"alloc|free|operator new|operator delete|__cxa_|_Unwind|typeinfo|pthread")
+
+
+@pytest.mark.parametrize("digit", "247")
+def test_the_static_example_classifies(digit):
+    drawing = (DRAWINGS / f"{digit}.txt").read_text()
+    assert output_of(BUILD / "examples/digits", input=drawing).startswith(f"{digit} (probability")
+
+
+def test_the_static_example_refuses_a_short_drawing():
+    result = subprocess.run([BUILD / "examples/digits"], input=b"#", capture_output=True, check=False)
+    assert result.returncode == 1
+
+
+def test_the_static_example_needs_no_loader_heap_exceptions_or_rtti(tmp_path):
+    assert "INTERP" not in output_of("readelf", "-l", BUILD / "examples/digits")
+    source = tmp_path / "main.cpp"
+    source.write_text((ROOT / "examples/digits/main.cpp").read_text())
+    compile_cpp(source, "-c", "-O2", "-fno-exceptions", "-fno-rtti", f"-I{BUILD}/examples")
+    symbols = output_of("nm", "-C", tmp_path / "main")
+    assert "getc" in symbols
+    assert not FORBIDDEN.findall(symbols)
+    assert "_GLOBAL__sub_I" not in symbols, "the Network has start-up code"
+    assert "numbers" not in symbols, "the weights are in the program twice"
+
+
+def test_the_handwritten_example_outlines_a_square():
+    lines = output_of(BUILD / "examples/handwritten").splitlines()
+    assert lines[:3] == ["gradients on CpuAcc", "parts on CpuAcc", "strength on CpuRef"]
+    assert lines[3] == ". . . . . . . . . . . ."
+    assert lines[9] == ". . # # . . . . # # . ."

@@ -1,0 +1,60 @@
+"""Writes small .tflite files, valid or not, with flatc and the importer's schema."""
+
+import json
+
+import numpy as np
+
+from helpers import ROOT, output_of
+
+CODES = {
+    "ADD": 0,
+    "CONV_2D": 3,
+    "DEQUANTIZE": 6,
+    "FULLY_CONNECTED": 9,
+    "MAX_POOL_2D": 17,
+    "RELU": 19,
+    "RESHAPE": 22,
+    "CUSTOM": 32,
+    "STRIDED_SLICE": 45,
+    "SPLIT": 49,
+    "SIN": 66,
+    "SHAPE": 77,
+    "PACK": 83,
+}
+ELEMENTS = {"float32": 0, "float16": 1, "int32": 2, "uint8": 3, "int64": 4, "int8": 9}
+
+
+class Builder:
+    def __init__(self):
+        self.graph = {"tensors": [], "inputs": [], "outputs": [], "operators": []}
+        self.file = {"version": 3, "kinds": [], "graphs": [self.graph], "buffers": [{}]}
+
+    def tensor(self, dims, dtype="float32", scales=None, zero_point=0, **fields):
+        if scales:
+            fields["scaling"] = {"scales": scales, "zero_points": [zero_point] * len(scales)}
+        self.graph["tensors"].append({"dims": list(dims), "element": ELEMENTS[dtype], **fields})
+        return len(self.graph["tensors"]) - 1
+
+    def input(self, dims, **fields):
+        self.graph["inputs"].append(self.tensor(dims, **fields))
+        return self.graph["inputs"][-1]
+
+    def constant(self, values, dtype="float32", **fields):
+        array = np.asarray(values, dtype)
+        self.file["buffers"].append({"data": list(array.tobytes())})
+        return self.tensor(array.shape, dtype, buffer=len(self.file["buffers"]) - 1, **fields)
+
+    def operator(self, name, inputs, outputs, table=None, custom_name="", **options):
+        self.file["kinds"].append({"code": CODES[name], "custom_name": custom_name})
+        operator = {"kind": len(self.file["kinds"]) - 1, "inputs": inputs, "outputs": outputs}
+        if table:
+            operator |= {"options_type": table, "options": options}
+        self.graph["operators"].append(operator)
+        return outputs[0]
+
+    def write(self, folder, *outputs):
+        self.graph["outputs"] = list(outputs)
+        source = folder / "model.json"
+        source.write_text(json.dumps(self.file))
+        output_of("flatc", "-b", "-o", folder, ROOT / "tools/tflite/schema.fbs", source)
+        return (folder / "model.bin").rename(folder / "model.tflite")

@@ -1,0 +1,177 @@
+#include "support/compare.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <deque>
+#include <random>
+
+namespace ingot::test {
+namespace {
+
+using detail::GraphView;
+using detail::NodeKind;
+
+enum class Mode : std::uint8_t {
+  typical,  // results spread over the output's range
+  ties,     // powers of two as scales, so that roundings meet exact halves
+  extreme,  // the largest values, huge biases, and factors from 2^-34 to 2^20
+};
+
+// Numbers and inputs for every tensor of a graph.
+class Trial {
+ public:
+  Trial(const GraphView& graph, Mode mode, unsigned seed) : graph_(graph), mode_(mode), random_(seed) {
+    for (int tensor = 0; tensor < graph.tensor_count; ++tensor) add(tensor);
+  }
+
+  std::vector<Numbers> numbers;
+  std::vector<Bytes> inputs;
+
+ private:
+  int between(int low, int high) { return std::uniform_int_distribution(low, high)(random_); }
+  float real(float low, float high) { return std::uniform_real_distribution(low, high)(random_); }
+
+  template <class T>
+  T element() {
+    if constexpr (std::is_same_v<T, float>) {
+      return mode_ == Mode::ties ? static_cast<float>(between(-256, 256)) / 128 : real(-2, 2);
+    } else if constexpr (std::is_same_v<T, std::int32_t>) {
+      return mode_ == Mode::extreme && between(0, 3) == 0 ? between(-2000000000, 2000000000)
+                                                          : between(-3000, 3000);
+    } else {
+      constexpr int low = std::numeric_limits<T>::min();
+      constexpr int high = std::numeric_limits<T>::max();
+      return static_cast<T>(mode_ == Mode::extreme && between(0, 3) > 0 ? (between(0, 1) == 0 ? low : high)
+                                                                        : between(low, high));
+    }
+  }
+
+  template <class T>
+  Values fill(const TensorInfo& info) {
+    auto* elements = reinterpret_cast<T*>(storage_.emplace_back(info.bytes()).data());
+    std::generate_n(elements, info.shape.elements(), [&] { return element<T>(); });
+    return {elements, static_cast<std::size_t>(info.shape.elements())};
+  }
+
+  Values values(const TensorInfo& info) {
+    switch (info.type) {
+      case ElementType::float32:
+        return fill<float>(info);
+      case ElementType::int32:
+        return fill<std::int32_t>(info);
+      case ElementType::qasymm_u8:
+        return fill<std::uint8_t>(info);
+      case ElementType::qsymm_s16:
+        return fill<std::int16_t>(info);
+      default:
+        return fill<std::int8_t>(info);
+    }
+  }
+
+  Quantization weight_scales(int tensor) {
+    const int user = graph_.uses[tensor].last_user;
+    const int channels = graph_.tensors[graph_.nodes[user].first_output].shape.back();
+    const int depth = graph_.tensors[tensor].shape.elements() / channels;
+    std::vector<float>& scales = scales_.emplace_back(channels);
+    for (float& scale : scales) {
+      const float exponent = std::log2(0.008F / std::sqrt(static_cast<float>(depth))) + real(-1, 1);
+      scale = std::exp2(mode_ == Mode::typical ? exponent
+                        : mode_ == Mode::ties  ? std::round(exponent)
+                                               : real(-34, 20));
+    }
+    return {.channel_scales = scales};
+  }
+
+  Quantization quantization(int tensor) {
+    const ElementType type = graph_.tensors[tensor].type;
+    const detail::Declaration& producer = graph_.producer(tensor);
+    if (!is_quantized(type)) return {};
+    if (type == ElementType::qsymm_s8) return weight_scales(tensor);
+    if (producer.kind == NodeKind::layer && std::string_view(producer.layer->name) == "Softmax")
+      return {1.0F / 256, -128};
+    const float exponent = mode_ == Mode::extreme ? real(-14, 2) : real(-5.6F, -4.4F);
+    const int offset = mode_ == Mode::extreme ? between(0, 1) * 255 - 128 : between(-60, 60);
+    return {std::exp2(mode_ == Mode::ties ? std::round(exponent) : exponent),
+            type == ElementType::qsymm_s16 ? 0 : offset + (type == ElementType::qasymm_u8 ? 128 : 0)};
+  }
+
+  void add(int tensor) {
+    const detail::Declaration& producer = graph_.producer(tensor);
+    if (producer.kind == NodeKind::layer) {
+      if (!producer.layer->traits.keeps_quantization)
+        numbers.emplace_back(producer.name, quantization(tensor));
+      return;
+    }
+    const Values made = values(graph_.tensors[tensor]);
+    if (producer.kind == NodeKind::input) inputs.push_back(storage_.back());
+    numbers.emplace_back(producer.name, producer.kind == NodeKind::input ? Values{} : made,
+                         quantization(tensor));
+  }
+
+  GraphView graph_;
+  Mode mode_;
+  std::mt19937 random_;
+  std::deque<Bytes> storage_;
+  std::deque<std::vector<float>> scales_;
+};
+
+std::string describe(const GraphView& graph) {
+  std::string text = instruction_set;
+  for (int tensor = 0; tensor < graph.tensor_count; ++tensor) {
+    text += (Text<200>{} << "; " << graph.producer(tensor).name << " " << graph.tensors[tensor]).data();
+  }
+  return text;
+}
+
+// The two sides sum in different orders. A sum of n terms of one size errs by about sqrt(n) roundings
+// of the result's size; 128 of them cover the depths here, with Winograd's transforms and a few layers.
+void compare_floats(const Bytes& expected_bytes, const Bytes& actual_bytes) {
+  const std::span expected(reinterpret_cast<const float*>(expected_bytes.data()),
+                           expected_bytes.size() / sizeof(float));
+  const auto* actual = reinterpret_cast<const float*>(actual_bytes.data());
+  float magnitude = 4;  // the largest product of two elements, in case a clamp hides the sums' size
+  for (const float value : expected) magnitude = std::max(magnitude, std::abs(value));
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (std::abs(expected[i] - actual[i]) <= 128 * FLT_EPSILON * magnitude) continue;
+    FAIL_CHECK("element " << i << " is " << actual[i] << ", not " << expected[i]);
+    return;
+  }
+}
+
+void compare_bytes(const Bytes& expected, const Bytes& actual) {
+  const auto first_difference = std::ranges::mismatch(expected, actual).in1 - expected.begin();
+  CHECK(first_difference == std::ssize(expected));
+}
+
+void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
+                     const std::vector<Bytes>& actual) {
+  REQUIRE(!expected.empty());
+  REQUIRE(actual.size() == expected.size());
+  std::size_t output = 0;
+  for (int node = 0; node < graph.node_count; ++node) {
+    if (graph.declarations[node].kind != NodeKind::output) continue;
+    const bool is_float = graph.tensors[graph.source(node, 0)].type == ElementType::float32;
+    (is_float ? compare_floats : compare_bytes)(expected[output], actual[output]);
+    ++output;
+  }
+}
+
+}  // namespace
+
+void compare_runners(const GraphView& graph, std::initializer_list<Runner> runners) {
+  INFO(describe(graph));
+  for (unsigned seed = 0; seed < 9; ++seed) {
+    CAPTURE(seed);
+    const Trial trial(graph, static_cast<Mode>(seed % 3),
+                      seed + 100 * static_cast<unsigned>(graph.tensors[0].bytes()));
+    const std::vector<Bytes> expected = (*runners.begin())(trial.numbers, trial.inputs);
+    for (const Runner runner : std::span(runners).subspan(1))
+      compare_outputs(graph, expected, runner(trial.numbers, trial.inputs));
+  }
+}
+
+}  // namespace ingot::test
+
+#if defined(INGOT_EXPECTED_ISA)
+static_assert(std::string_view(ingot::instruction_set) == INGOT_EXPECTED_ISA);
+#endif

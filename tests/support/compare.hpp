@@ -1,0 +1,87 @@
+// Checks CpuAcc against CpuRef on any graph, with seeded weights, scales and inputs.
+#pragma once
+
+#include <ingot/ingot.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "support/guarded.hpp"
+
+namespace ingot::test {
+
+// Seeded choices in constant expressions, for shapes.
+class Dice {
+ public:
+  constexpr explicit Dice(int seed) : state_(0x9e3779b97f4a7c15 * static_cast<std::uint64_t>(seed + 1)) {}
+
+  constexpr int between(int low, int high) {
+    state_ = state_ * 6364136223846793005 + 1442695040888963407;
+    return low + static_cast<int>((state_ >> 33) % static_cast<std::uint64_t>(high - low + 1));
+  }
+  template <class T>
+  constexpr T among(std::initializer_list<T> choices) {
+    return choices.begin()[between(0, static_cast<int>(choices.size()) - 1)];
+  }
+
+ private:
+  std::uint64_t state_;
+};
+
+using Bytes = std::vector<std::byte>;
+
+// Loads the numbers into one backend's network, and runs it on the inputs.
+using Runner = std::vector<Bytes> (*)(std::span<const Numbers>, const std::vector<Bytes>&);
+
+// `runners` starts with the reference.
+void compare_runners(const detail::GraphView& graph, std::initializer_list<Runner> runners);
+
+template <class Model, class Backend>
+std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<Bytes>& inputs) {
+  using Net = Network<Model, Backends<Backend>, Loadable>;
+  const auto weights = std::make_unique<Weights<Model, Backends<Backend>>>();
+  if (!weights->load(numbers).ok()) return {};
+  const auto net = std::make_unique<Net>(*weights);
+  [&]<int... I>(std::integer_sequence<int, I...>) {
+    (std::memcpy(net->template input<I>().data(), inputs[I].data(), inputs[I].size()), ...);
+  }(std::make_integer_sequence<int, Net::input_count>{});
+  net->run();
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
+    const auto copy = [](std::span<const std::byte> bytes) { return Bytes(bytes.begin(), bytes.end()); };
+    return std::vector<Bytes>{copy(std::as_bytes(net->template output<I>()))...};
+  }(std::make_integer_sequence<int, Net::output_count>{});
+}
+
+template <class Model>
+void check_against_reference() {
+  compare_runners(detail::Lowered<Model>::graph,
+                  {&run_on<Model, CpuRef>, &run_on<Model, CpuAcc>, &run_on<Model, Guarded>});
+}
+
+// Checks `Case<T, seed>` for `Count` seeds from `First`.
+template <template <class, int> class Case, class T, int First, int Count>
+void sweep() {
+  []<int... Seed>(std::integer_sequence<int, Seed...>) {
+    (check_against_reference<Case<T, First + Seed>>(), ...);
+  }(std::make_integer_sequence<int, Count>{});
+}
+
+// The nodes of each step on CpuAcc, as "conv+relu pool".
+template <class Model>
+std::string steps_of() {
+  std::string text;
+  for (const StepInfo& step : Network<Model, Backends<CpuAcc>, Loadable>::steps()) {
+    for (const LayerInfo& layer : step.layers) {
+      if (!text.empty()) text += &layer == step.layers.data() ? ' ' : '+';
+      text += layer.node;
+    }
+  }
+  return text;
+}
+
+template <class T>
+using WeightsFor = std::conditional_t<std::is_same_v<T, float>, float, QSymmS8>;
+template <class T>
+using BiasFor = std::conditional_t<std::is_same_v<T, float>, float, std::int32_t>;
+
+}  // namespace ingot::test

@@ -1,0 +1,97 @@
+// A backend that runs CpuAcc's workloads on buffers of exactly their tensors' sizes.
+//
+// Each buffer touches a page that cannot be read, at its end in one pass and at its start in another,
+// and has guard bytes on the other side. A stray access is a crash or a failed check.
+#pragma once
+
+#include <doctest/doctest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <ingot/ingot.hpp>
+
+namespace ingot::test {
+
+class Fenced {
+ public:
+  Fenced(std::size_t bytes, std::size_t alignment, bool at_end)
+      : page_(static_cast<std::size_t>(sysconf(_SC_PAGESIZE))),
+        bytes_(bytes),
+        usable_(detail::round_up(bytes + 1, page_)),
+        map_(static_cast<std::byte*>(
+            mmap(nullptr, usable_ + 2 * page_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
+        data_(map_ + page_ + (at_end ? (usable_ - bytes) / alignment * alignment : 0)) {
+    REQUIRE(mprotect(map_ + page_, usable_, PROT_READ | PROT_WRITE) == 0);
+    std::memset(map_ + page_, 0xff, usable_);  // as floats, NaN
+  }
+  Fenced(const Fenced&) = delete;
+  Fenced& operator=(const Fenced&) = delete;
+  ~Fenced() { munmap(map_, usable_ + 2 * page_); }
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] bool intact() const {
+    const auto untouched = [](std::byte value) { return value == std::byte{0xff}; };
+    return std::all_of(map_ + page_, data_, untouched) &&
+           std::all_of(data_ + bytes_, map_ + page_ + usable_, untouched);
+  }
+
+ private:
+  std::size_t page_;
+  std::size_t bytes_;
+  std::size_t usable_;
+  std::byte* map_;
+  std::byte* data_;
+};
+
+// Points `inputs`, `outputs` and `scratch` at fenced copies, and calls `run`.
+[[gnu::noinline]] inline void run_fenced(std::span<const void*> inputs, std::span<void*> outputs,
+                                         std::byte*& scratch, const TensorInfo* input_infos,
+                                         const TensorInfo* output_infos, std::size_t scratch_bytes,
+                                         bool at_end, void (*run)(void*), void* arguments) {
+  std::deque<Fenced> buffers;
+  const auto fenced = [&](const TensorInfo& info) {
+    return buffers.emplace_back(info.bytes(), size_of(info.type), at_end).data();
+  };
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] != nullptr)
+      inputs[i] = std::memcpy(fenced(input_infos[i]), inputs[i], input_infos[i].bytes());
+  }
+  const std::deque<void*> results(outputs.begin(), outputs.end());
+  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = fenced(output_infos[i]);
+  scratch = buffers.emplace_back(scratch_bytes, tensor_alignment, at_end).data();
+  run(arguments);
+  for (const Fenced& buffer : buffers) CHECK(buffer.intact());
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    std::memcpy(results[i], outputs[i], output_infos[i].bytes());
+}
+
+struct Guarded {
+  static constexpr const char* name = "Guarded";
+};
+
+template <class S, class Inner>
+struct GuardedWorkload : Inner {
+  static constexpr std::uint64_t in_place = 0;
+
+  template <class Args>
+  static void run(const Args& original) {
+    for (const bool at_end : {false, true}) {
+      Args arguments = original;
+      run_fenced(
+          arguments.inputs, arguments.outputs, arguments.scratch, S::signature.inputs, S::signature.outputs,
+          Inner::scratch_bytes, at_end,
+          [](void* erased) { detail::invoke<Inner>(*static_cast<Args*>(erased)); }, &arguments);
+    }
+  }
+};
+
+}  // namespace ingot::test
+
+template <class Layer>
+struct ingot::Implementation<ingot::test::Guarded, Layer> : Implementation<CpuAcc, Layer> {
+  template <class S>
+  using For = test::GuardedWorkload<S, typename Implementation<CpuAcc, Layer>::template For<S>>;
+};
