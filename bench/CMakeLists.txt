@@ -7,4 +7,6 @@ endif()
 
 add_executable(kernel_bench kernels.cpp)
 target_compile_options(kernel_bench PRIVATE ${INGOT_NATIVE_FLAG})
+# g++ 12 warns about its own AVX-512 intrinsics where Eigen uses them.
+target_compile_options(kernel_bench PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
 target_link_libraries(kernel_bench PRIVATE ingot::ingot ingot_warnings Eigen3::Eigen benchmark::benchmark_main)

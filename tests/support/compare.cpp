@@ -68,13 +68,29 @@ class Trial {
     }
   }
 
-  Quantization weight_scales(int tensor) {
+  [[nodiscard]] bool is_weights(int tensor) const {
     const int user = graph_.uses[tensor].last_user;
-    const int channels = graph_.tensors[graph_.nodes[user].first_output].shape.back();
-    const int depth = graph_.tensors[tensor].shape.elements() / channels;
+    const Inputs operands = graph_.inputs(user);
+    return operands.count > 1 && operands.ids[1] == tensor &&
+           graph_.declarations[user].layer->macs(operands, result_of(tensor)) > 0;
+  }
+
+  // The output of the layer that reads `tensor`.
+  [[nodiscard]] const TensorInfo& result_of(int tensor) const {
+    return graph_.tensors[graph_.nodes[graph_.uses[tensor].last_user].first_output];
+  }
+
+  // The size of a sum over one output channel's weights, relative to that of its terms.
+  [[nodiscard]] float growth(int tensor) const {
+    const int depth = graph_.tensors[tensor].shape.elements() / result_of(tensor).shape.back();
+    return std::sqrt(static_cast<float>(depth));
+  }
+
+  Quantization weight_scales(int tensor) {
+    const int channels = result_of(tensor).shape.back();
     std::vector<float>& scales = scales_.emplace_back(channels);
     for (float& scale : scales) {
-      const float exponent = std::log2(0.008F / std::sqrt(static_cast<float>(depth))) + real(-1, 1);
+      const float exponent = std::log2(0.008F / growth(tensor)) + real(-1, 1);
       scale = std::exp2(mode_ == Mode::typical ? exponent
                         : mode_ == Mode::ties  ? std::round(exponent)
                                                : real(-34, 20));
@@ -103,6 +119,10 @@ class Trial {
       return;
     }
     const Values made = values(graph_.tensors[tensor]);
+    if (made.holds(ElementType::float32) && is_weights(tensor)) {
+      auto* weights = reinterpret_cast<float*>(storage_.back().data());
+      std::for_each_n(weights, made.size(), [&](float& weight) { weight /= growth(tensor); });
+    }
     if (producer.kind == NodeKind::input) inputs.push_back(storage_.back());
     numbers.emplace_back(producer.name, producer.kind == NodeKind::input ? Values{} : made,
                          quantization(tensor));
@@ -123,16 +143,16 @@ std::string describe(const GraphView& graph) {
   return text;
 }
 
-// The two sides sum in different orders. A sum of n terms of one size errs by about sqrt(n) roundings
-// of the result's size; 128 of them cover the depths here, with Winograd's transforms and a few layers.
+// The two sides sum in different orders. The weights keep every sum near 1, where n terms err by about
+// sqrt(n) roundings: 32 of them cover the depths here.
 void compare_floats(const Bytes& expected_bytes, const Bytes& actual_bytes) {
   const std::span expected(reinterpret_cast<const float*>(expected_bytes.data()),
                            expected_bytes.size() / sizeof(float));
   const auto* actual = reinterpret_cast<const float*>(actual_bytes.data());
-  float magnitude = 4;  // the largest product of two elements, in case a clamp hides the sums' size
+  float magnitude = 4;  // the larger sums, in case a clamp hides them
   for (const float value : expected) magnitude = std::max(magnitude, std::abs(value));
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (std::abs(expected[i] - actual[i]) <= 128 * FLT_EPSILON * magnitude) continue;
+    if (std::abs(expected[i] - actual[i]) <= 32 * FLT_EPSILON * magnitude) continue;
     FAIL_CHECK("element " << i << " is " << actual[i] << ", not " << expected[i]);
     return;
   }

@@ -4,8 +4,15 @@
 #include "ingot/backends/cpu_acc/backend.hpp"
 
 #if defined(INGOT_SIMD)
+#pragma GCC diagnostic push
+#if defined(__AVX512F__) && !defined(__clang__)
+// g++ 12 takes the undefined source operand inside its own AVX-512 intrinsics for a mistake.
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include "ingot/backends/cpu_acc/convolution.hpp"
 #include "ingot/backends/cpu_acc/elementwise.hpp"
 #include "ingot/backends/cpu_acc/movement.hpp"
 #include "ingot/backends/cpu_acc/reduction.hpp"
+#pragma GCC diagnostic pop
 #endif

@@ -166,12 +166,6 @@ struct Registers<8> {
 #endif
 
 #if defined(INGOT_AVX512)
-// g++ 12 takes the undefined source operand inside its own AVX-512 intrinsics for a mistake.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#if !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 template <>
 struct Registers<16> {
   using F = __m512;
@@ -217,7 +211,6 @@ struct Registers<16> {
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm512_dpbusd_epi32(sum, a, b); }
 #endif
 };
-#pragma GCC diagnostic pop
 #endif
 
 }  // namespace ingot::inline INGOT_ISA::detail::x86
