@@ -14,7 +14,7 @@ shift
 compiler=${CXX:-g++}
 runner=()
 has() { grep -qw "$1" /proc/cpuinfo; }
-emulated=(-march=haswell -include tests/support/emulate_x86.hpp -Wno-psabi)
+emulated=(-O1 -march=haswell -include tests/support/emulate_x86.hpp -Wno-psabi)
 
 case $isa in
   sse2) flags=(-march=x86-64) runner=(qemu-x86_64 -cpu core2duo) ;;

@@ -50,6 +50,19 @@ def test_an_open_batch_is_one_and_shapes_are_inferred_afresh(ingot, tmp_path):
     assert np.load(tmp_path / "y.npy").tolist() == [[-0.5, 0.5, 1.5, 2.5, 3.5, 4.5]]
 
 
+def test_the_shape_arithmetic_of_a_dense_layer_on_a_sequence_is_folded(ingot, tmp_path):
+    b = Builder()
+    x = b.input([1, 2, 3], open_dims=[-1, 2, 3])
+    shape = b.operator("SHAPE", [x], [b.tensor([], "int32")])
+    last = b.operator("GATHER", [shape, b.constant([2, 1], "int32")], [b.tensor([], "int32")])
+    count = b.tensor([], "int32")
+    b.operator("REDUCE_PROD", [last, b.constant([0], "int32")], [count], "Reduce", keep_dims=True)
+    dims = b.operator("CONCATENATION", [count, b.constant([1], "int32")], [b.tensor([], "int32")])
+    model = b.write(tmp_path, b.operator("RESHAPE", [x, dims], [b.tensor([])]))
+    ingot("compile", model, "-o", tmp_path / "model.hpp")
+    assert "Reshape<6, 1>" in (tmp_path / "model.hpp").read_text()
+
+
 def open_height(b):
     return b.input([1, 1, 8], open_dims=[-1, -1, 8])
 
@@ -164,6 +177,8 @@ def test_names_from_the_model_stay_text(ingot, tmp_path):
     ingot("compile", model, "-o", tmp_path / "class.hpp")
     source = tmp_path / "main.cpp"
     source.write_text("""
+        struct Tensor {};
+        void Add();
         #include "class.hpp"
         #include <ingot/ingot.hpp>
         #include <cstdio>

@@ -8,6 +8,7 @@ from helpers import ROOT, output_of
 
 CODES = {
     "ADD": 0,
+    "CONCATENATION": 2,
     "CONV_2D": 3,
     "DEQUANTIZE": 6,
     "FULLY_CONNECTED": 9,
@@ -15,10 +16,12 @@ CODES = {
     "RELU": 19,
     "RESHAPE": 22,
     "CUSTOM": 32,
+    "GATHER": 36,
     "STRIDED_SLICE": 45,
     "SPLIT": 49,
     "SIN": 66,
     "SHAPE": 77,
+    "REDUCE_PROD": 81,
     "PACK": 83,
 }
 ELEMENTS = {"float32": 0, "float16": 1, "int32": 2, "uint8": 3, "int64": 4, "int8": 9}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <regex>
 #include <set>
 
 #include "format.hpp"
@@ -78,6 +79,28 @@ void append_literal(std::string& text, const ModelTensor& constant) {
   }
 }
 
+// Brings in each of ingot's names that `declarations` use. A using-directive would clash with a
+// program's own global `Tensor` or `relu`.
+std::string using_declarations(const std::vector<std::string>& declarations) {
+  std::set<std::string> names = {"Graph", "Numbers", "Values"};
+  // Names in quotes, members and numbers match too, so that no part of them is taken for a word.
+  const std::regex token(R"("[^"]*"|[.:0-9][\w.+-]*|(\w+))");
+  for (const std::string& line : declarations) {
+    for (std::sregex_iterator match(line.begin(), line.end(), token); match != std::sregex_iterator();
+         ++match) {
+      names.insert(match->str(1));
+    }
+  }
+  for (const char* other : {"", "false", "float", "std", "true"}) names.erase(other);
+  std::string text;
+  for (std::size_t index = 0; const std::string& name : names) {
+    text += cat(index % 5 == 0 ? "using" : "", " ingot::", name);
+    ++index;
+    text += index % 5 == 0 || index == names.size() ? ";\n" : ",";
+  }
+  return text;
+}
+
 class Emitter {
  public:
   explicit Emitter(const Model& model) : model_(model) {
@@ -91,10 +114,10 @@ class Emitter {
 
   [[nodiscard]] std::string text(const std::string& name_space, std::string_view source) const {
     std::string text = cat("// Written by `ingot compile` from ", plain_text(source, "-. "), ".\n//\n",
-                           ports("input", model_.inputs), ports("output", model_.outputs),
-                           "#pragma once\n\n#include <ingot/model.hpp>\n\nnamespace ", name_space,
-                           " {\n\nusing namespace ::ingot;\n\nstruct Model : Graph<\n    ",
-                           join(declarations_, ",\n    "), "> {\n");
+                           ports("input", model_.inputs), ports("output", model_.outputs));
+    text += cat("#pragma once\n\n#include <ingot/model.hpp>\n\nnamespace ", name_space, " {\n\n",
+                using_declarations(declarations_), "\nstruct Model : Graph<\n    ",
+                join(declarations_, ",\n    "), "> {\n");
     if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
     text += "};\n\n";
     if (!data_.empty()) {

@@ -103,4 +103,35 @@ void fold_pack(Context& context) {
   context.fold(Element::int32, {context.input_count()}, bytes_of(list));
 }
 
+void fold_gather(Context& context) {
+  const std::vector<int> list = shape_operand(context, 0, 1);
+  const std::vector<int> dims = context.declared_input(1).dims;
+  std::vector<int> picked = shape_operand(context, 1, dims.empty() ? 0 : 1);
+  for (int& value : picked) {
+    if (value < 0 || value >= std::ssize(list)) throw Refusal{"an index is outside its input"};
+    value = list[static_cast<std::size_t>(value)];
+  }
+  context.fold(Element::int32, dims, bytes_of(picked));
+}
+
+void fold_product(Context& context) {
+  int product = 1;
+  for (const int factor : shape_operand(context, 0, 1)) {
+    product = detail::saturate_to_int32(std::int64_t{product} * factor);
+  }
+  if (context.integers(1).empty()) throw Refusal{"it needs an axis"};
+  const auto* options = context.optional<wire::Reduce>();
+  const bool keeps_dims = options != nullptr && options->keep_dims();
+  context.fold(Element::int32, keeps_dims ? std::vector{1} : std::vector<int>{},
+               bytes_of(std::vector{product}));
+}
+
+void fold_concatenation(Context& context) {
+  std::vector<int> list;
+  for (int position = 0; position < context.input_count(); ++position) {
+    std::ranges::copy(shape_operand(context, position, 1), std::back_inserter(list));
+  }
+  context.fold(Element::int32, {static_cast<int>(list.size())}, bytes_of(list));
+}
+
 }  // namespace ingot::tool::tflite

@@ -10,5 +10,8 @@ void fold_dequantize(Context& context);
 void fold_shape(Context& context);
 void fold_strided_slice(Context& context);
 void fold_pack(Context& context);
+void fold_gather(Context& context);
+void fold_product(Context& context);
+void fold_concatenation(Context& context);
 
 }  // namespace ingot::tool::tflite

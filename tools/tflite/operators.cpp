@@ -181,6 +181,7 @@ void pad(Context& context) {
 }
 
 void concatenation(Context& context) {
+  if (context.declared_input(0).element == Element::int32) return fold_concatenation(context);
   const auto& stored = context.options<wire::Concatenation>();
   if (stored.activation() != 0) throw Refusal{"a fused activation is not supported"};
   std::vector<int> inputs(static_cast<std::size_t>(context.input_count()));
@@ -203,6 +204,7 @@ constexpr Translator translators[] = {
     {"ELU", "elu", plain<Elu>},
     {"EXPAND_DIMS", "reshape", expand_dims},
     {"FULLY_CONNECTED", "dense", fully_connected},
+    {"GATHER", "gather", fold_gather},
     {"GELU", "gelu", gelu},
     {"HARD_SWISH", "swish", plain<HardSwish>},
     {"LEAKY_RELU", "relu", leaky_relu},
@@ -214,6 +216,7 @@ constexpr Translator translators[] = {
     {"PAD", "pad", pad},
     {"PADV2", "pad", pad},
     {"QUANTIZE", "quantize", quantize},
+    {"REDUCE_PROD", "product", fold_product},
     {"RELU", "relu", plain<Relu>},
     {"RELU6", "relu", plain<Relu6>},
     {"RELU_0_TO_1", "relu", plain<Relu0To1>},
