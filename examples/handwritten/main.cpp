@@ -48,7 +48,8 @@ struct Edges : Graph<
 // clang-format on
 
 int main() {
-  Network<Edges, Backends<CpuAcc, CpuRef>> net;
+  using Net = Network<Edges, Backends<CpuAcc, CpuRef>>;
+  Net net;
   for (int i = 0; float& pixel : net.input<0>()) {
     const int row = i / side;
     const int column = i++ % side;
@@ -56,7 +57,7 @@ int main() {
   }
   net.run();
 
-  for (const StepInfo& step : net.steps()) std::printf("%s on %s\n", step.layers[0].node, step.backend);
+  for (const StepInfo& step : Net::steps()) std::printf("%s on %s\n", step.layers[0].node, step.backend);
   for (int i = 0; const float strength : net.output<0>()) {
     std::printf("%c%c", strength > 2 ? '#' : '.', ++i % side == 0 ? '\n' : ' ');
   }

@@ -8,8 +8,15 @@
 #include "digits.hpp"
 
 namespace {
+
 volatile int allocations = 0;
+
+void* counted(void* block) {
+  allocations = allocations + 1;
+  return block;
 }
+
+}  // namespace
 
 // glibc's operator new and its own functions all come through these.
 // NOLINTBEGIN(*-reserved-identifier,readability-inconsistent-declaration-parameter-name)
@@ -19,10 +26,6 @@ void* __libc_calloc(std::size_t, std::size_t);
 void* __libc_realloc(void*, std::size_t);
 void* __libc_memalign(std::size_t, std::size_t);
 
-static void* counted(void* block) {
-  allocations = allocations + 1;
-  return block;
-}
 void* malloc(std::size_t bytes) noexcept { return counted(__libc_malloc(bytes)); }
 void* calloc(std::size_t count, std::size_t bytes) noexcept { return counted(__libc_calloc(count, bytes)); }
 void* realloc(void* block, std::size_t bytes) noexcept { return counted(__libc_realloc(block, bytes)); }

@@ -31,6 +31,7 @@ ModelBuilder::Operands::Operands(const Model& model, const std::vector<int>& inp
 void ModelBuilder::Operands::require(Status status) const {
   if (status.ok()) return;
   std::vector<std::string> described;
+  described.reserve(infos_.size());
   for (const TensorInfo& info : infos_) described.push_back(describe(info));
   throw Refusal{status.reason(), join(described)};
 }
@@ -86,10 +87,11 @@ Model ModelBuilder::finish(std::vector<Port> inputs, std::vector<Port> outputs) 
   std::set<int> needed;
   for (const Port& output : outputs) needed.insert(output.tensor);
   std::vector<ModelNode> kept;
-  for (auto node = model_.nodes.rbegin(); node != model_.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](int tensor) { return needed.contains(tensor); })) continue;
-    needed.insert(node->inputs.begin(), node->inputs.end());
-    kept.push_back(std::move(*node));
+  std::ranges::reverse(model_.nodes);
+  for (ModelNode& node : model_.nodes) {
+    if (std::ranges::none_of(node.outputs, [&](int tensor) { return needed.contains(tensor); })) continue;
+    needed.insert(node.inputs.begin(), node.inputs.end());
+    kept.push_back(std::move(node));
   }
   std::ranges::reverse(kept);
   return {std::move(model_.tensors), std::move(kept), std::move(inputs), std::move(outputs)};

@@ -101,7 +101,7 @@ constexpr Parameters parameters(const auto& rules, const TensorInfo& input) {
   if constexpr (requires { rules.parameters(input); })
     return rules.parameters(input);
   else
-    return Parameters();
+    return {};
 }
 
 template <class Layer>

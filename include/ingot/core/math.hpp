@@ -63,8 +63,7 @@ constexpr double tanh(double x) {
   return grown / (grown + 2);
 }
 
-constexpr double erfc(double x) {
-  if (x < 0) return 2 - erfc(-x);
+constexpr double erfc_of_positive(double x) {
   if (x > 11) return 0;
   const double gaussian = exp(-x * x) * 0.5641895835477563;  // 1 / sqrt(pi)
   if (x < 2.5) {
@@ -76,5 +75,7 @@ constexpr double erfc(double x) {
   for (int term = 48; term >= 1; --term) fraction = x + 0.5 * term / fraction;
   return gaussian / fraction;
 }
+
+constexpr double erfc(double x) { return x < 0 ? 2 - erfc_of_positive(-x) : erfc_of_positive(x); }
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -55,6 +55,7 @@ constexpr int piece_count(const Message& message) {
 // C++20 cannot put a computed text in a static_assert, but compilers print a template's arguments.
 template <Name... Why>
 struct ModelError {
+  static constexpr bool reported = true;
   static constexpr bool absent = sizeof...(Why) == 0;
   static_assert(absent, "ingot: this model has a mistake, which ModelError<...> describes");
 };

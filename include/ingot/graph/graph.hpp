@@ -44,7 +44,8 @@ struct Reference {
     while (*text != '\0' && *text != ':') ++text;
     if (*text == '\0') return reference;
     do {
-      const bool digit = *++text >= '0' && *text <= '9' && reference.port < max_elements / 10;
+      ++text;
+      const bool digit = *text >= '0' && *text <= '9' && reference.port < max_elements / 10;
       reference.port = digit ? reference.port * 10 + (*text - '0') : -1;
     } while (reference.port >= 0 && text[1] != '\0');
     return reference;

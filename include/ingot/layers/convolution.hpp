@@ -65,7 +65,7 @@ struct Conv2dOptions {
     return detail::infer_convolution(*this, inputs);
   }
 
-  constexpr Status check_channels(int channels, const Shape& weights) const {
+  [[nodiscard]] constexpr Status check_channels(int channels, const Shape& weights) const {
     if (groups < 1 || weights[0] % groups != 0) return "`groups` must divide the number of filters";
     if (std::int64_t{weights[3]} * groups != channels)
       return "the weights' depth does not match the input's channels";
@@ -102,7 +102,7 @@ struct DepthwiseConv2dOptions {
     return detail::infer_convolution(*this, inputs);
   }
 
-  constexpr Status check_channels(int channels, const Shape& weights) const {
+  [[nodiscard]] constexpr Status check_channels(int channels, const Shape& weights) const {
     if (weights[0] != 1) return "the weights' first dimension must be 1";
     if (weights[3] % channels != 0) return "the weights' channels must be a multiple of the input's";
     return multiplier == 0 || multiplier == weights[3] / channels ? ""

@@ -14,8 +14,8 @@ struct SoftmaxOptions {
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (const Status status = detail::check_one_activation_input(inputs); !status.ok()) return status;
-    if (!(beta > 0 && beta <= detail::Bounds::unbounded)) return "`beta` must be positive and finite";
-    return inputs[0];
+    if (beta > 0 && beta <= detail::Bounds::unbounded) return inputs[0];
+    return "`beta` must be positive and finite";
   }
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
     const Quantization output = numbers.output();

@@ -87,7 +87,7 @@ template <class Model, class BackendList>
 class Weights {
   using S = detail::Schedule<Model, BackendList>;
   using Records = typename S::Records;
-  static_assert(sizeof(detail::Checked<S>) > 0);
+  static_assert(detail::Checked<S>::reported);
   static constexpr detail::WeightLayout<S> layout{typename S::StepIndices{}};
 
  public:

@@ -51,7 +51,7 @@ class Network {
   using Source = std::conditional_t<loadable, detail::WeightAccess::Handle<Weights<Model, BackendList>>,
                                     detail::EmbeddedWeights<Model, S>>;
   using Hook = detail::HookOf<Policies...>;
-  static_assert(sizeof(detail::Checked<Source>) > 0);
+  static_assert(detail::Checked<Source>::reported);
 
   template <int TensorId>
   static constexpr TensorInfo info = Records::graph.tensors[TensorId];

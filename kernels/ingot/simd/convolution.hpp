@@ -67,7 +67,7 @@ class Convolution {
   // weights that do not fit there.
   static constexpr int band = [] {
     const bool streams = std::int64_t{steps} * Dot::group * channels * sizeof(typename Dot::Weight) > 16384;
-    const std::size_t budget = max<std::size_t>(staged ? 8000 : 16384, band_bytes(streams ? 36 : tile.rows));
+    const auto budget = max<std::size_t>(staged ? 8000 : 16384, band_bytes(streams ? 36 : tile.rows));
     int best = tile.rows;
     for (int count = tile.rows; count < min(pixels, 2048) + tile.rows; count += tile.rows) {
       if (band_bytes(count) <= budget) best = count;
@@ -165,6 +165,7 @@ class Convolution {
       INGOT_UNROLL
       for (int v = 0; v < vectors; ++v) sums[r][v] = output.bias(channel / lanes + v);
     }
+    separate<lanes>(sums);
     INGOT_UNROLL_BY(1)
     for (int ky = 0; ky < y.taps; ++ky) {
       INGOT_UNROLL_BY(1)
@@ -173,6 +174,7 @@ class Convolution {
                                    panel);
       }
     }
+    separate<lanes>(sums);
     output.template finish<Count>(sums, current.image_start + pixel, channel / lanes);
   }
 

@@ -264,8 +264,8 @@ class Depthwise {
         }
       } else {
         for (int i = 0; i < round_up(Count, lanes); ++i) {
-          pixel[i] = static_cast<float>(from[(first_channel + min(i, Count - 1)) / multiplier]) -
-                     static_cast<float>(zero_point);
+          const int source = (first_channel + min(i, Count - 1)) / multiplier;
+          pixel[i] = static_cast<float>(from[source]) - static_cast<float>(zero_point);
         }
       }
     }

@@ -59,10 +59,11 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
 template <Window Geometry, bool Maximum, Bounds Limits>
 void pool(const float* input, float* output) {
   constexpr int lanes = lanes_for(Geometry.input_channels);
-  reduce_windows<Geometry, Maximum>(input, output, [](Floats<lanes> value, int taps, float* to, auto count) {
-    if constexpr (!Maximum) value /= Floats<lanes>(static_cast<float>(taps));
-    store<lanes, count>(bound<lanes, Limits>(value), to);
-  });
+  reduce_windows<Geometry, Maximum>(
+      input, output, [](Floats<lanes> value, [[maybe_unused]] int taps, float* to, auto count) {
+        if constexpr (!Maximum) value /= Floats<lanes>(static_cast<float>(taps));
+        store<lanes, count>(bound<lanes, Limits>(value), to);
+      });
 }
 
 // Up to here a float quotient, moved to the middle between two possible values, truncates exactly.
@@ -74,7 +75,7 @@ void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* out
   constexpr int lanes = lanes_for(Geometry.input_channels);
   const typename Isa<lanes>::Narrower narrow({0, range.low, range.high});
   reduce_windows<Geometry, Maximum>(
-      input, output, [&](Ints<lanes> value, int taps, std::int8_t* to, auto count) {
+      input, output, [&](Ints<lanes> value, [[maybe_unused]] int taps, std::int8_t* to, auto count) {
         if constexpr (!Maximum) {
           const Floats<lanes> sum = xsimd::to_float(value);
           const int half = taps / 2;

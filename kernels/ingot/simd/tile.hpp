@@ -71,24 +71,48 @@ struct alignas(min<std::size_t>(Lanes* Dot::group * sizeof(typename Dot::Weight)
   typename Dot::Weight weights[Vectors * Lanes * Dot::group];
 };
 
+// Before and after a loop, this gives each sum a register of its own. Without it g++ ties the loop's
+// sums to the shared bias or to the epilogue's values, and copies or spills them in every round.
+template <int Lanes, class Sums, int Rows, int Vectors>
+INGOT_INLINE void separate(Sums (&sums)[Rows][Vectors]) {
+  INGOT_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[r][v] = Isa<Lanes>::pinned(sums[r][v]);
+  }
+}
+
+template <class Dot, int Rows, int Vectors, class Panel>
+INGOT_INLINE void accumulate_step(typename Dot::Sums (&sums)[Rows][Vectors],
+                                  const typename Dot::Activation* const (&rows)[Rows], std::ptrdiff_t offset,
+                                  const Panel& panel) {
+  constexpr int per_vector = Dot::Sums::size * Dot::group;
+  decltype(Dot::weights(nullptr)) weights[Vectors];
+  INGOT_UNROLL
+  for (int v = 0; v < Vectors; ++v) weights[v] = Dot::weights(panel.weights + v * per_vector);
+  INGOT_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    const auto activations = Dot::broadcast(rows[r] + offset);
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[r][v] = Dot::step(sums[r][v], activations, weights[v]);
+  }
+}
+
 // Adds `Steps` dot-product steps to `sums`. Row r's activations start at `rows[r] + offset`.
 template <class Dot, int Steps, int Rows, int Vectors, class Panel>
 INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors],
                              const typename Dot::Activation* const (&rows)[Rows], std::ptrdiff_t offset,
                              const Panel* panel) {
-  constexpr int per_vector = Dot::Sums::size * Dot::group;
-  INGOT_UNROLL_BY(2)
-  for (std::ptrdiff_t step = 0; step < Steps; ++step) {
-    decltype(Dot::weights(nullptr)) weights[Vectors];
-    INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) weights[v] = Dot::weights(panel[step].weights + v * per_vector);
-    INGOT_UNROLL
-    for (int r = 0; r < Rows; ++r) {
-      const auto activations = Dot::broadcast(rows[r] + offset + step * Dot::group);
-      INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v) sums[r][v] = Dot::step(sums[r][v], activations, weights[v]);
-    }
+  // Unrolled, a tile that fills the registers has the next step's loads moved up, and spills.
+  constexpr int unroll = Rows * Vectors <= 8 ? 2 : 1;
+  INGOT_UNROLL_BY(1)
+  for (std::ptrdiff_t step = 0; step + unroll <= Steps; step += unroll) {
+    accumulate_step<Dot>(sums, rows, offset + step * Dot::group, panel[step]);
+    if constexpr (unroll == 2)
+      accumulate_step<Dot>(sums, rows, offset + (step + 1) * Dot::group, panel[step + 1]);
   }
+  if constexpr (Steps % unroll != 0)
+    accumulate_step<Dot>(sums, rows, offset + (Steps - 1) * Dot::group, panel[Steps - 1]);
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -4,7 +4,7 @@
 // doubling up to `max_lanes`, an `Isa<Lanes>` with:
 //   Floats, Ints          xsimd batches
 //   fma, at_least, at_most, load_first<Count>, widen
-//   pinned                holds a value in a register, where g++ would load it again or regroup sums
+//   pinned                holds a value in a register, where g++ would load it again for each use
 //   Multipliers           a Rescale per lane. `set` returns the left shift that `apply` expects of its
 //                         operand. With `Rectified`, a negative result may be any value up to 0.
 //   Narrower              four Ints to bytes, through an OutputRange

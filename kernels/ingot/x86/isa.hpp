@@ -7,6 +7,18 @@
 #include "ingot/core/quantization.hpp"
 #include "ingot/x86/registers.hpp"
 
+// With intrinsics, g++ keeps two copies of each integer sum, one per element type, and spills both.
+// So the one instruction that updates a sum is inline assembly there.
+#if !defined(__clang__) && !defined(INGOT_EMULATED_ISA)
+#define INGOT_PIN_REGISTERS 1
+#endif
+
+#if defined(INGOT_AVX512)
+#define INGOT_VNNI_ENCODING ""
+#else
+#define INGOT_VNNI_ENCODING "%{vex%} "
+#endif
+
 namespace ingot::inline INGOT_ISA::detail::simd {
 
 #if defined(INGOT_AVX512)
@@ -102,7 +114,7 @@ struct Isa {
     Bytes high_;
   };
 
-#if (defined(INGOT_AVX512) && defined(__AVX512VNNI__)) || defined(__AVXVNNI__)
+#if defined(INGOT_VNNI)
   // vpdpbusd: four unsigned activations times four signed weights.
   template <bool Compact>
   struct Int8Dot {
@@ -124,7 +136,14 @@ struct Isa {
       return Ints(x86::load_bits<std::int32_t>(from));
     }
     INGOT_INLINE static Ints step(Ints sums, Ints activations, Ints weights) {
-      return pinned<Ints>(R::dot_quads(sums, activations, weights));
+#if defined(INGOT_PIN_REGISTERS)
+      asm(INGOT_VNNI_ENCODING "vpdpbusd {%2, %1, %0|%0, %1, %2}"
+          : "+v"(sums.data)
+          : "v"(activations.data), "v"(weights.data));
+      return sums;
+#else
+      return R::dot_quads(sums, activations, weights);
+#endif
     }
   };
 #else
@@ -148,15 +167,23 @@ struct Isa {
       return Ints(x86::load_bits<std::int32_t>(from));
     }
     INGOT_INLINE static Ints step(Ints sums, Ints activations, Ints weights) {
-      return pinned<Ints>(R::add32(sums, R::multiply_pairs(activations, weights)));
+      const Raw products = R::multiply_pairs(activations, weights);
+#if defined(INGOT_PIN_REGISTERS) && defined(__AVX__)
+      asm("vpaddd {%1, %0, %0|%0, %0, %1}" : "+v"(sums.data) : "v"(products));
+#elif defined(INGOT_PIN_REGISTERS)
+      asm("paddd {%1, %0|%0, %1}" : "+x"(sums.data) : "x"(products));
+#else
+      sums = R::add32(sums, products);
+#endif
+      return sums;
     }
   };
 #endif
 
   template <class Batch>
   INGOT_INLINE static Batch pinned(Batch value) {
-#if !defined(__clang__) && !defined(INGOT_EMULATED_ISA)
-    asm("" : "+v"(value.data));
+#if defined(INGOT_PIN_REGISTERS)
+    asm volatile("" : "+v"(value.data));
 #endif
     return value;
   }

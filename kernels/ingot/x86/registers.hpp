@@ -10,6 +10,11 @@
 #include "ingot/core/isa.hpp"
 #include "ingot/simd/inlining.hpp"
 
+// The VEX form reaches neither the widest registers nor the upper 16.
+#if defined(__AVX512F__) ? defined(INGOT_AVX512) && defined(__AVX512VNNI__) : defined(__AVXVNNI__)
+#define INGOT_VNNI 1
+#endif
+
 namespace ingot::inline INGOT_ISA::detail::x86 {
 
 template <class T>
@@ -103,9 +108,9 @@ struct Registers<4> {
 #endif
   }
 
-#if defined(INGOT_AVX512) && defined(__AVX512VNNI__)
+#if defined(INGOT_VNNI) && defined(INGOT_AVX512)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm_dpbusd_epi32(sum, a, b); }
-#elif defined(__AVXVNNI__)
+#elif defined(INGOT_VNNI)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm_dpbusd_avx_epi32(sum, a, b); }
 #endif
 };
@@ -157,9 +162,9 @@ struct Registers<8> {
     return _mm256_srav_epi32(a, _mm256_loadu_si256(reinterpret_cast<const I*>(counts)));
   }
 
-#if defined(INGOT_AVX512) && defined(__AVX512VNNI__)
+#if defined(INGOT_VNNI) && defined(INGOT_AVX512)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm256_dpbusd_epi32(sum, a, b); }
-#elif defined(__AVXVNNI__)
+#elif defined(INGOT_VNNI)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm256_dpbusd_avx_epi32(sum, a, b); }
 #endif
 };
@@ -207,7 +212,7 @@ struct Registers<16> {
     return _mm512_srav_epi32(a, _mm512_loadu_si512(counts));
   }
 
-#if defined(__AVX512VNNI__)
+#if defined(INGOT_VNNI)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm512_dpbusd_epi32(sum, a, b); }
 #endif
 };

@@ -60,11 +60,16 @@ struct Implementation<CpuRef, Pad<Options>> {
     }
     using Tables = std::tuple<Table<&zero>>;
 
+    static T value(const auto& arguments) {
+      if constexpr (S::input_count == 2)
+        return *arguments.template input<1>();
+      else
+        return *arguments.table();
+    }
+
     static void run(const auto& arguments) {
-      T value = *arguments.table();
-      if constexpr (S::input_count == 2) value = *arguments.template input<1>();
-      detail::ref::pad(S::input().shape, Options.before, S::output().shape, value, arguments.input(),
-                       arguments.output());
+      detail::ref::pad(S::input().shape, Options.before, S::output().shape, value(arguments),
+                       arguments.input(), arguments.output());
     }
   };
 };
