@@ -18,6 +18,23 @@ def test_a_graph_that_takes_several_stages_runs(tmp_path):
 
 
 @pytest.mark.full
+def test_a_very_deep_int8_layer_is_packed_within_the_constexpr_limits(tmp_path):
+    """With VNNI, each bias takes the sum of its channel's weights."""
+    (tmp_path / "dense.cpp").write_text("""
+        #include <ingot/ingot.hpp>
+        using namespace ingot;
+        struct Model : Sequential<Tensor<QAsymmS8, 1, 40001>, Named<"y", FullyConnected<{.units = 16}>>> {
+          static constexpr std::int8_t weights[16 * 40001] = {1};
+          static constexpr std::int32_t bias[16] = {};
+          static constexpr Numbers numbers[] = {{"input", {.scale = 1}}, {"y", {.scale = 1}},
+                                                {"y.weights", weights, {.scale = 1}}, {"y.bias", bias}};
+        };
+        void run(Network<Model, Backends<CpuAcc>>& net) { net.run(); }
+    """)
+    compile_cpp(tmp_path / "dense.cpp", "-fsyntax-only", "-march=cascadelake")
+
+
+@pytest.mark.full
 @pytest.mark.parametrize(
     "graph", [deep_graph(nodes=1000, distinct=100), wide_graph(nodes=1000)], ids=["deep", "wide"]
 )

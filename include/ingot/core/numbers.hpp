@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "ingot/core/element.hpp"
 #include "ingot/core/quantization.hpp"
@@ -86,18 +87,24 @@ class Values {
 
   template <class T>
   [[nodiscard]] constexpr std::int64_t sum(int first, int count) const {
-    std::int64_t total = 0;
-    if (encoded_) {
-      const auto* from = pointer<detail::CharacterFor<T>>() + first;
-      for (int i = 0; i < count; ++i) total += __builtin_bit_cast(T, from[i]);
-    } else {
-      const T* from = pointer<T>() + first;
-      for (int i = 0; i < count; ++i) total += from[i];
-    }
-    return total;
+    constexpr std::make_integer_sequence<int, 8> lanes;
+    if (encoded_) return sum_of<T>(pointer<detail::CharacterFor<T>>() + first, count, lanes);
+    return sum_of<T>(pointer<T>() + first, count, lanes);
   }
 
  private:
+  // Eight elements per statement, because clang's constexpr limit counts statements.
+  template <class T, class Stored, int... Lane>
+  static constexpr std::int64_t sum_of(const Stored* from, int count,
+                                       std::integer_sequence<int, Lane...> /*lanes*/) {
+    constexpr int block = sizeof...(Lane);
+    std::int64_t total = 0;
+    for (; count >= block; count -= block, from += block)
+      total += (std::int64_t{__builtin_bit_cast(T, from[Lane])} + ...);
+    for (int i = 0; i < count; ++i) total += __builtin_bit_cast(T, from[i]);
+    return total;
+  }
+
   // A constant expression cannot cast from void*, so each type has its own member.
   union Pointer {
     const float* f32;

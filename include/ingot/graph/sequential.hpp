@@ -37,6 +37,7 @@ struct TensorWith {
 template <class InputTensor, class... Links>
 struct Chain {
   static constexpr int length = sizeof...(Links);
+  using LinkTable = TypeTable<Links...>;
 
   // Position 0 is the input. `places` lists what the graph declares: each layer's constants, then the layer.
   struct Layout {
@@ -78,6 +79,14 @@ struct Chain {
     [[maybe_unused]] const int positions[] = {0, result.template append<Links>()...};
     return result;
   }();
+};
+
+// Apart from Chain, because g++ copies an enclosing template's pack for every member that it instantiates.
+template <class InputTensor, class C>
+struct ChainGraph {
+  using LinkTable = typename C::LinkTable;
+  static constexpr int length = C::length;
+  static constexpr const auto& layout = C::layout;
 
   static constexpr LinkName parameter_name(int position, int parameter) {
     return LinkName(layout.names[position]) << "." << layout.parameters[position].names[parameter];
@@ -85,7 +94,7 @@ struct Chain {
 
   template <int Position, int... Parameter>
   static auto node(std::integer_sequence<int, Parameter...>)
-      -> Node<as_name<layout.names[Position]>, typename TypeAt<Position - 1, TypeTable<Links...>>::Layer,
+      -> Node<as_name<layout.names[Position]>, typename TypeAt<Position - 1, LinkTable>::Layer,
               as_name<layout.names[Position - 1]>, as_name<parameter_name(Position, Parameter)>...>;
 
   template <int Position, int Parameter>
@@ -110,6 +119,7 @@ struct Chain {
 
 // The input is named "input". A layer with weights gets the constants "<layer>.weights" and "<layer>.bias".
 template <class InputTensor, class... Layers>
-using Sequential = typename detail::Chain<InputTensor, detail::Link<Layers>...>::Type;
+using Sequential =
+    typename detail::ChainGraph<InputTensor, detail::Chain<InputTensor, detail::Link<Layers>...>>::Type;
 
 }  // namespace ingot::inline INGOT_ISA
