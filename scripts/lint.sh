@@ -13,5 +13,6 @@ sources '*.sh' .ci | xargs shellcheck
 "$build/venv/bin/ruff" format --check
 "$build/venv/bin/ruff" check
 "$build/venv/bin/mypy"
-sources '*.cpp' | xargs -P "$jobs" -n 1 clang-tidy-19 -p "$build" --quiet 2> >(grep -v 'warnings generated' >&2)
+sources '*.cpp' | xargs -P "$jobs" -n 1 clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option \
+  2> >(grep -v 'warnings generated' >&2)
 echo "The linters found nothing."
