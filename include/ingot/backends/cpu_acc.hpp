@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/cpu_acc/movement.hpp"
 
 #if defined(INGOT_SIMD)
 #pragma GCC diagnostic push
@@ -10,9 +11,8 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
-#include "ingot/backends/cpu_acc/convolution.hpp"
-#include "ingot/backends/cpu_acc/elementwise.hpp"
-#include "ingot/backends/cpu_acc/movement.hpp"
-#include "ingot/backends/cpu_acc/reduction.hpp"
+#include "ingot/backends/cpu_acc/simd/convolution.hpp"
+#include "ingot/backends/cpu_acc/simd/elementwise.hpp"
+#include "ingot/backends/cpu_acc/simd/reduction.hpp"
 #pragma GCC diagnostic pop
 #endif

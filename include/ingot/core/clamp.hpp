@@ -24,6 +24,8 @@ struct Bounds {
 
   [[nodiscard]] constexpr bool has_low() const { return low > -unbounded; }
   [[nodiscard]] constexpr bool has_high() const { return high < unbounded; }
+  // Every negative value gives the same result, so their rounding cannot matter.
+  [[nodiscard]] constexpr bool rectifies() const { return low == 0; }
 
   constexpr float operator()(float value) const {
     if (has_low()) value = max(value, low);

@@ -8,7 +8,9 @@
 #define INGOT_AVX512 1
 #endif
 
-#if defined(INGOT_AVX512) && defined(__AVX512VNNI__)
+#if defined(INGOT_NO_SIMD)  // the user asks for plain C++
+#define INGOT_ISA scalar
+#elif defined(INGOT_AVX512) && defined(__AVX512VNNI__)
 #define INGOT_ISA avx512_vnni
 #elif defined(INGOT_AVX512)
 #define INGOT_ISA avx512
@@ -30,11 +32,17 @@
 #define INGOT_ISA neon_dotprod
 #elif defined(__aarch64__) && defined(__ARM_NEON)
 #define INGOT_ISA neon
+#elif defined(__ARM_FEATURE_MVE) && defined(__ARMEL__)
+#define INGOT_ISA helium
+#define INGOT_HELIUM 1
+#elif defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && defined(__ARMEL__)
+#define INGOT_ISA dsp
+#define INGOT_DSP 1
 #else
 #define INGOT_ISA scalar
 #endif
 
-#if defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON))
+#if !defined(INGOT_NO_SIMD) && (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON)))
 #define INGOT_SIMD 1
 #endif
 
@@ -46,14 +54,14 @@ namespace ingot::inline INGOT_ISA {
 inline constexpr const char* instruction_set = INGOT_QUOTE_EXPANDED(INGOT_ISA);
 
 // Tensors, scratch and tables start at a multiple of this: the widest vector.
-#if defined(INGOT_AVX512)
+#if !defined(INGOT_SIMD)
+inline constexpr unsigned tensor_alignment = 8;
+#elif defined(INGOT_AVX512)
 inline constexpr unsigned tensor_alignment = 64;
 #elif defined(__AVX2__)
 inline constexpr unsigned tensor_alignment = 32;
-#elif defined(INGOT_SIMD)
-inline constexpr unsigned tensor_alignment = 16;
 #else
-inline constexpr unsigned tensor_alignment = 8;
+inline constexpr unsigned tensor_alignment = 16;
 #endif
 
 }  // namespace ingot::inline INGOT_ISA

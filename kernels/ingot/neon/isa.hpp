@@ -7,8 +7,8 @@
 #include <cstring>
 #include <xsimd/xsimd.hpp>
 
+#include "ingot/common/inlining.hpp"
 #include "ingot/core/quantization.hpp"
-#include "ingot/simd/inlining.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 

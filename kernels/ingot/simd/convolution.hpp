@@ -12,19 +12,6 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-struct ConvolutionKey {
-  Window window;
-  EpilogueKey epilogue;
-};
-
-// A plain 1x1 convolution sees one column of pixels, whatever the image's shape.
-constexpr Window flattened(const Window& window) {
-  if (window.taps() > 1 || window.y.stride * window.x.stride > 1 || window.y.padded() || window.x.padded())
-    return window;
-  const int pixels = window.batch * window.y.input * window.x.input;
-  return {1, {pixels, pixels}, {}, window.input_channels, window.output_channels};
-}
-
 template <ConvolutionKey Key>
 class Convolution {
   static constexpr Window window = flattened(Key.window);

@@ -82,13 +82,6 @@ void combine_int8(const std::int8_t* a, const std::int8_t* b, const Combiner<Lan
                            });
 }
 
-// `table` is indexed by the input's bits.
-template <class From, class To>
-void look_up(const From* input, int count, const To* table, To* output) {
-  INGOT_UNROLL_BY(4)
-  for (int i = 0; i < count; ++i) output[i] = table[static_cast<std::uint8_t>(input[i])];
-}
-
 template <int Count>
 void quantize(const float* input, const Quantization& quantization, std::int8_t* output) {
   constexpr int lanes = lanes_for(Count);

@@ -3,17 +3,11 @@
 // A tile is `Rows` neighbouring pixels by `Count` channels, starting at `vector * Lanes`.
 #pragma once
 
+#include "ingot/common/convolution_key.hpp"
 #include "ingot/core/numbers.hpp"
 #include "ingot/simd/rescale.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
-
-struct EpilogueKey {
-  bool quantized = false;
-  bool residual = false;
-  Bounds bounds{};           // before the residual is added
-  Bounds residual_bounds{};  // after it
-};
 
 template <int Lanes, int Channels, EpilogueKey Key>
 struct FloatEpilogue {
@@ -99,7 +93,7 @@ struct Int8Epilogue {
       }
       INGOT_UNROLL
       for (int r = 0; r < Rows; ++r)
-        sums[r][v] = rescaler.multipliers.template apply < Key.bounds.low == 0 > (sums[r][v]);
+        sums[r][v] = rescaler.multipliers.template apply<Key.bounds.rectifies()>(sums[r][v]);
     }
     if constexpr (Key.residual) add_residual<Count>(sums, residual + first);
     narrow<Count>(sums, output + first);
@@ -114,9 +108,9 @@ struct Int8Epilogue {
     for (int r = 0; r < Rows; ++r) {
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        values[r][v] = sum->template apply < Operation::add,
-        Key.residual_bounds.low == 0 > (xsimd::min(xsimd::max(values[r][v], low), high),
-                                        sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v)));
+        values[r][v] = sum->template apply<Operation::add, Key.residual_bounds.rectifies()>(
+            xsimd::min(xsimd::max(values[r][v], low), high),
+            sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v)));
       }
     }
   }

@@ -42,9 +42,6 @@ struct Rescaler {
   }
 };
 
-// Whether an activation makes every negative result the same, so that their rounding cannot matter.
-constexpr bool rectifies(Clamp activation) { return bounds_of(activation).low == 0; }
-
 template <int Lanes>
 struct Combiner {
   typename Isa<Lanes>::Multipliers operands[2];

@@ -15,7 +15,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "ingot/core/isa.hpp"
+#include "ingot/common/blocks.hpp"
 
 #if defined(__SSE2__)
 #include "ingot/x86/isa.hpp"
@@ -94,19 +94,6 @@ INGOT_INLINE void store_vector(Floats<Lanes> value, float* row, int index) {
     if (index == Count / Lanes) return store<Lanes, Count % Lanes>(value, row + index * Lanes);
   }
   store<Lanes>(value, row + index * Lanes);
-}
-
-template <int Value>
-using Int = std::integral_constant<int, Value>;
-
-// Calls `body(first, Int<count>)` for blocks of `Block` out of `Total`. The last may be shorter.
-template <int Total, int Block, class Body>
-INGOT_INLINE void for_blocks(Body&& body) {
-  if constexpr (Total >= Block) {
-    INGOT_UNROLL_BY(1)
-    for (int first = 0; first + Block <= Total; first += Block) body(first, Int<Block>{});
-  }
-  if constexpr (Total % Block != 0) body(Total - Total % Block, Int<Total % Block>{});
 }
 
 template <int Lanes, Bounds Limits>

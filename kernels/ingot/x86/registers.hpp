@@ -7,8 +7,8 @@
 #include <cstring>
 #include <xsimd/xsimd.hpp>
 
+#include "ingot/common/inlining.hpp"
 #include "ingot/core/isa.hpp"
-#include "ingot/simd/inlining.hpp"
 
 // The VEX form reaches neither the widest registers nor the upper 16.
 #if defined(__AVX512F__) ? defined(INGOT_AVX512) && defined(__AVX512VNNI__) : defined(__AVXVNNI__)

@@ -3,7 +3,7 @@
 
 #include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
-#include "ingot/simd/pad.hpp"
+#include "ingot/common/pad.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -16,7 +16,7 @@ struct Implementation<CpuAcc, Pad<Options>> {
     static constexpr const char* kernel = "pad";
 
     static void run(const auto& arguments) {
-      detail::simd::pad<S::input().shape, Options.before, S::output().shape>(
+      detail::pad<S::input().shape, Options.before, S::output().shape>(
           arguments.input(), For::value(arguments), arguments.output());
     }
   };

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/cpu_acc/lookup.hpp"
 #include "ingot/backends/cpu_ref/elementwise.hpp"
 #include "ingot/simd/elementwise.hpp"
 
@@ -57,39 +57,6 @@ struct FloatChain<S, std::integer_sequence<int, Position...>> : Workload {
   }
 };
 
-template <class S, auto Entry>
-struct LookupWorkload : Workload {
-  static constexpr const char* kernel = "lookup";
-  static constexpr std::uint64_t in_place = 1;
-  using Tables = std::tuple<Table<Entry, 256, 300 * S::layer_count>>;
-
-  static void run(const auto& arguments) {
-    simd::look_up(arguments.input(), S::input().shape.elements(), arguments.table(), arguments.output());
-  }
-};
-
-template <class S>
-constexpr std::int8_t activation_entry(const OperandNumbers& numbers, int bits) {
-  auto value = static_cast<std::int8_t>(bits);
-  [&]<int... Position>(std::integer_sequence<int, Position...>) {
-    ((value = activate(S::template Layer<Position>::options, numbers.input(Position),
-                       S::result(numbers, Position), value)),
-     ...);
-  }(std::make_integer_sequence<int, S::layer_count>{});
-  return value;
-}
-
-template <class S>
-constexpr auto conversion_entry(const OperandNumbers& numbers, int bits) {
-  using From = Storage<S::input().type>;
-  return Conversion<From, Storage<S::output().type>>::of(numbers)(static_cast<From>(bits));
-}
-
-template <class S>
-struct ActivationLookup : LookupWorkload<S, &activation_entry<S>> {};
-template <class S>
-struct ConversionLookup : LookupWorkload<S, &conversion_entry<S>> {};
-
 template <class S>
 struct Int8Binary : Workload {
   static constexpr BinaryOptions options = S::template Layer<0>::options;
@@ -105,7 +72,7 @@ struct Int8Binary : Workload {
   using Tables = std::tuple<Table<&combiner>>;
 
   static void run(const auto& arguments) {
-    simd::combine_int8<nest, options.operation, simd::rectifies(options.activation)>(
+    simd::combine_int8<nest, options.operation, bounds_of(options.activation).rectifies()>(
         arguments.template input<0>(), arguments.template input<1>(), *arguments.table(), arguments.output());
   }
 };

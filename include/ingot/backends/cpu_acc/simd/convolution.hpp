@@ -1,9 +1,7 @@
-// Convolution, depthwise convolution and fully connected layers on CpuAcc, with what they fuse.
+// Convolution, depthwise convolution and fully connected layers on CpuAcc's vector kernels.
 #pragma once
 
-#include "ingot/backends/cpu_acc/backend.hpp"
-#include "ingot/backends/weighted_step.hpp"
-#include "ingot/layers/binary.hpp"
+#include "ingot/backends/cpu_acc/weighted_fusion.hpp"
 #include "ingot/simd/convolution.hpp"
 #include "ingot/simd/depthwise.hpp"
 #include "ingot/simd/winograd.hpp"
@@ -11,47 +9,23 @@
 namespace ingot::inline INGOT_ISA {
 namespace detail::acc {
 
-// The step's place of the residual add, or 0 if it has none.
-template <class S>
-constexpr int add_layer() {
-  for (int layer = 1; layer < S::layer_count; ++layer) {
-    if (S::traits[layer].is_add) return layer;
-  }
-  return 0;
-}
-
-template <class S>
-constexpr simd::ConvolutionKey convolution_key() {
-  using Layer = WeightedStep<S>;
-  simd::EpilogueKey epilogue{Layer::quantized, false, bounds_of(Layer::options.activation)};
-  for (int layer = 1; layer < S::layer_count; ++layer) {
-    epilogue.residual = epilogue.residual || S::traits[layer].is_add;
-    Bounds& bounds = epilogue.residual ? epilogue.residual_bounds : epilogue.bounds;
-    bounds = bounds.then(bounds_of(S::traits[layer].activation));
-  }
-  return {Layer::window, epilogue};
-}
-
 template <class S, class Kernel>
-struct WeightedWorkload : Workload {
+struct WeightedWorkload : FusedWeighted<S> {
+  using Fused = FusedWeighted<S>;
+  using Fused::add;
+  using Fused::residual;
   using Layer = WeightedStep<S>;
   using Output = typename Kernel::Output;
 
-  static constexpr int add = add_layer<S>();
-  static constexpr int chained = S::signature.chained_input[add];
-  static constexpr int residual = add == 0 ? 0 : 2 * S::signature.first_input[add] + 1 - chained;
-
   static constexpr KernelName kernel = Kernel::name;
   static constexpr std::size_t scratch_bytes = Kernel::scratch_bytes;
-  static constexpr std::uint64_t in_place = add == 0 ? 0 : std::uint64_t{1} << residual;
-  static constexpr std::uint64_t packed = Layer::has_bias ? 0b110 : 0b010;
 
   static constexpr auto weights(const OperandNumbers& numbers, int index) {
     return Kernel::pack(numbers.values(1), index);
   }
 
   static constexpr auto channels(const OperandNumbers& numbers, int vector) {
-    const Values bias = Layer::has_bias ? numbers.values(2) : Values{};
+    const Values bias = Fused::bias(numbers);
     if constexpr (Layer::quantized) {
       return Output::pack(
           bias, vector,
@@ -73,9 +47,7 @@ struct WeightedWorkload : Workload {
   }
 
   static constexpr simd::Combiner<Kernel::lanes> sum(const OperandNumbers& numbers) {
-    const BinaryOptions options{Operation::add, S::traits[add].activation};
-    return simd::Combiner<Kernel::lanes>::of(
-        binary_rescales(options, numbers.input(chained), numbers.input(residual), numbers.output()));
+    return simd::Combiner<Kernel::lanes>::of(Fused::add_rescales(numbers));
   }
 
   static constexpr int channel_cost() {
@@ -101,24 +73,6 @@ struct WeightedWorkload : Workload {
       if constexpr (add != 0) output.sum = arguments.template table<3>();
     }
     Kernel::run(arguments.input(), zero_point, arguments.template table<0>(), output, arguments.scratch);
-  }
-};
-
-struct Weighted {
-  static constexpr Status claim(const NodeView& node) {
-    const bool constant = node.is_constant(1) && (node.inputs.count < 3 || node.is_constant(2));
-    return constant ? "" : "the weights and the bias must be Constant nodes";
-  }
-
-  // One add of an equal shape. A separate clamp too, unless it is quantized and so rescales.
-  static constexpr bool absorbs(const NodeView* run, int length, const NodeView& next) {
-    if (next.traits.is_clamp) return !is_quantized(next.output.type);
-    for (int layer = 1; layer < length; ++layer) {
-      if (run[layer].traits.is_add) return false;
-    }
-    const int elements = next.output.shape.elements();
-    return next.traits.is_add && next.inputs[0].shape.elements() == elements &&
-           next.inputs[1].shape.elements() == elements;
   }
 };
 

@@ -3,10 +3,10 @@
 
 #include <cstring>
 
+#include "ingot/common/inlining.hpp"
 #include "ingot/core/tensor.hpp"
-#include "ingot/simd/inlining.hpp"
 
-namespace ingot::inline INGOT_ISA::detail::simd {
+namespace ingot::inline INGOT_ISA::detail {
 
 template <int Count, class T>
 INGOT_INLINE void fill_with(T value, T* to) {
@@ -32,4 +32,4 @@ void pad(const T* input, T value, T* output) {
   }
 }
 
-}  // namespace ingot::inline INGOT_ISA::detail::simd
+}  // namespace ingot::inline INGOT_ISA::detail

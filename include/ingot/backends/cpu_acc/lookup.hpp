@@ -1,0 +1,46 @@
+// Functions of one byte as tables: a chain of int8 activations, or a conversion.
+#pragma once
+
+#include <utility>
+
+#include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/common/lookup.hpp"
+#include "ingot/layers/activation.hpp"
+#include "ingot/layers/quantize.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::acc {
+
+template <class S, auto Entry>
+struct LookupWorkload : Workload {
+  static constexpr const char* kernel = "lookup";
+  static constexpr std::uint64_t in_place = 1;
+  using Tables = std::tuple<Table<Entry, 256, 300 * S::layer_count>>;
+
+  static void run(const auto& arguments) {
+    look_up(arguments.input(), S::input().shape.elements(), arguments.table(), arguments.output());
+  }
+};
+
+template <class S>
+constexpr std::int8_t activation_entry(const OperandNumbers& numbers, int bits) {
+  auto value = static_cast<std::int8_t>(bits);
+  [&]<int... Position>(std::integer_sequence<int, Position...>) {
+    ((value = activate(S::template Layer<Position>::options, numbers.input(Position),
+                       S::result(numbers, Position), value)),
+     ...);
+  }(std::make_integer_sequence<int, S::layer_count>{});
+  return value;
+}
+
+template <class S>
+constexpr auto conversion_entry(const OperandNumbers& numbers, int bits) {
+  using From = Storage<S::input().type>;
+  return Conversion<From, Storage<S::output().type>>::of(numbers)(static_cast<From>(bits));
+}
+
+template <class S>
+struct ActivationLookup : LookupWorkload<S, &activation_entry<S>> {};
+template <class S>
+struct ConversionLookup : LookupWorkload<S, &conversion_entry<S>> {};
+
+}  // namespace ingot::inline INGOT_ISA::detail::acc

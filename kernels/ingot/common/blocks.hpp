@@ -1,0 +1,24 @@
+// Loops over blocks whose lengths are all constants.
+#pragma once
+
+#include <type_traits>
+
+#include "ingot/common/inlining.hpp"
+#include "ingot/core/isa.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+template <int Value>
+using Int = std::integral_constant<int, Value>;
+
+// Calls `body(first, Int<count>)` for blocks of `Block` out of `Total`. The last may be shorter.
+template <int Total, int Block, class Body>
+INGOT_INLINE void for_blocks(Body&& body) {
+  if constexpr (Total >= Block) {
+    INGOT_UNROLL_BY(1)
+    for (int first = 0; first + Block <= Total; first += Block) body(first, Int<Block>{});
+  }
+  if constexpr (Total % Block != 0) body(Total - Total % Block, Int<Total % Block>{});
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail
