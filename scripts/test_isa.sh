@@ -3,7 +3,7 @@
 #
 #   scripts/test_isa.sh ISA [TEST...]    for example: scripts/test_isa.sh neon depthwise
 #
-# AVX-512 and VNNI run through SIMDe where the processor lacks them, and NEON under QEMU.
+# AVX-512 and VNNI run through SIMDe where the processor lacks them, and Arm under QEMU.
 # CXX chooses the x86 compiler, and CXXFLAGS adds flags.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -11,12 +11,34 @@ source "$(dirname "$0")/common.sh"
 
 isa=${1:?usage: scripts/test_isa.sh ISA [TEST...]}
 shift
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+
+expected=$isa
 compiler=${CXX:-g++}
+support=(tests/support/{main,compare}.cpp)
+link_flags=()
 runner=()
 has() { grep -qw "$1" /proc/cpuinfo; }
 emulated=(-O1 -march=haswell -include tests/support/emulate_x86.hpp -Wno-psabi)
 
+# bare_metal EXPECTED_ISA BOARD CPU_FLAG...
+bare_metal() {
+  local board=examples/firmware/board
+  expected=$1 compiler=arm-none-eabi-g++
+  # doctest's folder alone: the rest of the system's headers are for this machine.
+  mkdir "$folder/include"
+  ln -s "$(dirname "$(g++ -M -x c++ -include doctest/doctest.h /dev/null | grep -o '[^ ]*/doctest\.h')")" "$folder/include"
+  flags=("${@:3}" -Wno-psabi -I"$board" -isystem "$folder/include"
+    -DDOCTEST_CONFIG_NO_MULTITHREADING -DDOCTEST_CONFIG_NO_POSIX_SIGNALS -DDOCTEST_CONFIG_COLORS_NONE)
+  support+=(tests/support/bare_metal.cpp "$board/startup.cpp")
+  link_flags=(-nostartfiles --specs=nosys.specs '-Wl,--gc-sections,--defsym=stack_bytes=256K' -L"$board" -T"${2%-*}.ld")
+  runner=(timeout --foreground --verbose 1200 qemu-system-arm -M "$2" -display none -monitor none -serial none -nic none
+    -semihosting-config 'enable=on,target=native' -kernel)
+}
+
 case $isa in
+  scalar) flags=(-DINGOT_NO_SIMD) ;;
   sse2) flags=(-march=x86-64) runner=(qemu-x86_64 -cpu core2duo) ;;
   sse4) flags=(-march=nehalem) runner=(qemu-x86_64 -cpu Nehalem) ;;
   avx2) flags=(-march=haswell) ;;
@@ -26,6 +48,15 @@ case $isa in
     if has avx512_vnni; then flags=(-march=cascadelake); else flags=("${emulated[@]}" -DEMULATE_AVX512 -DEMULATE_VNNI); fi ;;
   neon) compiler=aarch64-linux-gnu-g++ flags=(-mcpu=cortex-a53 -static) runner=(qemu-aarch64 -cpu cortex-a53) ;;
   neon_dotprod) compiler=aarch64-linux-gnu-g++ flags=(-mcpu=cortex-a76 -static) runner=(qemu-aarch64 -cpu cortex-a76) ;;
+  neon_i8mm) compiler=aarch64-linux-gnu-g++ flags=(-march=armv8.6-a -static) runner=(qemu-aarch64 -cpu max) ;;
+  neon_v7)
+    compiler=arm-linux-gnueabihf-g++ runner=(qemu-arm -cpu cortex-a7)
+    flags=(-mcpu=cortex-a7 -mfpu=neon-vfpv4 -mfloat-abi=hard -static -Wno-psabi) ;;
+  # The Cortex-M4's kernels under Linux, where a stray read meets an unreadable page.
+  dsp) compiler=arm-linux-gnueabihf-g++ flags=(-march=armv7-a+fp -mthumb -static -Wno-psabi) runner=(qemu-arm) ;;
+  cortex-m0) bare_metal scalar mps2-an385 -mcpu=cortex-m0 -mfloat-abi=soft ;;
+  cortex-m4) bare_metal dsp mps2-an386 -mcpu=cortex-m4 -mfloat-abi=hard ;;
+  cortex-m55) bare_metal helium mps3-an547 -mcpu=cortex-m55 -mfloat-abi=hard ;;
   *) echo "unknown instruction set: $isa" >&2 && exit 2 ;;
 esac
 
@@ -36,12 +67,18 @@ if (($# > 0)); then
 fi
 read -ra extra <<<"${CXXFLAGS:-}"
 compile=("$compiler" -std=c++20 -O2 -Wall -Wextra -Werror -Iinclude -Ikernels -Itests "${flags[@]}" "${extra[@]}")
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-mkdir -p "$folder/tests/kernels" "$folder/tests/support"
 
 echo "Kernel tests on $isa: $compiler ${flags[*]} ${extra[*]}"
-printf '%s\n' "${sources[@]}" tests/support/{main,compare}.cpp |
-  xargs -P "$jobs" -I {} "${compile[@]}" "-DINGOT_EXPECTED_ISA=\"$isa\"" -c {} -o "$folder/{}.o"
-"${compile[@]}" "$folder"/tests/*/*.o -o "$folder/tests/run"
-"${runner[@]}" "$folder/tests/run"
+for source in "${sources[@]}" "${support[@]}"; do mkdir -p "$folder/${source%/*}"; done
+printf '%s\n' "${sources[@]}" "${support[@]}" |
+  xargs -P "$jobs" -I {} "${compile[@]}" "-DINGOT_EXPECTED_ISA=\"$expected\"" -c {} -o "$folder/{}.o"
+
+# One program for each source: together they may not fit a board's flash.
+objects=("${support[@]/#/$folder/}")
+status=0
+for source in "${sources[@]}"; do
+  echo "$source"
+  "${compile[@]}" "${link_flags[@]}" "$folder/$source.o" "${objects[@]/%/.o}" -o "$folder/run"
+  "${runner[@]}" "$folder/run" || status=1
+done
+exit $status

@@ -2,48 +2,41 @@
 //
 // Each buffer touches a page that cannot be read, at its end in one pass and at its start in another,
 // and has guard bytes on the other side. A stray access is a crash or a failed check.
+// On bare metal both sides have guard bytes.
 #pragma once
 
 #include <doctest/doctest.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
 #include <ingot/ingot.hpp>
 
+#include "support/pages.hpp"
+
 namespace ingot::test {
 
 class Fenced {
  public:
   Fenced(std::size_t bytes, std::size_t alignment, bool at_end)
-      : page_(static_cast<std::size_t>(sysconf(_SC_PAGESIZE))),
-        bytes_(bytes),
-        usable_(detail::round_up(bytes + 1, page_)),
-        map_(static_cast<std::byte*>(
-            mmap(nullptr, usable_ + 2 * page_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
-        data_(map_ + page_ + (at_end ? (usable_ - bytes) / alignment * alignment : 0)) {
-    REQUIRE(mprotect(map_ + page_, usable_, PROT_READ | PROT_WRITE) == 0);
-    std::memset(map_ + page_, 0xff, usable_);  // as floats, NaN
+      : pages_(bytes),
+        all_(pages_.writable()),
+        data_(pages_.inside().subspan(at_end ? (pages_.inside().size() - bytes) / alignment * alignment : 0,
+                                      bytes)) {
+    std::memset(all_.data(), 0xff, all_.size());  // as floats, NaN
   }
-  Fenced(const Fenced&) = delete;
-  Fenced& operator=(const Fenced&) = delete;
-  ~Fenced() { munmap(map_, usable_ + 2 * page_); }
 
-  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] std::byte* data() const { return data_.data(); }
   [[nodiscard]] bool intact() const {
     const auto untouched = [](std::byte value) { return value == std::byte{0xff}; };
-    return std::all_of(map_ + page_, data_, untouched) &&
-           std::all_of(data_ + bytes_, map_ + page_ + usable_, untouched);
+    return std::all_of(all_.data(), data(), untouched) &&
+           std::all_of(data() + data_.size(), all_.data() + all_.size(), untouched);
   }
 
  private:
-  std::size_t page_;
-  std::size_t bytes_;
-  std::size_t usable_;
-  std::byte* map_;
-  std::byte* data_;
+  Pages pages_;
+  std::span<std::byte> all_;
+  std::span<std::byte> data_;
 };
 
 // Points `inputs`, `outputs` and `scratch` at fenced copies, and calls `run`.

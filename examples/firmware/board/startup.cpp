@@ -1,0 +1,82 @@
+// Takes a Cortex-M from reset to main, and reports faults. It calls nothing in the C library.
+#include "memory.hpp"
+#include "semihosting.hpp"
+
+// C++ does not let a program call main by that name.
+extern "C" int application(int argc, char** argv) asm("main");
+
+namespace board {
+namespace {
+
+volatile std::uint32_t& system_register(std::uintptr_t address) {
+  return *reinterpret_cast<volatile std::uint32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+constexpr std::uintptr_t ccr = 0xe000ed14;
+constexpr std::uintptr_t cfsr = 0xe000ed28;
+constexpr std::uintptr_t cpacr = 0xe000ed88;
+
+void set_bits(std::uintptr_t address, std::uint32_t bits) {
+  system_register(address) = system_register(address) | bits;
+}
+
+// Not inlined, so that no floating-point or vector instruction can move ahead of their enabling.
+[[noreturn, gnu::noinline]] void start() {
+  const std::uint32_t* from = data_image;
+  // `volatile` keeps these loops from becoming calls to memcpy and memset.
+  for (volatile std::uint32_t* word = data_start; word != data_end; ++word) *word = *from++;
+  for (volatile std::uint32_t* word = bss_start; word != bss_end; ++word) *word = 0;
+  for (const Constructor* construct = constructors_start; construct != constructors_end; ++construct)
+    (*construct)();
+  char* no_arguments = nullptr;
+  stop(application(0, &no_arguments) == 0);
+}
+
+void log_hex(const char* label, std::uint32_t value) {
+  char digits[9];
+  digits[8] = '\0';
+  for (int i = 7; i >= 0; --i, value >>= 4) digits[i] = "0123456789abcdef"[value % 16];
+  log(label);
+  log(digits);
+}
+
+}  // namespace
+
+extern "C" {
+
+[[noreturn]] void reset() {
+#if defined(__ARM_FP) || defined(__ARM_FEATURE_MVE)
+  set_bits(cpacr, 0xf << 20);  // the FPU and Helium
+#endif
+#if defined(__ARM_FEATURE_MVE)
+  set_bits(ccr, 1 << 19);  // low-overhead loops
+#elif defined(__ARM_ARCH_6M__)
+  set_bits(ccr, 1 << 3);  // QEMU's board has a Cortex-M3: make it refuse unaligned accesses, as an M0 does
+#endif
+  asm volatile("dsb\n isb" ::: "memory");
+  start();
+}
+
+[[noreturn, gnu::used]] void report_fault(const std::uint32_t* frame) {
+  const std::uint32_t status = system_register(cfsr);
+  log((status & (1 << 24)) != 0 ? "the processor faulted on an unaligned access" : "the processor faulted");
+  log_hex(": pc 0x", frame[6]);
+  log_hex(", CFSR 0x", status);
+  log("\n");
+  stop(false);
+}
+
+[[gnu::naked]] void fault() { asm("mov r0, sp\n bl report_fault"); }
+}
+
+// Every other fault is off at reset, and so arrives as a hard fault. Add a device's interrupts after these.
+struct Vectors {
+  const void* stack = stack_top;
+  void (*on_reset)() = reset;
+  void (*on_nmi)() = fault;
+  void (*on_hard_fault)() = fault;
+  void (*others[12])() = {fault, fault, fault, fault, fault, fault, fault, fault, fault, fault, fault, fault};
+};
+[[gnu::section(".vectors"), gnu::used]] constexpr Vectors vectors;
+
+}  // namespace board
