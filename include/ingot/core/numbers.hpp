@@ -92,6 +92,16 @@ class Values {
     return sum_of<T>(pointer<T>() + first, count, lanes);
   }
 
+  template <class T>
+  [[nodiscard]] constexpr bool all_zero(int first, int stride, int count) const {
+    const auto scan = [&](const auto* from) {
+      int i = 0;
+      while (i < count && from[i * stride] == 0) ++i;
+      return i == count;
+    };
+    return encoded_ ? scan(pointer<detail::CharacterFor<T>>() + first) : scan(pointer<T>() + first);
+  }
+
  private:
   // Eight elements per statement, because clang's constexpr limit counts statements.
   template <class T, class Stored, int... Lane>

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "ingot/core/layer.hpp"
+#include "ingot/core/overlap.hpp"
 #include "ingot/core/text.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -67,27 +68,53 @@ struct Step {
   }
 };
 
+namespace detail {
+
+template <class Result, class... Parameters>
+Result result_type(Result (*function)(Parameters...));
+
+}  // namespace detail
+
 // An array that a workload derives from the model's numbers: packed weights, multipliers, a lookup
-// table. `Make(numbers)` or `Make(numbers, index)` gives one element. `Cost` is about how many loop
-// rounds that takes, and decides how many elements one constant expression computes.
-template <auto Make, int Count = 1, int Cost = 1>
+// table. `Make(numbers)`, `Make(numbers, index)` or `Make(numbers, index, findings)` gives one element.
+// `Cost` is about how many loop rounds that takes, and decides how many elements one constant expression
+// computes. `Used(findings)`, if given, is how many of the `Count` elements these numbers need.
+template <auto Make, int Count = 1, int Cost = 1, auto Used = nullptr>
 struct Table {
   static constexpr int count = Count;
   static constexpr int cost = Cost;
 
-  static constexpr auto make(const OperandNumbers& numbers, [[maybe_unused]] int index) {
-    if constexpr (requires { Make(numbers, index); })
+  static constexpr int used([[maybe_unused]] const auto& findings) {
+    if constexpr (std::is_null_pointer_v<decltype(Used)>)
+      return Count;
+    else
+      return Used(findings);
+  }
+
+  static constexpr auto make(const OperandNumbers& numbers, [[maybe_unused]] int index,
+                             [[maybe_unused]] const auto& findings) {
+    if constexpr (requires { Make(numbers, index, findings); })
+      return Make(numbers, index, findings);
+    else if constexpr (requires { Make(numbers, index); })
       return Make(numbers, index);
     else
       return Make(numbers);
   }
-  using Element = decltype(make({}, 0));
+  using Element = decltype(detail::result_type(Make));
 };
 
 namespace detail {
 
 template <bool Wanted, class... T>
 using TablesIf = std::conditional_t<Wanted, std::tuple<T...>, std::tuple<>>;
+
+// A workload may look at its numbers before it packs them. It declares `Survey`, a Table that is never
+// stored, and `conclude(numbers, survey)`, whose result its tables get as `findings`. With Embedded
+// weights, `Knowing<findings.facts>::run` then replaces its own `run`.
+template <class Work>
+concept Surveys = requires { typename Work::Survey; };
+
+struct NoFindings {};
 
 }  // namespace detail
 
@@ -98,6 +125,8 @@ struct Workload {
   static constexpr std::size_t state_bytes = 0;
   // Bit i: output 0 may take the place of input i, where they are of one size.
   static constexpr std::uint64_t in_place = 0;
+  // Of output 0, the only one, and input 0.
+  static constexpr Overlap overlap{};
   // Bit i: constant input i is read by the tables only, so the program need not hold it.
   static constexpr std::uint64_t packed = 0;
   // The output is input 0's memory, and nothing runs.

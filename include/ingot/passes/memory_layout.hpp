@@ -50,16 +50,23 @@ struct Lifetimes {
       const StepRecord& step = steps.records[index];
       const Needs& own = needs[index];
       const int time = index + 1;
-      const int reused = reusable_buffer(graph, step, steps.inputs + step.first_input, own, time);
+      const int* inputs = steps.inputs + step.first_input;
+      const int reused = reusable_buffer(graph, step, inputs, own, time);
+      const int over = reused < 0 ? overlappable_buffer(step, inputs, own, time) : -1;
       if (reused >= 0) {
         tensors[step.first_output].buffer = reused;
         buffers[reused].last = max(time, tensors[step.first_output].last);
       }
-      for (int i = own.is_view || reused >= 0 ? 1 : 0; i < step.output_count; ++i) {
+      for (int i = own.is_view || reused >= 0 || over >= 0 ? 1 : 0; i < step.output_count; ++i) {
         add_tensor(graph, step.first_output + i, time);
       }
       scratch[index] = buffer_count;
       buffers[buffer_count++] = {aligned(own.scratch_bytes), time, time};
+      if (over >= 0) {
+        Buffer& output = add_tensor(graph, step.first_output, time);
+        output.over = over;
+        output.overlap = {true, aligned(own.overlap.below), aligned(own.overlap.above)};
+      }
       state_offsets[index] = state_bytes;
       state_bytes += aligned(own.state_bytes);
     }
@@ -68,9 +75,21 @@ struct Lifetimes {
   [[nodiscard]] constexpr int buffer_of(int tensor) const { return tensors[tensors[tensor].owner].buffer; }
 
  private:
-  constexpr void add_tensor(const GraphView& graph, int tensor, int time) {
+  constexpr Buffer& add_tensor(const GraphView& graph, int tensor, int time) {
     tensors[tensor].buffer = buffer_count;
-    buffers[buffer_count++] = {aligned(graph.tensors[tensor].bytes()), time, max(time, tensors[tensor].last)};
+    return buffers[buffer_count++] = {aligned(graph.tensors[tensor].bytes()), time,
+                                      max(time, tensors[tensor].last)};
+  }
+
+  // Input 0's buffer, if it dies in this step and is no other input's.
+  [[nodiscard]] constexpr int overlappable_buffer(const StepRecord& step, const int* inputs,
+                                                  const Needs& needs, int time) const {
+    const int buffer = needs.overlap.allowed ? buffer_of(inputs[0]) : -1;
+    if (buffer < 0 || buffers[buffer].last != time) return -1;
+    for (int other = 1; other < step.input_count; ++other) {
+      if (buffer_of(inputs[other]) == buffer) return -1;
+    }
+    return buffer;
   }
 
   // An input's buffer that dies in this step, and that the step reads only where it allows overwriting.
@@ -107,22 +126,17 @@ struct MemoryLayout {
 
   static constexpr Pressure<Lives::capacity> pressure{lives.buffers, lives.buffer_count};
 
-  // The first plan aims at the peak. Where it needs more, others aim at points between the two.
-  static constexpr auto first_plan =
-      Planner<Lives::capacity>::plan(lives.buffers, lives.buffer_count, pressure.peak);
-
-  template <int Eighths>
-  static constexpr MemoryPlan<Lives::capacity> best_plan() {
-    if constexpr (Eighths == 0 || first_plan.bytes == pressure.peak) {
-      return first_plan;
-    } else {
-      constexpr auto best = best_plan<Eighths - 1>();
-      constexpr std::size_t ceiling =
-          aligned(pressure.peak + (first_plan.bytes - pressure.peak) / 8 * Eighths);
-      return improve_plan(best, lives.buffers, lives.buffer_count, ceiling);
-    }
-  }
-  static constexpr auto plan = best_plan<7>();
+  using Search = PlanSearch<Lives::capacity>;
+  template <int Round>
+  struct After {
+    static constexpr Search search = [] {
+      if constexpr (Round == 0)
+        return Search::start(lives.buffers, lives.buffer_count, pressure.peak);
+      else
+        return After<Round - 1>::search.next(lives.buffers, lives.buffer_count);
+    }();
+  };
+  static constexpr auto plan = After<Search::rounds>::search.best;
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -4,7 +4,7 @@
 #include <climits>
 #include <cstddef>
 
-#include "ingot/core/math.hpp"
+#include "ingot/core/overlap.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -13,6 +13,9 @@ struct Buffer {
   std::size_t bytes = 0;
   int first = 0;
   int last = 0;
+  // A buffer that ends at `first`, and that this one may overlap. No buffer that starts then may follow.
+  int over = -1;
+  Overlap overlap{};
 };
 
 template <int Capacity>
@@ -39,7 +42,7 @@ class Planner {
           planner.release(ended - 1);
       }
       if (buffers[buffer].bytes == 0) continue;
-      planner.place(buffer, buffers[buffer]);
+      if (!planner.place_over(buffer, buffers[buffer])) planner.place(buffer, buffers[buffer]);
       also_ending[buffer] = ending_at[buffers[buffer].last];
       ending_at[buffers[buffer].last] = buffer + 1;
     }
@@ -103,6 +106,30 @@ class Planner {
     }
     const int above = blocks_[below].above;
     const bool at_top = blocks_[above].last > blocks_[below].last;
+    link(block, buffer, below, at_top);
+  }
+
+  // Takes one end of the space that the overlapped buffer leaves. The arena grows for that only if
+  // no gap fits.
+  constexpr bool place_over(int block, const Buffer& buffer) {
+    if (buffer.over < 0) return false;
+    const Block old = blocks_[buffer.over];
+    const Block& below = blocks_[old.below];
+    Block& above = blocks_[old.above];
+    const std::size_t top_needed = min(old.begin + buffer.overlap.above, old.end) + buffer.bytes;
+    const bool bottom_fits = below.end + min(buffer.overlap.below, buffer.bytes) <= old.begin &&
+                             below.end + buffer.bytes <= above.begin;
+    if (!bottom_fits && top_needed > above.begin) {
+      if (old.above != roof || find_gap(buffer.bytes) >= 0) return false;
+      above.begin = top_needed;
+    }
+    release(buffer.over);
+    link(block, buffer, old.below, !bottom_fits || (top_needed <= above.begin && above.last > below.last));
+    return true;
+  }
+
+  constexpr void link(int block, const Buffer& buffer, int below, bool at_top) {
+    const int above = blocks_[below].above;
     const std::size_t begin = at_top ? blocks_[above].begin - buffer.bytes : blocks_[below].end;
     blocks_[block] = {begin, begin + buffer.bytes, buffer.last, below, above, true};
     blocks_[below].above = blocks_[above].below = block;
@@ -111,6 +138,7 @@ class Planner {
 
   constexpr void release(int block) {
     Block& released = blocks_[block];
+    if (!released.live) return;
     released.live = false;
     blocks_[released.below].above = released.above;
     blocks_[released.above].below = released.below;
@@ -132,21 +160,43 @@ struct Pressure {
     for (int buffer = 0; buffer < count; ++buffer) {
       at[buffers[buffer].first] += buffers[buffer].bytes;
       at[buffers[buffer].last + 1] -= buffers[buffer].bytes;
+      if (buffers[buffer].over < 0) continue;
+      const std::size_t shared = most_shared(buffers[buffers[buffer].over].bytes, buffers[buffer]);
+      at[buffers[buffer].first] -= shared;
+      at[buffers[buffer].first + 1] += shared;
     }
     for (int time = 0; time < Capacity; ++time) {
       peak = max(peak, at[time]);
       at[time + 1] += at[time];
     }
   }
+
+  static constexpr std::size_t most_shared(std::size_t input, const Buffer& output) {
+    const std::size_t apart = input + output.bytes;
+    const std::size_t forward = max(output.bytes, output.overlap.below + input);
+    const std::size_t backward = max(input, output.overlap.above + output.bytes);
+    return apart - min(apart, min(forward, backward));
+  }
 };
 
-// Tries ceilings between the peak and the best plan so far. Each try is a constant expression of its own.
+// The first plan aims at the peak. Where it needs more, each round halves the range of ceilings between
+// the two. A round is a constant expression of its own.
 template <int Capacity>
-constexpr MemoryPlan<Capacity> improve_plan(const MemoryPlan<Capacity>& best, const Buffer* buffers,
-                                            int count, std::size_t ceiling) {
-  if (best.bytes <= ceiling) return best;
-  const auto other = Planner<Capacity>::plan(buffers, count, ceiling);
-  return other.bytes < best.bytes ? other : best;
-}
+struct PlanSearch {
+  static constexpr int rounds = 8;
+  MemoryPlan<Capacity> best;
+  std::size_t too_low = 0;
+
+  static constexpr PlanSearch start(const Buffer* buffers, int count, std::size_t peak) {
+    return {Planner<Capacity>::plan(buffers, count, peak), peak};
+  }
+
+  [[nodiscard]] constexpr PlanSearch next(const Buffer* buffers, int count) const {
+    const auto ceiling = round_up<std::size_t>((too_low + best.bytes) / 2, tensor_alignment);
+    if (ceiling >= best.bytes) return *this;
+    const auto other = Planner<Capacity>::plan(buffers, count, ceiling);
+    return {other.bytes < best.bytes ? other : best, other.bytes > ceiling ? ceiling : too_low};
+  }
+};
 
 }  // namespace ingot::inline INGOT_ISA::detail

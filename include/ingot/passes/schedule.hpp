@@ -15,6 +15,7 @@ struct Needs {
   std::uint64_t in_place = 0;
   std::uint64_t packed = 0;
   bool is_view = false;
+  Overlap overlap{};
 
   static constexpr bool has(std::uint64_t mask, int input) {
     return input < 64 && ((mask >> input) & 1) != 0;
@@ -22,7 +23,8 @@ struct Needs {
 };
 
 template <class W>
-inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place, W::packed, W::is_view};
+inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,
+                                W::packed,        W::is_view,     W::overlap};
 
 template <class Model, class List>
 struct Schedule;

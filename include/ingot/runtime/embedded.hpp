@@ -25,13 +25,14 @@ template <class Site, class T>
 struct EmbeddedTable {
   using Element = typename T::Element;
   static constexpr int per_chunk = max(1, chunk_budget / (T::cost + 8));
-  static constexpr int full_chunks = (T::count - 1) / per_chunk;
-  static constexpr int rest = T::count - full_chunks * per_chunk;
+  static constexpr int count = max(1, T::used(Site::findings));
+  static constexpr int full_chunks = (count - 1) / per_chunk;
+  static constexpr int rest = count - full_chunks * per_chunk;
 
   template <int Count>
   static constexpr Chunk<Element, Count> make(int first) {
     Chunk<Element, Count> result{};
-    for (int i = 0; i < Count; ++i) result.elements[i] = T::make(Site::numbers, first + i);
+    for (int i = 0; i < Count; ++i) result.elements[i] = T::make(Site::numbers, first + i, Site::findings);
     return result;
   }
 
@@ -52,7 +53,16 @@ struct EmbeddedTable {
   }
 
   static constexpr auto data = join(std::make_integer_sequence<int, full_chunks>{});
-  static_assert(sizeof(data) == sizeof(Element) * T::count);
+  static_assert(sizeof(data) == sizeof(Element) * count);
+};
+
+template <class Site, class Work>
+struct SurveyedSite {
+  using Survey = typename Work::Survey;
+  static constexpr const OperandNumbers& numbers = Site::numbers;
+  static constexpr auto survey =
+      __builtin_bit_cast(Chunk<typename Survey::Element, Survey::count>, EmbeddedTable<Site, Survey>::data);
+  static constexpr auto findings = Work::conclude(numbers, survey.elements);
 };
 
 template <class Model>
@@ -78,10 +88,19 @@ class EmbeddedWeights {
   static constexpr OperandNumbers all{entries.data(), binding.entry_of_tensor};
 
   template <int StepIndex>
-  struct Site {
+  using Work = typename S::template At<StepIndex>::Work;
+
+  template <int StepIndex>
+  struct PlainSite {
     static constexpr OperandNumbers numbers =
         S::numbers_of(StepIndex, entries.data(), binding.entry_of_tensor);
+    static constexpr NoFindings findings{};
   };
+
+  template <int StepIndex>
+  struct Site
+      : std::conditional_t<Surveys<Work<StepIndex>>, SurveyedSite<PlainSite<StepIndex>, Work<StepIndex>>,
+                           PlainSite<StepIndex>> {};
 
  public:
   static constexpr bool usable = !S::problem.found() && !binding.problem.found();
@@ -99,9 +118,12 @@ class EmbeddedWeights {
 
   template <int StepIndex, int TableIndex>
   static const void* table() {
-    using Tables = typename S::template At<StepIndex>::Work::Tables;
+    using Tables = typename Work<StepIndex>::Tables;
     return &EmbeddedTable<Site<StepIndex>, std::tuple_element_t<TableIndex, Tables>>::data;
   }
+
+  template <int StepIndex>
+  static constexpr auto facts = Site<StepIndex>::findings.facts;
 
   template <int TensorId>
   static constexpr Quantization quantization() {

@@ -33,22 +33,37 @@ struct TableBlock<std::tuple<T...>> {
   }
   static constexpr std::size_t bytes = offset(sizeof...(T));
 
-  static void pack([[maybe_unused]] const OperandNumbers& numbers, [[maybe_unused]] std::byte* place) {
-    ((place = pack_one<T>(numbers, place)), ...);
+  static void pack([[maybe_unused]] const OperandNumbers& numbers, [[maybe_unused]] const auto& findings,
+                   [[maybe_unused]] std::byte* place) {
+    ((place = pack_one<T>(numbers, findings, place)), ...);
   }
 
  private:
   // `cold` has the compiler spend little time on this.
   template <class One>
-  [[gnu::cold]] static std::byte* pack_one(const OperandNumbers& numbers, std::byte* place) {
+  [[gnu::cold]] static std::byte* pack_one(const OperandNumbers& numbers, const auto& findings,
+                                           std::byte* place) {
     using Element = typename One::Element;
     static_assert(alignof(Element) <= tensor_alignment);
-    for (int i = 0; i < One::count; ++i) {
-      ::new (place + static_cast<std::size_t>(i) * sizeof(Element)) Element(One::make(numbers, i));
+    for (int i = 0, used = One::used(findings); i < used; ++i) {
+      ::new (place + static_cast<std::size_t>(i) * sizeof(Element)) Element(One::make(numbers, i, findings));
     }
     return place + aligned(sizeof(Element) * One::count);
   }
 };
+
+template <class Work>
+[[gnu::cold]] void pack_tables(const OperandNumbers& numbers, std::byte* place) {
+  using Block = TableBlock<typename Work::Tables>;
+  if constexpr (Surveys<Work>) {
+    using Survey = typename Work::Survey;
+    typename Survey::Element survey[Survey::count];
+    for (int i = 0; i < Survey::count; ++i) survey[i] = Survey::make(numbers, i, NoFindings{});
+    Block::pack(numbers, Work::conclude(numbers, survey), place);
+  } else {
+    Block::pack(numbers, NoFindings{}, place);
+  }
+}
 
 // Where each step's tables lie, and each constant that is read as it stands.
 template <class S>
@@ -116,8 +131,8 @@ class Weights {
   void pack(const Numbers* entries, const int* entry_of_tensor,
             std::integer_sequence<int, Index...> /*steps*/) {
     using Packer = void (*)(const OperandNumbers&, std::byte*);
-    static constexpr Packer packers[] = {
-        &detail::TableBlock<typename S::template At<Index>::Work::Tables>::pack..., nullptr};
+    static constexpr Packer packers[] = {&detail::pack_tables<typename S::template At<Index>::Work>...,
+                                         nullptr};
     for (int step = 0; step < S::steps.count; ++step) {
       packers[step](S::numbers_of(step, entries, entry_of_tensor), bytes_ + layout.tables[step]);
     }

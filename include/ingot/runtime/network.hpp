@@ -196,7 +196,10 @@ class Network {
     using Work = typename S::template At<Index>::Work;
     constexpr bool hooked = !std::is_same_v<Hook, detail::NoHook>;
     if constexpr (hooked) hook_.before(detail::StepDescription<S, Layout, Index>::info);
-    if constexpr (!Work::is_view) detail::invoke<Work>(arguments<Index>());
+    if constexpr (detail::Surveys<Work> && !loadable)
+      detail::invoke<typename Work::template Knowing<Source::template facts<Index>>>(arguments<Index>());
+    else if constexpr (!Work::is_view)
+      detail::invoke<Work>(arguments<Index>());
     if constexpr (hooked) hook_.after(detail::StepDescription<S, Layout, Index>::info);
     return true;
   }
