@@ -28,8 +28,10 @@ TEST_CASE_TEMPLATE("convolutions over several bands", T, float, QAsymmS8) {
 
 TEST_CASE("Winograd with odd sizes, partial vectors and uneven padding") {
   using Odd = ConvCase<float, Shape{2, 9, 11, 13}, 21, {3, 3}, {.padding = same, .activation = relu}>;
+#if defined(INGOT_SIMD)
   CHECK(
       std::string_view(Network<Odd, Backends<CpuAcc>, Loadable>::steps()[0].kernel).starts_with("winograd"));
+#endif
   check_against_reference<Odd>();
   check_against_reference<ConvCase<float, Shape{1, 12, 15, 40}, 70, {3, 3}>>();
   check_against_reference<ConvCase<float, Shape{1, 6, 5, 16}, 12, {3, 3}, {.padding = {3, 0, 1, 4}}>>();

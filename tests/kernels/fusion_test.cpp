@@ -73,7 +73,9 @@ TEST_CASE_TEMPLATE("a value with two readers, and an add that broadcasts, are no
 }
 
 TEST_CASE("a chain of float layers is one loop until the result grows") {
+#if defined(INGOT_SIMD)
   CHECK(steps_of<FloatChain>() == "scaled+centered+squashed+sum spread");
+#endif
   check_against_reference<FloatChain>();
 }
 

@@ -15,6 +15,7 @@ enum class Mode : std::uint8_t {
   typical,  // results spread over the output's range
   ties,     // powers of two as scales, so that roundings meet exact halves
   extreme,  // the largest values, huge biases, and factors from 2^-34 to 2^20
+  pruned,   // zero points of -128, as after a ReLU, and channels whose weights are all zero
 };
 
 // Numbers and inputs for every tensor of a graph.
@@ -91,9 +92,9 @@ class Trial {
     std::vector<float>& scales = scales_.emplace_back(channels);
     for (float& scale : scales) {
       const float exponent = std::log2(0.008F / growth(tensor)) + real(-1, 1);
-      scale = std::exp2(mode_ == Mode::typical ? exponent
+      scale = std::exp2(mode_ == Mode::extreme ? real(-34, 20)
                         : mode_ == Mode::ties  ? std::round(exponent)
-                                               : real(-34, 20));
+                                               : exponent);
     }
     return {.channel_scales = scales};
   }
@@ -106,9 +107,25 @@ class Trial {
     if (producer.kind == NodeKind::layer && std::string_view(producer.layer->name) == "Softmax")
       return {1.0F / 256, -128};
     const float exponent = mode_ == Mode::extreme ? real(-14, 2) : real(-5.6F, -4.4F);
-    const int offset = mode_ == Mode::extreme ? between(0, 1) * 255 - 128 : between(-60, 60);
+    const int offset = mode_ == Mode::extreme  ? between(0, 1) * 255 - 128
+                       : mode_ == Mode::pruned ? -128
+                                               : between(-60, 60);
     return {std::exp2(mode_ == Mode::ties ? std::round(exponent) : exponent),
             type == ElementType::qsymm_s16 ? 0 : offset + (type == ElementType::qasymm_u8 ? 128 : 0)};
+  }
+
+  // Clears some or all output channels of the newest values.
+  void prune(int tensor) {
+    Bytes& weights = storage_.back();
+    const auto channels = static_cast<std::size_t>(result_of(tensor).shape.back());
+    const std::size_t depth = weights.size() / channels;
+    const bool channels_first = std::cmp_equal(graph_.tensors[tensor].shape[0], channels);
+    const int share = between(1, 4);
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+      if (between(1, 4) > share) continue;
+      for (std::size_t i = 0; i < depth; ++i)
+        weights[channels_first ? channel * depth + i : i * channels + channel] = {};
+    }
   }
 
   void add(int tensor) {
@@ -123,6 +140,7 @@ class Trial {
       auto* weights = reinterpret_cast<float*>(storage_.back().data());
       std::for_each_n(weights, made.size(), [&](float& weight) { weight /= growth(tensor); });
     }
+    if (mode_ == Mode::pruned && graph_.tensors[tensor].type == ElementType::qsymm_s8) prune(tensor);
     if (producer.kind == NodeKind::input) inputs.push_back(storage_.back());
     numbers.emplace_back(producer.name, producer.kind == NodeKind::input ? Values{} : made,
                          quantization(tensor));
@@ -180,9 +198,9 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
 
 void compare_runners(const GraphView& graph, std::initializer_list<Runner> runners) {
   INFO(describe(graph));
-  for (unsigned seed = 0; seed < 9; ++seed) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
     CAPTURE(seed);
-    const Trial trial(graph, static_cast<Mode>(seed % 3),
+    const Trial trial(graph, static_cast<Mode>(seed % 4),
                       seed + 100 * static_cast<unsigned>(graph.tensors[0].bytes()));
     const std::vector<Bytes> expected = (*runners.begin())(trial.numbers, trial.inputs);
     for (const Runner runner : std::span(runners).subspan(1))

@@ -61,6 +61,24 @@ class Fenced {
     std::memcpy(results[i], outputs[i], output_infos[i].bytes());
 }
 
+// Runs again with the output as deep in the input as `overlap` allows, on each side. The results must not
+// change.
+[[gnu::noinline]] inline void run_overlapped(const void*& input, void*& output, std::size_t input_bytes,
+                                             std::size_t output_bytes, Overlap overlap, void (*run)(void*),
+                                             void* arguments) {
+  const void* const original = input;
+  const void* const expected = output;
+  for (const std::size_t output_at : {std::size_t{0}, overlap.below + overlap.above}) {
+    const Fenced memory(overlap.below + std::max(input_bytes, overlap.above + output_bytes), tensor_alignment,
+                        false);
+    input = std::memcpy(memory.data() + overlap.below, original, input_bytes);
+    output = memory.data() + output_at;
+    run(arguments);
+    CAPTURE(output_at);
+    CHECK(std::memcmp(output, expected, output_bytes) == 0);
+  }
+}
+
 struct Guarded {
   static constexpr const char* name = "Guarded";
 };
@@ -68,15 +86,20 @@ struct Guarded {
 template <class S, class Inner>
 struct GuardedWorkload : Inner {
   static constexpr std::uint64_t in_place = 0;
+  static constexpr Overlap overlap{};
 
   template <class Args>
   static void run(const Args& original) {
+    const auto inner = [](void* erased) { detail::invoke<Inner>(*static_cast<Args*>(erased)); };
     for (const bool at_end : {false, true}) {
       Args arguments = original;
-      run_fenced(
-          arguments.inputs, arguments.outputs, arguments.scratch, S::signature.inputs, S::signature.outputs,
-          Inner::scratch_bytes, at_end,
-          [](void* erased) { detail::invoke<Inner>(*static_cast<Args*>(erased)); }, &arguments);
+      run_fenced(arguments.inputs, arguments.outputs, arguments.scratch, S::signature.inputs,
+                 S::signature.outputs, Inner::scratch_bytes, at_end, inner, &arguments);
+    }
+    if constexpr (Inner::overlap.allowed) {
+      Args arguments = original;
+      run_overlapped(arguments.inputs[0], arguments.outputs[0], S::input().bytes(), S::output().bytes(),
+                     Inner::overlap, inner, &arguments);
     }
   }
 };

@@ -1,4 +1,4 @@
-// The CpuAcc backend. On a processor without vector kernels it takes no layer, and needs no xsimd.
+// The CpuAcc backend. On a processor without SSE2 or NEON it uses the kernels for small cores, and no xsimd.
 #pragma once
 
 #include "ingot/backends/cpu_acc/backend.hpp"
@@ -15,4 +15,8 @@
 #include "ingot/backends/cpu_acc/simd/elementwise.hpp"
 #include "ingot/backends/cpu_acc/simd/reduction.hpp"
 #pragma GCC diagnostic pop
+#else
+#include "ingot/backends/cpu_acc/cortex_m/convolution.hpp"
+#include "ingot/backends/cpu_acc/cortex_m/elementwise.hpp"
+#include "ingot/backends/cpu_acc/cortex_m/reduction.hpp"
 #endif

@@ -1,0 +1,175 @@
+// Convolution, depthwise convolution and fully connected layers on CpuAcc's kernels for small cores.
+#pragma once
+
+#include "ingot/backends/cpu_acc/cortex_m/int8_channels.hpp"
+#include "ingot/cortex_m/convolution.hpp"
+#include "ingot/cortex_m/depthwise.hpp"
+
+namespace ingot::inline INGOT_ISA {
+namespace detail::acc {
+
+// Tables 0 and 1 are the weights and the channels.
+template <class S, class Kernel>
+struct WeightedWorkload : FusedWeighted<S> {
+  using Fused = FusedWeighted<S>;
+  using Value = typename Kernel::Value;
+  static constexpr int channel_count = Fused::Layer::window.output_channels;
+
+  static constexpr KernelName kernel = Kernel::name;
+  static constexpr std::size_t scratch_bytes = Kernel::scratch_bytes;
+  static constexpr Overlap overlap = Kernel::overlap;
+
+  INGOT_INLINE static cortex_m::Job<Value> job(const auto& arguments, Value zero, int computed) {
+    cortex_m::Job<Value> result{arguments.input(),
+                                arguments.output(),
+                                arguments.scratch,
+                                static_cast<const Value*>(arguments.tables[0]),
+                                arguments.template table<1>(),
+                                zero};
+    if constexpr (Fused::add != 0) result.residual = arguments.template input<Fused::residual>();
+    result.computed = computed;
+    return result;
+  }
+};
+
+template <class S, class Kernel>
+struct FloatWeighted : WeightedWorkload<S, Kernel> {
+  using Base = WeightedWorkload<S, Kernel>;
+  using Base::channel_count;
+  static constexpr EpilogueKey key = convolution_key<S>().epilogue;
+
+  static constexpr auto weights(const OperandNumbers& numbers, int index) {
+    return Kernel::pack(numbers.values(1), index, [](int slot) { return slot < channel_count ? slot : -1; });
+  }
+  static constexpr cortex_m::Channels<float> channels(const OperandNumbers& numbers, int vector) {
+    constexpr int lanes = cortex_m::FloatLanes::count;
+    const Values bias = Base::bias(numbers);
+    const int count = min(lanes, static_cast<int>(bias.size()) - vector * lanes);
+    cortex_m::Channels<float> packed{};
+    if (count > 0) bias.gather<float>(vector * lanes, 1, count, packed.biases);
+    return packed;
+  }
+  using Tables = std::tuple<Table<&weights, Kernel::slab_count(channel_count), Kernel::pack_cost>,
+                            Table<&channels, Kernel::vector_count(channel_count), 16>>;
+
+  static void run(const auto& arguments) {
+    Kernel::run(Base::job(arguments, 0, channel_count), cortex_m::FloatEpilogue<key.bounds>{},
+                cortex_m::FloatCombiner<Operation::add, key.residual_bounds>{});
+  }
+};
+
+template <class S, class Kernel>
+struct Int8Weighted : WeightedWorkload<S, Kernel> {
+  using Base = WeightedWorkload<S, Kernel>;
+  using Base::channel_count;
+  using Channels = Int8Channels<S, Kernel>;
+  using Findings = typename Channels::Findings;
+  using Adder = cortex_m::Int8Combiner<Operation::add>;
+
+  using Survey = Table<&Channels::survey, channel_count, Kernel::filter + 300>;
+  static constexpr Findings conclude(const OperandNumbers& /*numbers*/,
+                                     const typename Channels::Kind* kinds) {
+    return Channels::conclude(kinds);
+  }
+
+  static constexpr auto weights(const OperandNumbers& numbers, int index, const Findings& findings) {
+    return Kernel::pack(numbers.values(1), index, [&](int slot) {
+      const int channel = findings.channel_in(slot);
+      return channel < 0 || findings.constant[channel] ? -1 : channel;
+    });
+  }
+  static constexpr int slabs(const Findings& findings) { return Kernel::slab_count(findings.facts.computed); }
+  static constexpr int vectors(const Findings& findings) {
+    return Kernel::vector_count(findings.facts.computed);
+  }
+
+  struct Edges {
+    ChannelFacts facts;
+    std::int8_t input_zero_point;
+    OutputRange<> range;
+  };
+  static constexpr Edges edges(const OperandNumbers& numbers, int /*index*/, const Findings& findings) {
+    return {findings.facts, static_cast<std::int8_t>(numbers.input().zero_point),
+            Base::Layer::range(numbers)};
+  }
+
+  static constexpr Adder adder(const OperandNumbers& numbers) {
+    return Adder::of(Base::add_rescales(numbers));
+  }
+
+  static constexpr bool may_prune = Kernel::gains_by_pruning(0);
+  static constexpr std::uint16_t place(const OperandNumbers& /*numbers*/, int slot,
+                                       const Findings& findings) {
+    return findings.places[slot];
+  }
+  static constexpr int places(const Findings& findings) {
+    return findings.pruned() ? findings.facts.computed : 0;
+  }
+  static constexpr int constants(const Findings& findings) { return findings.pruned() ? channel_count : 0; }
+
+  // A step that adds a residual leaves no channel out, so table 3 is the one or the other.
+  using Tables = decltype(std::tuple_cat(
+      std::tuple<Table<&weights, Kernel::slab_count(channel_count), Kernel::pack_cost, &slabs>,
+                 Table<&Channels::pack, Kernel::vector_count(channel_count),
+                       cortex_m::Int8Lanes::count*(Kernel::filter + 300), &vectors>,
+                 Table<&edges>>{},
+      TablesIf<Base::add != 0, Table<&adder>>{},
+      TablesIf<may_prune, Table<&place, channel_count, 1, &places>,
+               Table<&Channels::constant, channel_count, 200, &constants>>{}));
+
+  static void run(const auto& arguments) {
+    const ChannelFacts facts = arguments.template table<2>()->facts;
+    cortex_m::with_form(
+        facts.form, [&](auto form) { run_as<form>(arguments, may_prune ? facts.computed : channel_count); });
+  }
+
+  template <ChannelFacts Facts>
+  struct Knowing {
+    static void run(const auto& arguments) { run_as<Facts.form>(arguments, Facts.computed); }
+  };
+
+  template <cortex_m::Form F>
+  INGOT_INLINE static void run_as(const auto& arguments, int computed) {
+    const Edges& own = *arguments.template table<2>();
+    auto job = Base::job(arguments, own.input_zero_point, computed);
+    if constexpr (may_prune) {
+      job.places = arguments.template table<3>();
+      job.constants = arguments.template table<4>();
+    }
+    const cortex_m::Int8Epilogue<F> epilogue{own.range};
+    if constexpr (Base::add != 0)
+      Kernel::run(job, epilogue, *arguments.template table<3>());
+    else
+      Kernel::run(job, epilogue, nullptr);
+  }
+};
+
+template <template <ConvolutionKey> class Kernel>
+struct WeightedOn : Weighted {
+  template <class S, class Chosen = Kernel<convolution_key<S>()>>
+  using For =
+      std::conditional_t<WeightedStep<S>::quantized, Int8Weighted<S, Chosen>, FloatWeighted<S, Chosen>>;
+};
+
+}  // namespace detail::acc
+
+template <Conv2dOptions Options>
+struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::WeightedOn<detail::cortex_m::Convolution> {
+  static constexpr bool folds_border = true;
+
+  static constexpr Status claim(const NodeView& node) {
+    return Options.groups == 1 ? Weighted::claim(node) : "it has no kernel for grouped convolution";
+  }
+};
+
+template <DepthwiseConv2dOptions Options>
+struct Implementation<CpuAcc, DepthwiseConv2d<Options>>
+    : detail::acc::WeightedOn<detail::cortex_m::Depthwise> {
+  static constexpr bool folds_border = true;
+};
+
+template <FullyConnectedOptions Options>
+struct Implementation<CpuAcc, FullyConnected<Options>>
+    : detail::acc::WeightedOn<detail::cortex_m::Convolution> {};
+
+}  // namespace ingot::inline INGOT_ISA

@@ -1,0 +1,188 @@
+// Depthwise convolution for small cores.
+//
+// For each output row and slice of channels, the rows that it reads are copied to scratch with their
+// padding. The loop that follows has no border, and reaches everything by small constant offsets. It keeps
+// one kernel row's weights in registers, and loads each input once for all outputs of a tile.
+#pragma once
+
+#include "ingot/core/numbers.hpp"
+#include "ingot/core/overlap.hpp"
+#include "ingot/core/text.hpp"
+#include "ingot/cortex_m/job.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::cortex_m {
+
+template <ConvolutionKey Key>
+class Depthwise {
+ public:
+  using Value = ValueOf<Key>;
+
+ private:
+  using L = Lanes<Value>;
+  using Vector = typename L::Vector;
+  static constexpr Window window = Key.window;
+  static constexpr WindowAxis y = window.y;
+  static constexpr WindowAxis x = window.x;
+  static constexpr int channels = window.output_channels;
+  static constexpr int multiplier = channels / window.input_channels;
+
+  static constexpr int slice =
+      min<int>(round_up(channels, L::count), (has_few_registers ? 4 : 16) / sizeof(Value));
+  static constexpr int columns = x.reach(x.output);
+  static constexpr int row_length = columns * slice;
+
+  static constexpr bool slides = x.dilation == 1 && x.taps + 3 <= L::registers;
+  static constexpr int widest = min(L::registers - (slides ? x.taps + 1 : 2), 8);
+  static constexpr int width = ceil_div(x.output, ceil_div(x.output, widest));
+
+  static constexpr std::size_t zeros_at = part_bytes(y.taps * row_length, sizeof(Value));
+  static constexpr std::size_t line_at = zeros_at + part_bytes(slice, sizeof(Value));
+
+ public:
+  static constexpr KernelName name = KernelName{} << "depthwise " << L::name << " " << width << "x"
+                                                  << L::count;
+  static constexpr std::size_t scratch_bytes =
+      line_at + part_bytes(Key.epilogue.residual ? x.output * channels : 0, sizeof(Value));
+  static constexpr Overlap overlap = window_overlap(window, sizeof(Value), 0);
+
+  // See Convolution for these.
+  static constexpr int filter = window.taps();
+  static constexpr int filter_stride = channels;
+  static constexpr int first_weight(int channel) { return channel; }
+  static constexpr bool gains_by_pruning(int /*computed*/) { return false; }
+
+  // One vector of channels.
+  struct Slab {
+    Value weights[filter * L::count];
+  };
+  static constexpr int pack_cost = (filter + 16) * L::count;
+  static constexpr int slab_count(int computed) { return ceil_div(computed, L::count); }
+  static constexpr int vector_count(int computed) { return slab_count(computed); }
+
+  static constexpr Slab pack(const Values& weights, int index, auto source) {
+    Slab slab{};
+    for (int lane = 0; lane < L::count; ++lane) {
+      const int channel = source(index * L::count + lane);
+      if (channel >= 0) weights.gather<Value>(channel, channels, filter, slab.weights + lane, L::count);
+    }
+    return slab;
+  }
+
+  INGOT_INLINE static void run(const Job<Value>& job, const auto& epilogue, const auto& adder) {
+    auto* const staged = reinterpret_cast<Value*>(job.scratch);
+    fill<line_at / sizeof(Value)>(job.zero, staged);
+    constexpr int lines = window.batch * y.output;
+    constexpr int line_length = x.output * channels;
+    const int direction = runs_backward(job.input, job.output) ? -1 : 1;
+    for (unsigned line = direction < 0 ? lines - 1 : 0; line < lines; line += direction) {
+      const int item = window.batch == 1 ? 0 : line / y.output;
+      const Value* image = job.input + window.input_index(item, 0, 0);
+      Value* const output = job.output + line * line_length;
+      Value* const results = Key.epilogue.residual ? reinterpret_cast<Value*>(job.scratch + line_at) : output;
+      for_blocks<channels, slice>([&](int first, auto count) __attribute__((always_inline)) {
+        stage<count>(image, line - item * y.output, first, staged);
+        compute<count>(staged, job.weights + first * filter, job.channels + first / L::count, results + first,
+                       epilogue);
+      });
+      if constexpr (Key.epilogue.residual)
+        adder.template run<line_length>(results, job.residual + line * line_length, output);
+    }
+  }
+
+ private:
+  // The columns of padding keep the zeros that `run` gave them.
+  template <int Count>
+  INGOT_INLINE static void stage(const Value* image, int row, int first_channel, Value* staged) {
+    constexpr int copied = clamp(columns - x.before, 0, x.input);
+    const Value* const zeros = staged + zeros_at / sizeof(Value);
+    INGOT_UNROLL_BY(1)
+    for (int ky = 0; copied > 0 && ky < y.taps; ++ky) {
+      const int source = y.source(row, ky);
+      Value* const to = staged + ky * row_length + x.before * slice;
+      if (y.padded() && !y.inside(source)) {
+        for (int column = 0; column < copied; ++column) copy<Count>(zeros, to + column * slice);
+        continue;
+      }
+      const Value* from = image + window.input_index(0, source, 0);
+      for_blocks<copied, 6>([&](int first, auto count) __attribute__((always_inline)) {
+        INGOT_UNROLL
+        for (int i = 0; i < count.value; ++i)
+          stage_pixel<Count>(from + (first + i) * window.input_channels, first_channel,
+                             to + (first + i) * slice);
+      });
+    }
+  }
+
+  template <int Count>
+  INGOT_INLINE static void stage_pixel(const Value* from, int first_channel, Value* to) {
+    if constexpr (multiplier == 1) {
+      copy<Count>(from + first_channel, to);
+    } else {
+      for (unsigned i = 0; i < Count; ++i) to[i] = from[(first_channel + i) / multiplier];
+    }
+  }
+
+  template <int Count, class Epilogue>
+  [[gnu::noinline]] static void compute(const Value* staged, const Value* weights,
+                                        const Channels<Value>* numbers, Value* output,
+                                        const Epilogue epilogue) {
+    for_blocks<Count, L::count>([&](int /*channel*/, auto lanes) __attribute__((always_inline)) {
+      for_blocks<x.output, width>([&](int /*column*/, auto count) __attribute__((always_inline)) {
+        compute_tile<count, lanes>(staged, weights, *numbers, output, epilogue);
+        staged += count * x.stride * slice;
+        output += count * channels;
+      });
+      staged += L::count - x.output * x.stride * slice;
+      output += L::count - x.output * channels;
+      weights += filter * L::count;
+      ++numbers;
+    });
+  }
+
+  template <int Width, int Count>
+  INGOT_INLINE static void compute_tile(const Value* staged, const Value* weights,
+                                        const Channels<Value>& numbers, Value* output, const auto& epilogue) {
+    Vector sums[Width];
+    const Vector bias = numbers.bias();
+    INGOT_UNROLL
+    for (int p = 0; p < Width; ++p) sums[p] = bias;
+    for_blocks<y.taps, filter <= 9 ? y.taps : 1>([&](int first, auto count) __attribute__((always_inline)) {
+      INGOT_UNROLL
+      for (int ky = first; ky < first + count.value; ++ky)
+        add_row(sums, staged + ky * row_length, weights + ky * x.taps * L::count);
+    });
+    const Channels<Value> own = numbers;  // a store of bytes could otherwise change it
+    INGOT_UNROLL
+    for (int p = 0; p < Width; ++p) epilogue.template store<Count>(sums[p], own, output + p * channels);
+  }
+
+  template <int Width>
+  INGOT_INLINE static void add_row(Vector (&sums)[Width], const Value* row, const Value* taps) {
+    if constexpr (slides) {
+      Vector weights[x.taps];
+      INGOT_UNROLL
+      for (int kx = 0; kx < x.taps; ++kx) weights[kx] = L::load(taps + kx * L::count);
+      constexpr int reach = x.reach(Width);
+      INGOT_UNROLL
+      for (int i = 0; i < reach; ++i) {
+        const Vector value = L::load(row + i * slice);
+        INGOT_UNROLL
+        for (int kx = 0; kx < x.taps; ++kx) {
+          if (i < kx || (i - kx) % x.stride != 0 || (i - kx) / x.stride >= Width) continue;
+          Vector& sum = sums[(i - kx) / x.stride];
+          sum = L::multiply_add(sum, value, weights[kx]);
+          L::pin(sum);
+        }
+      }
+    } else {
+      for (int kx = 0; kx < x.taps; ++kx, row += x.dilation * slice) {
+        const Vector weight = L::load(taps + kx * L::count);
+        INGOT_UNROLL
+        for (int p = 0; p < Width; ++p)
+          sums[p] = L::multiply_add(sums[p], L::load(row + p * x.stride * slice), weight);
+      }
+    }
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::cortex_m

@@ -1,0 +1,178 @@
+// The int8 matrix tile on the DSP extension: 4 patches by 2 channels. See lane_matrix.hpp.
+//
+// Patches are widened to 16 bits once, when they are staged, and weights as they are loaded. A step of
+// 16 MACs takes 13 instructions and all 14 registers, which is why this is assembly.
+#pragma once
+
+#include "ingot/cortex_m/epilogue.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::cortex_m {
+
+struct DspMatrix {
+  using Operand = std::uint32_t;  // a pair of values
+  static constexpr const char* name = "smlad";
+  static constexpr bool plain = false;
+  static constexpr int granule = 4;
+  static constexpr int rows = 4;
+  static constexpr int group = 2;
+  static constexpr int depth_step = 4;
+
+  // sxtb16 takes a word's even or odd bytes. That pairs k with k + 2, and gives each channel its pair.
+  static constexpr int place(int channel, int k) { return k % 2 * 4 + k / 2 * 2 + channel; }
+  static constexpr int cost(int depth) { return 13 * depth + 100; }
+  static constexpr int operand_count(int depth) { return depth / 2; }
+
+  // The pairs of all rows for one step lie side by side.
+  template <int Rows, int Depth, int Count>
+  INGOT_INLINE static void put(const std::int8_t* from, Operand* operands, int row, int position) {
+    Operand* to = operands + position / 2 * Rows + row;
+    for_blocks<Count / 4, 8>([&](int /*first*/, auto words) __attribute__((always_inline)) {
+      INGOT_UNROLL
+      for (int i = 0; i < words.value; ++i) {
+        Operand even = 0;
+        Operand odd = 0;
+        std::memcpy(&odd, from + 4 * i, 4);
+        asm("sxtb16 %0, %1\n sxtb16 %1, %1, ror #8" : "=&r"(even), "+r"(odd));
+        to[2 * i * Rows] = even;
+        to[(2 * i + 1) * Rows] = odd;
+      }
+      from += 4 * words;
+      to += 2 * Rows * words;
+    });
+  }
+
+  template <int Rows, int Depth, int Stride, Form F>
+  INGOT_INLINE static void multiply(const Operand* operands, const std::int8_t* weights,
+                                    const Channels<std::int8_t>* channels, std::int8_t* output, int groups,
+                                    const Int8Epilogue<F>& epilogue) {
+    if constexpr (F != Form::general) {
+      run<Rows, Depth / 2, Stride, F>(operands, weights, channels, output, channels + groups * group,
+                                      2 * epilogue.range.zero_point + 1);
+    } else {
+      for (; groups > 0; --groups, weights += Depth * group, channels += group, output += group) {
+        std::int32_t sums[group][rows];
+        run<Rows, Depth / 2, 0, F>(operands, weights, channels, sums, channels + group, 0);
+        for (int c = 0; c < group; ++c) {
+          for (int r = 0; r < Rows; ++r)
+            epilogue.store(sums[c][rows - Rows + r], channels[c], output + r * Stride + c);
+        }
+      }
+    }
+  }
+
+ private:
+  // clang-format off
+// Sums: r0 to r3 and r4 to r7, of which a single row uses r3 and r7. Operands: r8. Weights: r9.
+// The first step starts each sum from its channel's bias, which is in r3 or r7.
+#define INGOT_FOUR_ROWS(a0, a1, a2, b0, b1, b2)                 \
+  "ldr r11, [r9], #4\n"                                         \
+  "ldrd r12, lr, [r8], #8\n"                                    \
+  "sxtb16 r10, r11\n"                                           \
+  "sxtb16 r11, r11, ror #8\n"                                   \
+  "smlad r0, r12, r10, " a0 "\n  smlad r4, r12, r11, " b0 "\n"  \
+  "smlad r1, lr, r10, " a1 "\n   smlad r5, lr, r11, " b1 "\n"   \
+  "ldrd r12, lr, [r8], #8\n"                                    \
+  "smlad r2, r12, r10, " a2 "\n  smlad r6, r12, r11, " b2 "\n"  \
+  "smlad r3, lr, r10, r3\n       smlad r7, lr, r11, r7\n"
+#define INGOT_NEXT_FOUR_ROWS INGOT_FOUR_ROWS("r0", "r1", "r2", "r4", "r5", "r6")
+#define INGOT_ONE_ROW(weights, pair)        \
+  "sxtb16 r12, " weights "\n"               \
+  "sxtb16 lr, " weights ", ror #8\n"        \
+  "smlad r3, " pair ", r12, r3\n"           \
+  "smlad r7, " pair ", lr, r7\n"
+#define INGOT_ONE_ROW_FOUR_STEPS                           \
+  "ldm r9!, {r0, r1, r2, r4}\n"                            \
+  "ldm r8!, {r5, r6, r10, r11}\n"                          \
+  INGOT_ONE_ROW("r0", "r5") INGOT_ONE_ROW("r1", "r6")      \
+  INGOT_ONE_ROW("r2", "r10") INGOT_ONE_ROW("r4", "r11")
+// As Int8Lanes::requantize, with the Scale in r10 and r11, and the doubled zero point in lr.
+#define INGOT_STORE(sum, row, channel)                                   \
+  ".if " #row " + %c[rows] >= 4\n"                                       \
+  "smmlar " sum ", " sum ", r10, " sum "\n"                              \
+  ".if %c[two_sided]\n  add " sum ", " sum ", " sum ", asr #31\n .endif\n" \
+  "asr " sum ", " sum ", r11\n"                                          \
+  "add " sum ", lr\n"                                                    \
+  "ssat " sum ", #8, " sum ", asr #1\n"                                  \
+  "strb " sum ", [r12, #(" #row " + %c[rows] - 4) * %c[stride] + " #channel "]\n" \
+  ".endif\n"
+
+  // In the general form it stores one group's eight sums as they are.
+  // It saves registers itself, because a compiler may have reserved r7, r9 or r11.
+  template <int Rows, int Steps, int Stride, Form F>
+  [[gnu::noinline]] static void run(const Operand* operands, const std::int8_t* weights,
+                                    const Channels<std::int8_t>* channels, void* output,
+                                    const Channels<std::int8_t>* end, std::int32_t doubled_zero_point) {
+    using Channel = Channels<std::int8_t>;
+    constexpr int unroll = Rows == 1 ? 32 : 8;
+    constexpr int lead = (Steps - 1) % unroll + 1;
+    register const void* r0 asm("r0") = operands;
+    register const void* r1 asm("r1") = weights;
+    register const void* r2 asm("r2") = channels;
+    register const void* r3 asm("r3") = output;
+    register std::int32_t r4 asm("r4") = doubled_zero_point;
+    register const void* r5 asm("r5") = end;
+    register const void* r6 asm("r6") = operands + Rows * Steps;
+    asm volatile(
+        "push {r7, r9, r11}\n"
+        "mov r7, r0\n"
+        // At sp: channels, output, zero point, the channels' end, the operands' end, the operands.
+        "push {r2-r7}\n"
+        "mov r9, r1\n"
+        "mov r8, r2\n"
+        "mov r12, r3\n"
+        "1:\n"
+        "strd r8, r12, [sp]\n"
+        "ldr r3, [r8]\n"
+        "ldr r7, [r8, #%c[size]]\n"
+        "ldr r8, [sp, #20]\n"
+        ".if %c[rows] == 4\n"
+          INGOT_FOUR_ROWS("r3", "r3", "r3", "r7", "r7", "r7")
+          ".rept %c[lead] - 1\n" INGOT_NEXT_FOUR_ROWS ".endr\n"
+        ".else\n"
+          ".rept %c[lead] / 4\n" INGOT_ONE_ROW_FOUR_STEPS ".endr\n"
+          ".if %c[lead] & 2\n"
+            "ldm r9!, {r0, r1}\n"
+            "ldm r8!, {r5, r6}\n"
+            INGOT_ONE_ROW("r0", "r5") INGOT_ONE_ROW("r1", "r6")
+          ".endif\n"
+        ".endif\n"
+        ".if %c[loops]\n"
+          "2:\n"
+          ".rept 8\n"
+            ".if %c[rows] == 4\n" INGOT_NEXT_FOUR_ROWS ".else\n" INGOT_ONE_ROW_FOUR_STEPS ".endif\n"
+          ".endr\n"
+          "ldr r12, [sp, #16]\n"
+          "cmp r8, r12\n"
+          "bne 2b\n"
+        ".endif\n"
+        "ldm sp, {r8, r12, lr}\n"
+        ".if %c[general]\n"
+          "stm r12, {r0-r7}\n"
+        ".else\n"
+          "ldrd r10, r11, [r8, #%c[scale]]\n"
+          INGOT_STORE("r0", 0, 0) INGOT_STORE("r1", 1, 0) INGOT_STORE("r2", 2, 0) INGOT_STORE("r3", 3, 0)
+          "ldrd r10, r11, [r8, #%c[size] + %c[scale]]\n"
+          INGOT_STORE("r4", 0, 1) INGOT_STORE("r5", 1, 1) INGOT_STORE("r6", 2, 1) INGOT_STORE("r7", 3, 1)
+          "ldr r0, [sp, #12]\n"
+          "add r8, #2 * %c[size]\n"
+          "add r12, #2\n"
+          "cmp r8, r0\n"
+          "bne 1b\n"
+        ".endif\n"
+        "add sp, #24\n"
+        "pop {r7, r9, r11}\n"
+        : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6)
+        : [rows] "n"(Rows), [lead] "n"(lead), [loops] "n"(Steps / unroll - lead / unroll), [stride] "n"(Stride),
+          [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F == Form::general ? 1 : 0),
+          [size] "n"(sizeof(Channel)), [scale] "n"(offsetof(Channel, scale))
+        : "r8", "r10", "r12", "lr", "cc", "memory");
+  }
+#undef INGOT_FOUR_ROWS
+#undef INGOT_NEXT_FOUR_ROWS
+#undef INGOT_ONE_ROW
+#undef INGOT_ONE_ROW_FOUR_STEPS
+#undef INGOT_STORE
+  // clang-format on
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::cortex_m

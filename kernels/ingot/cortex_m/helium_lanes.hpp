@@ -1,0 +1,77 @@
+// Four lanes of int8 arithmetic on Helium. lanes.hpp says what it must provide.
+#pragma once
+
+#include <arm_mve.h>
+
+#include "ingot/cortex_m/form.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::cortex_m {
+
+inline constexpr bool has_few_registers = false;
+inline constexpr int copy_unit = 16;
+
+INGOT_INLINE void copy_one_unit(const void* from, void* to) {
+  vstrbq_s8(static_cast<std::int8_t*>(to), vldrbq_s8(static_cast<const std::int8_t*>(from)));
+}
+
+struct Int8Lanes {
+  using Value = std::int8_t;
+  using Vector = int32x4_t;
+  static constexpr const char* name = "s8";
+  static constexpr int count = 4;
+  static constexpr int registers = 7;  // one more holds a product
+
+  template <int Count = count>
+  INGOT_INLINE static Vector load(const Value* from) {
+    if constexpr (Count == count)
+      return vldrbq_s32(from);
+    else
+      return vldrbq_z_s32(from, vctp32q(Count));
+  }
+  template <int Count = count>
+  INGOT_INLINE static void store(Vector value, Value* to) {
+    if constexpr (Count == count)
+      vstrbq_s32(to, value);
+    else
+      vstrbq_p_s32(to, value, vctp32q(Count));
+  }
+  INGOT_INLINE static Vector broadcast(std::int32_t value) { return vdupq_n_s32(value); }
+  INGOT_INLINE static std::int32_t lane(Vector value, int index) { return value[index]; }
+  INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) { return sum + a * b; }
+  INGOT_INLINE static void pin(Vector& value) { asm volatile("" : "+w"(value)); }
+
+  struct Scale {
+    std::int32_t multipliers[count];
+    std::int32_t shifts[count];
+
+    constexpr void set(int lane, const Rescale& rescale, Form /*form*/) {
+      multipliers[lane] = rescale.multiplier;
+      shifts[lane] = rescale.shift;
+    }
+
+    // vrshl rounds ties up, so a negative value that will be shifted loses 1 first.
+    template <Form F>
+    [[nodiscard]] INGOT_INLINE Vector apply(Vector value) const {
+      Vector shift = vldrwq_s32(shifts);
+      if constexpr (F == Form::general) {
+        const Vector left = vmaxq_s32(shift, broadcast(0));
+        value = vqshlq_s32(value, left);
+        shift -= left;
+      }
+      value = vqrdmulhq_s32(value, vldrwq_s32(multipliers));
+      if constexpr (F == Form::general) value += vshrq_n_s32(value & shift, 31);
+      if constexpr (F == Form::two_sided) value += vshrq_n_s32(value, 31);
+      return vrshlq_s32(value, shift);
+    }
+
+    [[nodiscard]] INGOT_INLINE Vector two_sided(Vector value) const { return apply<Form::two_sided>(value); }
+  };
+
+  template <Form F>
+  INGOT_INLINE static Vector requantize(Vector sum, const Scale& scale, const OutputRange<>& range) {
+    const Vector result = vqaddq_n_s32(scale.apply<F>(sum), range.zero_point);
+    return vminq_s32(vmaxq_s32(result, broadcast(range.low)), broadcast(range.high));
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::cortex_m

@@ -1,0 +1,82 @@
+// The matrix tile in plain lanes: float everywhere, and int8 on cores with neither DSP nor Helium.
+//
+// A matrix multiplies up to `rows` patches with the weights of `group` output channels at a time.
+//   depth_step, place     a patch is padded to whole steps; `place` orders one step's weights
+//   Operand, put          `put` stages a run of a patch, a multiple of `granule` long
+//   plain                 the staged patches are the padded patches, one after the other
+//   cost                  sixteenths of an instruction for an output of that depth
+#pragma once
+
+#include "ingot/cortex_m/epilogue.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::cortex_m {
+
+template <class Value>
+struct PlainOperands {
+  using Operand = Value;
+  static constexpr bool plain = true;
+  static constexpr int granule = 1;
+
+  static constexpr int operand_count(int depth) { return depth; }
+
+  template <int Rows, int Depth, int Count>
+  INGOT_INLINE static void put(const Value* from, Operand* operands, int row, int position) {
+    copy<Count>(from, operands + row * Depth + position);
+  }
+};
+
+template <class Value>
+struct LaneMatrix : PlainOperands<Value> {
+  using L = Lanes<Value>;
+  static constexpr const char* name = L::name;
+  static constexpr int vectors = L::registers >= 24 ? 4 : L::registers >= 11 ? 2 : 1;
+  static constexpr int rows = vectors == 2 ? 3 : 4;
+  static constexpr int group = vectors * L::count;
+  static constexpr int depth_step = 1;
+
+  static constexpr int place(int channel, int /*k*/) { return channel; }
+  static constexpr int cost(int depth) { return 40 * depth + 200; }
+
+  template <int Rows, int Depth, int Stride, class Epilogue>
+  [[gnu::noinline]] static void multiply(const Value* operands, const Value* weights,
+                                         const Channels<Value>* channels, Value* output, int groups,
+                                         const Epilogue epilogue) {
+    for (; groups > 0; --groups, channels += vectors, output += group) {
+      typename L::Vector sums[Rows][vectors];
+      INGOT_UNROLL
+      for (int i = 0; i < Rows * vectors; ++i) sums[i / vectors][i % vectors] = channels[i % vectors].bias();
+      const Value* next = operands;
+      for_blocks<Depth, 4>([&](int /*first*/, auto count) __attribute__((always_inline)) {
+        INGOT_UNROLL
+        for (int k = 0; k < count.value; ++k) step<Depth>(sums, next + k, weights + k * group);
+        next += count;
+        weights += count * group;
+      });
+      INGOT_UNROLL
+      for (int i = 0; i < Rows * vectors; ++i) {
+        const int r = i / vectors;
+        const int v = i % vectors;
+        epilogue.store(sums[r][v], channels[v], output + r * Stride + v * L::count);
+      }
+    }
+  }
+
+ private:
+  template <int Depth, int Rows>
+  INGOT_INLINE static void step(typename L::Vector (&sums)[Rows][vectors], const Value* operands,
+                                const Value* from) {
+    typename L::Vector weights[vectors];
+    INGOT_UNROLL
+    for (int v = 0; v < vectors; ++v) weights[v] = L::load(from + v * L::count);
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      INGOT_UNROLL
+      for (int v = 0; v < vectors; ++v) {
+        sums[r][v] = L::multiply_add(sums[r][v], weights[v], operands[r * Depth]);
+        L::pin(sums[r][v]);
+      }
+    }
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::cortex_m

@@ -1,0 +1,74 @@
+// Window sums and maxima for small cores: pooling, and the mean of neighbouring axes.
+#pragma once
+
+#include <limits>
+
+#include "ingot/core/window.hpp"
+#include "ingot/cortex_m/lanes.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::cortex_m {
+
+// Stores `finish(result, taps)` for each output.
+template <Window Geometry, bool Maximum, class Value>
+INGOT_INLINE void reduce_windows(const Value* input, Value* output, auto finish) {
+  using L = Lanes<Value>;
+  static constexpr WindowAxis y = Geometry.y;
+  static constexpr WindowAxis x = Geometry.x;
+  constexpr int channels = Geometry.input_channels;
+
+  for (unsigned line = 0; line < Geometry.batch * y.output; ++line) {
+    const int row = line % y.output;
+    const int top = y.padded() ? y.first_tap(row) : 0;
+    const int bottom = y.padded() ? y.end_tap(row) : y.taps;
+    for (int column = 0; column < x.output; ++column) {
+      const int left = x.padded() ? x.first_tap(column) : 0;
+      const int right = x.padded() ? x.end_tap(column) : x.taps;
+      const Value* corner =
+          input + Geometry.input_index(line / y.output, y.source(row, top), x.source(column, left));
+      for_blocks<channels, 4 * L::count>([&](int channel, auto count) __attribute__((always_inline)) {
+        constexpr int vectors = ceil_div<int>(count, L::count);
+        constexpr int last = count - (vectors - 1) * L::count;
+        typename L::Vector results[vectors];
+        INGOT_UNROLL
+        for (auto& result : results)
+          result = L::broadcast(Maximum ? std::numeric_limits<Value>::lowest() : Value{0});
+        for (int ky = 0; ky < bottom - top; ++ky) {
+          for (int kx = 0; kx < right - left; ++kx) {
+            const Value* from = corner + Geometry.input_index(0, ky, kx) + channel;
+            INGOT_UNROLL
+            for (int v = 0; v < vectors; ++v, from += L::count) {
+              const auto value = v + 1 < vectors ? L::load(from) : L::template load<last>(from);
+              if constexpr (Maximum)
+                results[v] = results[v] < value ? value : results[v];
+              else
+                results[v] += value;
+            }
+          }
+        }
+        INGOT_UNROLL
+        for (int i = 0; i < count.value; ++i)
+          *output++ = finish(L::lane(results[i / L::count], i % L::count), (bottom - top) * (right - left));
+      });
+    }
+  }
+}
+
+template <Window Geometry, bool Maximum, Bounds Limits>
+void pool(const float* input, float* output) {
+  reduce_windows<Geometry, Maximum>(input, output, [](float result, int taps) {
+    return Limits(Maximum ? result : result / static_cast<float>(taps));
+  });
+}
+
+// The sum, with half the count added, must fit 32 bits.
+inline constexpr int max_int8_average_taps = 1 << 23;
+
+template <Window Geometry, bool Maximum>
+void pool(const std::int8_t* input, const OutputRange<> range, std::int8_t* output) {
+  reduce_windows<Geometry, Maximum>(input, output, [&](std::int32_t result, int taps) {
+    if constexpr (!Maximum) result = (result > 0 ? result + taps / 2 : result - taps / 2) / taps;
+    return static_cast<std::int8_t>(clamp(result, range.low, range.high));
+  });
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail::cortex_m

@@ -1,0 +1,117 @@
+// One lane of int8 arithmetic, for any core. lanes.hpp says what it must provide.
+#pragma once
+
+#include <cstring>
+
+#include "ingot/cortex_m/form.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::cortex_m {
+
+#if defined(__thumb__) && !defined(__thumb2__)
+inline constexpr bool has_few_registers = true;  // Cortex-M0 and M23, which also lack a long multiply
+#else
+inline constexpr bool has_few_registers = false;
+#endif
+
+#if defined(__ARM_FEATURE_UNALIGNED) || defined(__x86_64__) || defined(__i386__)
+inline constexpr int copy_unit = 4;
+#else
+inline constexpr int copy_unit = 1;
+#endif
+
+INGOT_INLINE void copy_one_unit(const void* from, void* to) { std::memcpy(to, from, copy_unit); }
+
+// value + value * fraction / 2^32, ties rounded up.
+INGOT_INLINE std::int32_t add_fraction(std::int32_t value, std::int32_t fraction) {
+#if defined(INGOT_DSP)
+  asm("smmlar %0, %0, %1, %0" : "+r"(value) : "r"(fraction));
+  return value;
+#else
+  if constexpr (has_few_registers) {
+    const auto low =
+        static_cast<std::uint32_t>(value & 0xffff) * static_cast<std::uint32_t>(fraction & 0xffff);
+    const std::int32_t first = (value >> 16) * (fraction & 0xffff) + static_cast<std::int32_t>(low >> 16);
+    const std::int32_t second = (value & 0xffff) * (fraction >> 16) + (first & 0xffff);
+    return value + ((value >> 16) * (fraction >> 16) + (first >> 16) + (((second >> 15) + 1) >> 1));
+  } else {
+    return value + static_cast<std::int32_t>((std::int64_t{value} * fraction + 0x80000000) >> 32);
+  }
+#endif
+}
+
+struct Int8Lanes {
+  using Value = std::int8_t;
+  using Vector = std::int32_t;
+  static constexpr const char* name = "s8";
+  static constexpr int count = 1;
+  static constexpr int registers = has_few_registers ? 7 : 11;
+
+  template <int Count = 1>
+  INGOT_INLINE static Vector load(const Value* from) {
+    return *from;
+  }
+  template <int Count = 1>
+  INGOT_INLINE static void store(Vector value, Value* to) {
+    *to = static_cast<Value>(value);
+  }
+  INGOT_INLINE static Vector broadcast(std::int32_t value) { return value; }
+  INGOT_INLINE static std::int32_t lane(Vector value, int /*index*/) { return value; }
+  INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) {
+    return static_cast<Vector>(static_cast<std::uint32_t>(sum) + static_cast<std::uint32_t>(a * b));
+  }
+  INGOT_INLINE static void pin([[maybe_unused]] Vector& value) {
+    if constexpr (!has_few_registers) asm volatile("" : "+r"(value));
+  }
+
+  // In the general form a Rescale. Otherwise the multiplier is what the factor's mantissa lacks of 1,
+  // and the shift leaves one bit for rounding.
+  struct Scale {
+    std::int32_t multiplier;
+    std::int32_t shift;
+
+    constexpr void set(int /*lane*/, const Rescale& rescale, Form form) {
+      const bool general = form == Form::general;
+      multiplier = general ? rescale.multiplier : static_cast<std::int32_t>(2U * rescale.multiplier);
+      shift = general ? rescale.shift : -rescale.shift - 1;
+    }
+
+    // Twice the result, before it is rounded up.
+    template <Form F>
+    [[nodiscard]] INGOT_INLINE Vector doubled(Vector value) const {
+      value = add_fraction(value, multiplier);
+      if constexpr (F == Form::two_sided) value += value >> 31;
+      return value >> shift;
+    }
+
+    [[nodiscard]] INGOT_INLINE Vector two_sided(Vector value) const {
+      return (doubled<Form::two_sided>(value) + 1) >> 1;
+    }
+  };
+
+  template <Form F>
+  INGOT_INLINE static Vector requantize(Vector sum, const Scale& scale, const OutputRange<>& range) {
+    if constexpr (F == Form::general) {
+      return requantize_any(sum, {scale.multiplier, scale.shift}, range);
+    } else {
+      Vector doubled = scale.doubled<F>(sum) + (2 * range.zero_point + 1);
+#if defined(INGOT_DSP)
+      asm("ssat %0, #8, %0, asr #1" : "+r"(doubled));
+      return doubled;
+#else
+      return clamp(doubled >> 1, range.low, range.high);
+#endif
+    }
+  }
+
+ private:
+  [[gnu::noinline]] static Vector requantize_any(Vector sum, Rescale rescale, const OutputRange<>& range) {
+    if (rescale.shift > 0) sum = saturating_shift_left(sum, rescale.shift);
+    const auto product =
+        static_cast<std::int32_t>((std::int64_t{sum} * rescale.multiplier + (1 << 30)) >> 31);
+    if (rescale.shift >= 0) return range(product);
+    const std::int32_t doubled = (product + (product >> 31)) >> (-rescale.shift - 1);
+    return range((doubled >> 1) + (doubled & 1));
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::cortex_m
