@@ -20,17 +20,27 @@ file(RELATIVE_PATH command_to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTA
 if(NOT XSIMD_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   set(xsimd_flag -isystem${XSIMD_INCLUDE_DIR})
 endif()
-file(READ runner/runner.hpp runner_source)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runner/runner.hpp)
 configure_file(configuration.hpp.in ${generated}/configuration.hpp @ONLY)
+
+set(board ${PROJECT_SOURCE_DIR}/examples/firmware/board)
+file(GLOB bundled CONFIGURE_DEPENDS runner/*.?pp ${board}/*.?pp ${board}/*.ld)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${bundled})
+set(bundled_sources "")
+foreach(file ${bundled})
+  get_filename_component(name ${file} NAME)
+  file(READ ${file} text)
+  string(APPEND bundled_sources "{\"${name}\", R\"bundled(${text})bundled\"},\n")
+endforeach()
+configure_file(bundled_sources.hpp.in ${generated}/bundled_sources.hpp @ONLY)
 
 add_library(ingot_tool STATIC
   commands/bench.cpp commands/compile.cpp commands/inspect.cpp commands/load_model.cpp commands/run.cpp
   commands/step_table.cpp
   emit/header.cpp
-  host/cache.cpp host/compiled_model.cpp host/process.cpp host/toolchain.cpp
+  host/build.cpp host/cache.cpp host/compiled_model.cpp host/process.cpp host/toolchain.cpp
   io/files.cpp io/npy.cpp io/tensor_files.cpp
   model/builder.cpp model/spelling.cpp
+  target/board_memory.cpp target/counts.cpp target/emulator.cpp target/footprint.cpp target/target.cpp
   tflite/context.cpp tflite/file.cpp tflite/folding.cpp tflite/importer.cpp tflite/names.cpp tflite/operators.cpp
   ${generated}/schema_generated.h)
 target_include_directories(ingot_tool PUBLIC .)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <span>
 #include <sstream>
 #include <string>
@@ -31,6 +32,13 @@ std::string join(const Range& items, std::string_view separator = ", ") {
 
 inline std::string counted(std::size_t count, std::string_view noun) {
   return cat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+// 1234567 as "1,234,567".
+inline std::string grouped(std::int64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return digits;
 }
 
 // The fewest digits that read back as the same float.

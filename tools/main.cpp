@@ -5,6 +5,7 @@
 #include "commands/commands.hpp"
 #include "configuration.hpp"
 #include "error.hpp"
+#include "target/target.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -23,33 +24,36 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request
   return command;
 }
 
-void add_backends(CLI::App& command, Request& request) {
+void add_placement(CLI::App& command, Request& request) {
   add_list(command, "-c,--compute", request.backends,
            "Backends in order of preference (default: CpuAcc,CpuRef)")
       ->check(CLI::IsMember({"CpuAcc", "CpuRef"}));
+  std::vector<std::string> names;
+  for (const Target& target : targets()) names.push_back(target.name);
+  command.add_option("--target", request.target, "This machine (default), or one that QEMU emulates")
+      ->check(CLI::IsMember(names));
 }
 
 CLI::Option* add_execution(CLI::App& command, Request& request, const char* input_help) {
-  add_backends(command, request);
-  command.add_option("--target", "Where the model runs")->check(CLI::IsMember({"host"}));
+  add_placement(command, request);
   return add_list(command, "-d,--input-tensor-data", request.inputs, input_help)->type_name("FILES");
 }
 
 void add_commands(CLI::App& app, Request& request) {
-  CLI::App& run =
-      add_command(app, "run", "Compile a model for this machine and run it", request, run_command);
+  CLI::App& run = add_command(app, "run", "Compile a model and run it", request, run_command);
   CLI::Option* inputs = add_execution(run, request, "One .npy file per input (default: zeros)");
   add_list(run, "-w,--write-outputs-to-file", request.outputs,
            "One .npy file per output (default: print them)")
       ->type_name("FILES");
   run.add_flag("--sequence", request.sequence, "Each file has a leading axis of steps")->needs(inputs);
 
-  CLI::App& bench = add_command(app, "bench", "Time a model's inference", request, bench_command);
+  CLI::App& bench = add_command(app, "bench", "Time an inference, or count its instructions on a target",
+                                request, bench_command);
   add_execution(bench, request, "One .npy file per input (default: seeded noise)");
   bench.add_option("--threads", "Threads that one inference uses")->check(CLI::IsMember({"1"}));
-  bench.add_option("--seconds", request.seconds, "How long to measure (default: 1)")
+  bench.add_option("--seconds", request.seconds, "How long to measure on the host (default: 1)")
       ->check(CLI::Range(0.001, 3600.0));
-  bench.add_flag("--layers", request.layers, "Also time each step");
+  bench.add_flag("--layers", request.layers, "Also measure each step");
   bench.add_flag("--json", request.json, "Print one JSON object");
 
   CLI::App& compile = add_command(app, "compile", "Write a model as a C++ header", request, compile_command);
@@ -59,7 +63,7 @@ void add_commands(CLI::App& app, Request& request) {
 
   CLI::App& inspect =
       add_command(app, "inspect", "Show a model's steps, kernels and memory", request, inspect_command);
-  add_backends(inspect, request);
+  add_placement(inspect, request);
   inspect.add_flag("--json", request.json, "Print one JSON object");
 }
 

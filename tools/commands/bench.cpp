@@ -5,18 +5,17 @@
 #include "commands/commands.hpp"
 #include "commands/step_table.hpp"
 #include "error.hpp"
+#include "format.hpp"
 #include "host/compiled_model.hpp"
 
 namespace ingot::tool {
+namespace {
 
-void bench_command(const Request& request) {
-  if (std::isnan(request.seconds)) throw UsageError("--seconds needs a number");
-  const Model model = load_model(request.model);
-  const Samples inputs =
-      request.inputs.empty() ? seeded_inputs(model) : read_inputs(model, request.inputs, false);
-  const CompiledModel compiled(model, request.model, request.backends);
-  nlohmann::ordered_json description = compiled.describe();
-  nlohmann::ordered_json report = compiled.time(inputs, request.seconds, request.layers);
+using Json = nlohmann::ordered_json;
+
+Json time_on_host(CompiledModel& compiled, const Samples& inputs, const Request& request) {
+  Json description = compiled.describe();
+  Json report = compiled.time(inputs, request.seconds.value_or(1), request.layers);
   report["instruction_set"] = description["instruction_set"];
   if (request.layers) {
     for (std::size_t index = 0; auto& step : description["steps"])
@@ -24,15 +23,64 @@ void bench_command(const Request& request) {
     report.erase("step_min_us");
     report["steps"] = description["steps"];
   }
+  return report;
+}
+
+Json count_on_target(CompiledModel& compiled, const Samples& inputs, const Request& request) {
+  Json report = compiled.count(inputs);
+  Json description = compiled.describe();
+  std::int64_t macs = 0;
+  for (const Json& step : description["steps"]) macs += step["macs"].get<std::int64_t>();
+  report["arena_bytes"] = description["arena_bytes"];
+  report["macs"] = macs;
+  report["instruction_set"] = description["instruction_set"];
+  if (request.layers) {
+    for (std::size_t index = 0; const std::int64_t instructions : compiled.count_steps(inputs))
+      description["steps"][index++]["instructions"] = instructions;
+    report["steps"] = description["steps"];
+  }
+  return report;
+}
+
+void print_times(const Json& report) {
+  std::cout << "min " << report["min_us"] << " us, median " << report["median_us"] << " us over "
+            << grouped(report["runs"]) << " runs on one thread ("
+            << report["instruction_set"].get<std::string>() << "); arena " << grouped(report["arena_bytes"])
+            << " bytes\n";
+}
+
+void print_counts(const Json& report, const Target& target) {
+  std::cout << grouped(report["instructions"]) << " instructions under QEMU on " << target.name << " ("
+            << report["instruction_set"].get<std::string>() << "); arena " << grouped(report["arena_bytes"])
+            << " bytes\n";
+  if (!target.is_board()) return;
+  std::cout << "flash: " << grouped(report["flash_code_bytes"]) << " bytes of code and "
+            << grouped(report["flash_model_bytes"]) << " of model\nRAM: " << grouped(report["ram_bytes"])
+            << " bytes, with " << grouped(report["stack_bytes"]) << " of stack\n";
+}
+
+}  // namespace
+
+void bench_command(const Request& request) {
+  const Target& target = target_named(request.target);
+  if (request.seconds && std::isnan(*request.seconds)) throw UsageError("--seconds needs a number");
+  if (request.seconds && !target.is_host())
+    throw UsageError(cat("--seconds is for the host: --target ", target.name,
+                         " counts the instructions of one inference"));
+  const Model model = load_model(request.model);
+  const Samples inputs =
+      request.inputs.empty() ? seeded_inputs(model) : read_inputs(model, request.inputs, false);
+  CompiledModel compiled(model, request.model, request.backends, target);
+  const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
   if (request.json) {
     std::cout << report.dump() << '\n';
     return;
   }
   if (request.layers) print_steps(report["steps"], std::cout);
-  std::cout << "min " << report["min_us"] << " us, median " << report["median_us"] << " us over "
-            << grouped(report["runs"]) << " runs on one thread ("
-            << report["instruction_set"].get<std::string>() << "); arena " << grouped(report["arena_bytes"])
-            << " bytes\n";
+  if (target.is_host())
+    print_times(report);
+  else
+    print_counts(report, target);
 }
 
 }  // namespace ingot::tool

@@ -1,6 +1,7 @@
 // The subcommands. Each throws an Error when it fails.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,13 @@ namespace ingot::tool {
 struct Request {
   fs::path model;
   std::vector<std::string> backends = {"CpuAcc", "CpuRef"};
+  std::string target = "host";
   std::vector<fs::path> inputs;
   std::vector<fs::path> outputs;
   bool sequence = false;
   bool json = false;
   bool layers = false;
-  double seconds = 1;
+  std::optional<double> seconds;
   fs::path header;
   std::string name_space;
 };

@@ -39,7 +39,8 @@ void inspect_command(const Request& request) {
   const Model model = load_model(request.model);
   Json report = {{"inputs", describe_ports(model, model.inputs)},
                  {"outputs", describe_ports(model, model.outputs)}};
-  report.update(CompiledModel(model, request.model, request.backends).describe());
+  report.update(
+      CompiledModel(model, request.model, request.backends, target_named(request.target)).describe());
   std::int64_t macs = 0;
   std::int64_t peak = -1;
   std::size_t peak_step = 0;

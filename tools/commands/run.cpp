@@ -29,7 +29,8 @@ void run_command(const Request& request) {
   if (!request.outputs.empty()) check_outputs(request, model);
   const Samples inputs =
       request.inputs.empty() ? zero_inputs(model) : read_inputs(model, request.inputs, request.sequence);
-  const Samples outputs = CompiledModel(model, request.model, request.backends).run(inputs);
+  const Samples outputs =
+      CompiledModel(model, request.model, request.backends, target_named(request.target)).run(inputs);
   if (request.inputs.empty() && !model.inputs.empty())
     std::cerr << "ingot: the inputs are zeros; -d names input files\n";
   if (request.outputs.empty())

@@ -29,6 +29,11 @@ Row row_of(std::size_t index, const nlohmann::ordered_json& step) {
     const double time = std::max(step["min_us"].get<double>(), 0.001);
     row.push_back(cat(std::fixed, std::setprecision(2), time));
     row.push_back(cat(std::fixed, std::setprecision(1), static_cast<double>(macs) / time / 1e3));
+  } else if (step.contains("instructions")) {
+    const auto instructions = step["instructions"].get<double>();
+    row.push_back(grouped(step["instructions"]));
+    row.push_back(
+        macs == 0 ? "-" : cat(std::fixed, std::setprecision(3), instructions / static_cast<double>(macs)));
   } else {
     row.push_back(grouped(step["scratch_bytes"]));
     row.push_back(grouped(step["live_bytes"]));
@@ -38,16 +43,16 @@ Row row_of(std::size_t index, const nlohmann::ordered_json& step) {
 
 }  // namespace
 
-std::string grouped(std::int64_t number) {
-  std::string digits = std::to_string(number);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
-}
-
 void print_steps(const nlohmann::ordered_json& steps, std::ostream& stream) {
   const bool timed = !steps.empty() && steps.front().contains("min_us");
+  const bool emulated = !steps.empty() && steps.front().contains("instructions");
   std::vector<Row> rows = {{"step", "layers", "backend", "kernel", "inputs", "outputs", "MACs",
-                            timed ? "min us" : "scratch", timed ? "GMAC/s" : "live bytes"}};
+                            timed      ? "min us"
+                            : emulated ? "instructions"
+                                       : "scratch",
+                            timed      ? "GMAC/s"
+                            : emulated ? "per MAC"
+                                       : "live bytes"}};
   for (const auto& step : steps) rows.push_back(row_of(rows.size() - 1, step));
 
   constexpr std::size_t first_number = 6;

@@ -7,6 +7,7 @@
 
 #include "format.hpp"
 #include "model/spelling.hpp"
+#include "model/storage.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -45,19 +46,12 @@ std::string tensor_type(const TensorInfo& info) {
   return cat("Tensor<", element, info.shape.rank > 0 ? ", " : "", join(dims_of(info.shape)), ">");
 }
 
-const char* storage_type(ElementType type) {
-  switch (type) {
-    case ElementType::float32:
-      return "float";
-    case ElementType::int32:
-      return "std::int32_t";
-    case ElementType::qasymm_u8:
-      return "std::uint8_t";
-    case ElementType::qsymm_s16:
-      return "std::int16_t";
-    default:
-      return "std::int8_t";
-  }
+std::string storage_type(ElementType type) {
+  return with_storage(type, []<class T>(T) -> std::string {
+    return std::is_floating_point_v<T>
+               ? "float"
+               : cat(std::is_signed_v<T> ? "std::int" : "std::uint", 8 * sizeof(T), "_t");
+  });
 }
 
 // One character per element.

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "error.hpp"
 #include "format.hpp"
@@ -33,6 +36,24 @@ std::string read_back(const Descriptor& file) {
   return file.read_all().value_or("");
 }
 
+// Tells when a file has not grown for some time.
+class Silence {
+ public:
+  explicit Silence(const Descriptor& file) : file_(file.number()) {}
+
+  bool longer_than(double seconds) {
+    struct stat status{};
+    const auto now = std::chrono::steady_clock::now();
+    if (fstat(file_, &status) == 0 && std::exchange(size_, status.st_size) != status.st_size) since_ = now;
+    return std::chrono::duration<double>(now - since_).count() > seconds;
+  }
+
+ private:
+  int file_;
+  off_t size_ = 0;
+  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+};
+
 std::string wait_for(pid_t child, const std::function<void()>& tick) {
   int status = 0;
   for (pid_t ended = 0; ended != child;) {
@@ -40,7 +61,7 @@ std::string wait_for(pid_t child, const std::function<void()>& tick) {
     if (ended < 0 && errno != EINTR) return "could not be waited for: " + system_reason();
     if (ended == 0) {
       tick();
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }
   }
   if (WIFSIGNALED(status))
@@ -51,7 +72,7 @@ std::string wait_for(pid_t child, const std::function<void()>& tick) {
 }  // namespace
 
 Finished run_process(std::vector<std::string> command, std::string_view input,
-                     const std::function<void()>& tick) {
+                     const std::function<void()>& tick, double patience) {
   const Descriptor streams[] = {Descriptor(anonymous_file()), Descriptor(anonymous_file()),
                                 Descriptor(anonymous_file())};
   if (!streams[0].write_all(input)) throw Error("cannot write a temporary file: " + system_reason());
@@ -71,8 +92,25 @@ Finished run_process(std::vector<std::string> command, std::string_view input,
   if (refusal != 0)
     throw Error(cat("cannot run ", command.front(), ": ", std::generic_category().message(refusal)));
 
-  std::string failure = wait_for(child, tick);
-  return {std::move(failure), read_back(streams[1]), read_back(streams[2])};
+  Silence silence(streams[1]);
+  bool killed = false;
+  const std::function<void()> watch = [&] {
+    if (tick) tick();
+    if (!killed && silence.longer_than(patience)) killed = kill(child, SIGKILL) == 0;
+  };
+  std::string failure = wait_for(child, patience > 0 ? watch : tick);
+  return {std::move(failure), read_back(streams[1]), read_back(streams[2]), killed};
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  std::error_code ignored;
+  if (name.find('/') != std::string::npos)
+    return fs::is_regular_file(name, ignored) ? std::optional(name) : std::nullopt;
+  std::istringstream folders(environment("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (fs::is_regular_file(fs::path(folder) / name, ignored)) return fs::path(folder) / name;
+  }
+  return std::nullopt;
 }
 
 std::string environment(const char* name) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <fstream>
 #include <iomanip>
-#include <optional>
 
 #include "configuration.hpp"
 #include "error.hpp"
@@ -14,37 +13,59 @@
 namespace ingot::tool {
 namespace {
 
+using Words = Toolchain::Words;
+
 // Split at spaces, except within double quotes.
-std::vector<std::string> words_of(const std::string& text) {
+Words words_of(const std::string& text) {
   std::istringstream stream(text);
-  std::vector<std::string> words;
+  Words words;
   for (std::string word; stream >> std::quoted(word);) words.push_back(word);
   return words;
 }
 
-std::optional<fs::path> find_program(const std::string& name) {
-  std::error_code ignored;
-  if (name.find('/') != std::string::npos)
-    return fs::is_regular_file(name, ignored) ? std::optional(name) : std::nullopt;
-  std::istringstream folders(environment("PATH"));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (fs::is_regular_file(fs::path(folder) / name, ignored)) return fs::path(folder) / name;
-  }
-  return std::nullopt;
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
-std::vector<std::string> find_compiler() {
-  const std::string chosen = environment("CXX");
+// Empty if the variable is.
+Words compiler_named_in(const char* variable) {
+  const std::string chosen = environment(variable);
   if (find_program(chosen)) return {chosen};
-  if (std::vector<std::string> words = words_of(chosen); !words.empty()) {
-    if (!find_program(words.front()))
-      throw Error(cat("the compiler that CXX names, ", words.front(), ", does not exist"));
-    return words;
-  }
+  Words words = words_of(chosen);
+  if (!words.empty() && !find_program(words.front()))
+    throw Error(cat("the compiler that ", variable, " names, ", words.front(), ", does not exist"));
+  return words;
+}
+
+Words find_host_compiler() {
+  if (Words chosen = compiler_named_in("CXX"); !chosen.empty()) return chosen;
   for (const char* name : {"g++", "c++", "clang++-19", "clang++"}) {
     if (find_program(name)) return {name};
   }
   throw Error("no C++ compiler found: install g++ 12 or later (the package g++), or name one in CXX");
+}
+
+Words find_cross_gcc(const Target& target) {
+  if (find_program(target.compiler.program)) return {target.compiler.program};
+  throw Error(cat("--target ", target.name, " needs ", target.compiler.program, ": install the package ",
+                  target.compiler.package, target.is_board() ? " and " + target.library_package : ""));
+}
+
+// Flags that give clang the C and C++ libraries of a bare-metal g++, without that compiler's own headers.
+Words library_headers_of(const Words& gcc) {
+  std::istringstream lines(
+      run_process(gcc + Words{"--specs=nano.specs", "-E", "-v", "-x", "c++", "-"}).errors);
+  Words flags = {"-nostdlibinc"};
+  std::error_code ignored;
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(" /") || !fs::is_directory(line.substr(1), ignored)) continue;
+    const fs::path folder = line.substr(1);
+    if (fs::exists(folder / "arm_acle.h", ignored) || folder.filename() == "include-fixed") continue;
+    // Clang's own headers stand between the two libraries, as g++'s do.
+    flags.push_back((line.find("/c++") == std::string::npos ? "-idirafter" : "-isystem") + folder.string());
+  }
+  return flags;
 }
 
 // The folders that hold `ingot/`: beside an installed command, or in the checkout that it was built in.
@@ -84,51 +105,105 @@ std::string processor() {
 
 }  // namespace
 
-Toolchain Toolchain::find() {
-  Toolchain toolchain;
-  toolchain.compiler_ = find_compiler();
+Toolchain Toolchain::find(const Target& target) {
+  Toolchain toolchain(target);
+  if (target.is_host())
+    toolchain.set_up_for_host();
+  else
+    toolchain.set_up_for_cross();
   toolchain.header_folders_ = find_header_folders();
-  toolchain.flags_ = {"-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti"};
-  const std::vector<std::string> extra = words_of(environment("CXXFLAGS"));
-  const auto names_processor = [](const std::string& flag) {
-    return flag.starts_with("-march=") || flag.starts_with("-mcpu=");
-  };
-  if (std::ranges::none_of(extra, names_processor) &&
-      std::ranges::none_of(toolchain.compiler_, names_processor)) {
-    toolchain.flags_.emplace_back(configuration::native_flag);
-  }
-  toolchain.flags_.insert(toolchain.flags_.end(), extra.begin(), extra.end());
+  if (*configuration::xsimd_flag != '\0' && !target.is_board())
+    toolchain.flags_.emplace_back(configuration::xsimd_flag);
   return toolchain;
 }
 
-std::vector<std::string> Toolchain::command(const fs::path& source, const fs::path& program) const {
-  std::vector<std::string> words = compiler_;
-  for (const fs::path& folder : header_folders_) words.push_back("-I" + folder.string());
-  words.insert(words.end(), flags_.begin(), flags_.end());
-  if (*configuration::xsimd_flag != '\0') words.emplace_back(configuration::xsimd_flag);
-  words.insert(words.end(), {source.string(), "-o", program.string()});
-  return words;
+Toolchain Toolchain::for_host_library(const Words& flags) {
+  Toolchain toolchain(targets().front());
+  toolchain.compiler_ = find_host_compiler();
+  toolchain.flags_ = toolchain.flags_ + Words{"-shared", "-fPIC"} + flags;
+  return toolchain;
+}
+
+void Toolchain::set_up_for_host() {
+  compiler_ = find_host_compiler();
+  const Words extra = words_of(environment("CXXFLAGS"));
+  const auto names_processor = [](const std::string& flag) {
+    return flag.starts_with("-march=") || flag.starts_with("-mcpu=");
+  };
+  if (std::ranges::none_of(compiler_ + extra, names_processor))
+    flags_.emplace_back(configuration::native_flag);
+  flags_ = flags_ + extra;
+}
+
+void Toolchain::set_up_for_cross() {
+  compiler_ = compiler_named_in("INGOT_TARGET_CXX");
+  if (compiler_.empty()) compiler_ = find_cross_gcc(*target_);
+  const bool is_clang = run_process(compiler_ + Words{"--version"}).output.find("clang") != std::string::npos;
+  machine_flags_ = target_->flags;
+  if (is_clang) machine_flags_.push_back("--target=" + target_->triple());
+  if (target_->is_board()) {
+    flags_ = flags_ + Words{"-ffunction-sections", "-fdata-sections"};
+    link_flags_ = {"--specs=nano.specs", "-nostartfiles", "-Wl,--gc-sections"};
+    if (is_clang) {
+      linker_ = find_cross_gcc(*target_) + target_->flags;
+      machine_flags_ = machine_flags_ + library_headers_of(linker_);
+      // As g++ has them for this target.
+      flags_ = flags_ + Words{"-fshort-enums", "-fomit-frame-pointer", "-fno-unwind-tables"};
+    }
+  } else {
+    link_flags_ = {"-static"};
+  }
+  for (const std::string& flag : words_of(environment("INGOT_TARGET_CXXFLAGS")))
+    (flag.starts_with("-Wl,") ? link_flags_ : flags_).push_back(flag);
+}
+
+std::vector<Words> Toolchain::commands(const fs::path& folder, const Words& units,
+                                       const fs::path& program) const {
+  Words compile = compiler_;
+  for (const fs::path& headers : header_folders_) compile.push_back("-I" + headers.string());
+  compile = compile + machine_flags_ + flags_;
+
+  std::vector<Words> list;
+  Words link = (linker_.empty() ? compile : linker_) + link_flags_;
+  if (target_->is_board()) link = link + Words{"-L", folder, "-T", folder / target_->linker_script()};
+  for (const std::string& unit : units) {
+    const std::string source = folder / unit;
+    if (!linker_.empty()) list.push_back(compile + Words{"-c", source, "-o", source + ".o"});
+    link.push_back(linker_.empty() ? source : source + ".o");
+  }
+  list.push_back(link + Words{"-o", program});
+  return list;
 }
 
 std::string Toolchain::fingerprint() const {
   Digest digest;
-  std::vector<std::string> ask = compiler_;
-  ask.emplace_back("--version");
-  digest.add(run_process(ask).output).add(processor());
-  for (const std::string& word : compiler_) {
+  digest.add(target_->name).add(run_process(compiler_ + Words{"--version"}).output);
+  if (target_->is_host()) digest.add(processor());
+  for (const std::string& word : compiler_ + linker_) {
     digest.add(word);
     if (const auto program = find_program(word)) {
       digest.add(cat(fs::canonical(*program), fs::file_size(*program), " ",
                      fs::last_write_time(*program).time_since_epoch().count()));
     }
   }
-  for (const std::string& flag : flags_) digest.add(flag);
+  for (const std::string& flag : machine_flags_ + flags_ + link_flags_) digest.add(flag);
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) digest.add(environment(variable));
   for (const fs::path& folder : header_folders_) add_tree(digest, folder / "ingot");
   std::error_code ignored;
   const fs::path xsimd_version = fs::path(configuration::xsimd_folder) / "xsimd/config/xsimd_config.hpp";
   if (fs::exists(xsimd_version, ignored)) digest.add(read_file(xsimd_version));
   return digest.hex();
+}
+
+std::string Toolchain::advice() const {
+  if (target_->is_host()) return "ingot needs g++ 12, clang 19 or later; CXX chooses the compiler";
+  const Finished probe = run_process(compiler_ + machine_flags_ + Words{"-fsyntax-only", "-x", "c++", "-"},
+                                     "#include <cstdlib>\n");
+  if (probe.errors.find("cstdlib") != std::string::npos)
+    return cat("the C++ library for ", target_->name, " is missing: install the package ",
+               target_->library_package);
+  return cat("ingot needs g++ 12 for ", target_->triple(),
+             ", clang 19 or later; INGOT_TARGET_CXX chooses the compiler");
 }
 
 }  // namespace ingot::tool

@@ -1,27 +1,47 @@
-// The host's C++ compiler, and the headers that a model is compiled with.
+// A C++ compiler for a target, with its flags and the headers that a model is compiled with.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "io/files.hpp"
+#include "target/target.hpp"
 
 namespace ingot::tool {
 
 class Toolchain {
  public:
-  // From $CXX and $CXXFLAGS. Throws an Error that says what to install if something is missing.
-  static Toolchain find();
+  using Words = std::vector<std::string>;
 
-  [[nodiscard]] std::vector<std::string> command(const fs::path& source, const fs::path& program) const;
+  // From $CXX and $CXXFLAGS for the host, and from $INGOT_TARGET_CXX and $INGOT_TARGET_CXXFLAGS for any
+  // other target. Throws an Error that says what to install if something is missing.
+  static Toolchain find(const Target& target);
+
+  // For a shared library that another program on this machine loads. $CXXFLAGS do not apply.
+  static Toolchain for_host_library(const Words& flags);
+
+  // What builds `program` from the `units` in `folder`.
+  [[nodiscard]] std::vector<Words> commands(const fs::path& folder, const Words& units,
+                                            const fs::path& program) const;
   [[nodiscard]] std::string name() const { return fs::path(compiler_.back()).filename().string(); }
 
   // Changes with everything but the source that a built program depends on.
   [[nodiscard]] std::string fingerprint() const;
 
+  // What to tell the user when a build has failed.
+  [[nodiscard]] std::string advice() const;
+
  private:
-  std::vector<std::string> compiler_;
-  std::vector<std::string> flags_;
+  explicit Toolchain(const Target& target) : target_(&target) {}
+  void set_up_for_host();
+  void set_up_for_cross();
+
+  const Target* target_;
+  Words compiler_;
+  Words linker_;         // if the compiler cannot link for the target itself
+  Words machine_flags_;  // what the compiler needs to find the target's C++ library
+  Words flags_ = {"-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti"};
+  Words link_flags_;
   std::vector<fs::path> header_folders_;
 };
 

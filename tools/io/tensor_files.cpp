@@ -1,11 +1,11 @@
 #include "io/tensor_files.hpp"
 
 #include <cstring>
-#include <random>
 
 #include "error.hpp"
 #include "format.hpp"
 #include "io/npy.hpp"
+#include "model/storage.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -38,23 +38,6 @@ Array read_input(const fs::path& path, const Port& port, const TensorInfo& info,
                         : ""));
   } catch (const Error& error) {
     throw Error(cat(path.string(), ": ", error.what()));
-  }
-}
-
-// Calls `action` with a value of the C++ type that stores `type`.
-template <class Action>
-void with_storage(ElementType type, Action action) {
-  switch (type) {
-    case ElementType::float32:
-      return action(float{});
-    case ElementType::int32:
-      return action(std::int32_t{});
-    case ElementType::qsymm_s16:
-      return action(std::int16_t{});
-    case ElementType::qasymm_u8:
-      return action(std::uint8_t{});
-    default:
-      return action(std::int8_t{});
   }
 }
 
@@ -115,12 +98,13 @@ Samples zero_inputs(const Model& model) {
 }
 
 Samples seeded_inputs(const Model& model) {
-  std::minstd_rand random;  // every run times the same values
+  std::uint32_t state = 1;  // every run measures the same values
   return generate_inputs(model, [&]<class T>(const ModelTensor& /*tensor*/, T) {
+    state = 1664525 * state + 1013904223;
     if constexpr (std::is_same_v<T, float>)
-      return std::uniform_real_distribution<float>(-1, 1)(random);
+      return static_cast<float>(static_cast<std::int32_t>(state)) * 0x1p-31F;
     else
-      return random() >> 8;
+      return state >> (32 - 8 * sizeof(T));
   });
 }
 

@@ -1,0 +1,67 @@
+#include "host/build.hpp"
+
+#include "bundled_sources.hpp"
+#include "format.hpp"
+#include "host/cache.hpp"
+#include "host/digest.hpp"
+#include "host/process.hpp"
+#include "host/progress.hpp"
+
+namespace ingot::tool {
+namespace {
+
+// The compiler's first few errors: what follows them rarely helps.
+std::string explain(const Toolchain& toolchain, const std::string& errors) {
+  if (errors.find("xsimd/xsimd.hpp") != std::string::npos && errors.find("xsimd::") == std::string::npos)
+    return "\nxsimd's headers are missing: install the package libxsimd-dev";
+  // The linker's own messages come before the driver's "error: ld returned".
+  const bool has_errors =
+      errors.find("error") != std::string::npos && errors.find("ld returned") == std::string::npos;
+  std::istringstream lines(errors);
+  std::string shown;
+  int count = 0;
+  for (std::string line; count < 5 && std::getline(lines, line);) {
+    if (has_errors && line.find("error") == std::string::npos) continue;
+    shown += "\n  " + line.substr(0, 300);
+    ++count;
+  }
+  return shown + "\n" + toolchain.advice();
+}
+
+}  // namespace
+
+std::string_view bundled_source(std::string_view name) {
+  for (const BundledSource& source : bundled_sources) {
+    if (source.name == name) return source.text;
+  }
+  throw Error(cat("the command was built without ", name));
+}
+
+fs::path build_program(const Toolchain& toolchain, std::vector<FileContent> generated,
+                       const std::vector<std::string>& units, const std::string& label) {
+  std::vector<FileContent> files = std::move(generated);
+  for (const BundledSource& source : bundled_sources)
+    files.push_back({source.name, std::string(source.text)});
+  Digest key;
+  key.add(toolchain.fingerprint()).add(join(units));
+  for (const FileContent& file : files) key.add(file.bytes);
+
+  Progress progress;
+  const auto build = [&](const fs::path& folder) {
+    const auto tick = [&] { progress.show(cat("compiling ", label, " with ", toolchain.name())); };
+    tick();
+    for (FileContent& file : files) file.path = folder / file.path;
+    write_files(files);
+    for (const Toolchain::Words& command : toolchain.commands(folder, units, folder / "program")) {
+      const Finished tool = run_process(command, {}, tick);
+      if (!tool.failure.empty())
+        throw BuildError(cat(toolchain.name(), " ", tool.failure, explain(toolchain, tool.errors)),
+                         tool.errors);
+    }
+    return folder / "program";
+  };
+  return cached_program(cache_folder(), key.hex(), build,
+                        [&] { progress.show("waiting for another ingot that is compiling " + label); });
+}
+
+}  // namespace ingot::tool

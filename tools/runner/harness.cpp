@@ -1,0 +1,71 @@
+// Runs or measures a model on a Cortex-M board, as protocol.hpp describes.
+#include "harness.hpp"
+
+#include "marks.hpp"
+#include "memory.hpp"
+#include "semihosting.hpp"
+
+// The registers of the board's FPGA. Its linker script places them.
+extern "C" volatile std::uint32_t fpga_io[];
+
+namespace ingot::runner {
+namespace {
+
+const board::Console console;
+
+[[noreturn]] void fail(const char* reason) {
+  board::log(reason);
+  board::stop(false);
+}
+
+// Returns the bytes of stack that the inference used.
+[[gnu::noinline]] std::uint32_t infer_on_painted_stack(bool counts) {
+  constexpr std::uint32_t paint = 0xa5c35a3c;
+  std::uint32_t* top = nullptr;
+  asm volatile("mov %0, sp" : "=r"(top) : : "memory");
+  for (volatile std::uint32_t* word = board::stack_limit; word != top; ++word) *word = paint;
+  if (counts) {
+    mark();
+    infer();
+    mark();
+  } else {
+    infer();
+  }
+  const volatile std::uint32_t* lowest = board::stack_limit;
+  while (lowest != top && *lowest == paint) ++lowest;
+  if (lowest == board::stack_limit) fail("the inference overflowed the board's stack\n");
+  return (top - lowest) * sizeof paint;
+}
+
+}  // namespace
+
+[[gnu::noinline]] void receive(void* data, std::size_t size) {
+  if (!console.read(data, size)) fail("cannot read the inputs through semihosting\n");
+}
+
+[[gnu::noinline]] void send(const void* data, std::size_t size) {
+  if (!console.write(data, size)) fail("cannot write the results through semihosting\n");
+}
+
+[[gnu::noinline]] void record_mark() {
+  const TimerMark now{.ticks = fpga_io[6], .hundredths = fpga_io[5]};
+  send(&now, sizeof now);
+}
+
+}  // namespace ingot::runner
+
+int main() {
+  using namespace ingot::runner;
+  BoardRequest request{};
+  receive(&request, sizeof request);
+  if (request.counts != 0) calibrate();
+  for (std::uint32_t step = 0; step < request.steps; ++step) {
+    receive_inputs();
+    const std::uint32_t stack_bytes = infer_on_painted_stack(request.counts != 0);
+    if (request.counts != 0)
+      send(&stack_bytes, sizeof stack_bytes);
+    else
+      send_outputs();
+  }
+  return 0;
+}
