@@ -2,6 +2,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include "ingot/common/inlining.hpp"
 #include "ingot/core/isa.hpp"
@@ -19,6 +20,18 @@ INGOT_INLINE void for_blocks(Body&& body) {
     for (int first = 0; first + Block <= Total; first += Block) body(first, Int<Block>{});
   }
   if constexpr (Total % Block != 0) body(Total - Total % Block, Int<Total % Block>{});
+}
+
+template <int... Index>
+INGOT_INLINE void for_each_of(std::integer_sequence<int, Index...> /*indices*/,
+                              [[maybe_unused]] auto&& body) {
+  (body(Int<Index>{}), ...);
+}
+
+// Calls `body(Int<index>)` for each index below `Count`.
+template <int Count>
+INGOT_INLINE void repeat(auto&& body) {
+  for_each_of(std::make_integer_sequence<int, Count>{}, body);
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #define INGOT_INLINE [[gnu::always_inline]] inline
+#define INGOT_INLINE_LAMBDA __attribute__((always_inline))
 #define INGOT_PRAGMA(text) _Pragma(#text)
 #define INGOT_UNROLL_BY(count) INGOT_PRAGMA(GCC unroll count)
 

@@ -10,7 +10,7 @@ template <Operation Kind, Bounds Limits>
 struct FloatCombiner {
   template <int Count>
   INGOT_INLINE void run(const float* a, const float* b, float* output) const {
-    for_blocks<Count, FloatLanes::count>([&](int i, auto count) __attribute__((always_inline)) {
+    for_blocks<Count, FloatLanes::count>([&](int i, auto count) INGOT_INLINE_LAMBDA {
       const auto result = combine(Kind, FloatLanes::load<count>(a + i), FloatLanes::load<count>(b + i));
       FloatLanes::store<count>(bound<Limits>(result), output + i);
     });
@@ -23,9 +23,12 @@ struct FloatCombiner {
 // The other's factor is made to be below one half by doubling the operand.
 template <Operation Kind>
 struct Int8Combiner {
+  static constexpr std::int32_t first_gain =
+      Kind == Operation::multiply ? 1 : 1 << (BinaryRescales::headroom - 1);
+
   Int8Lanes::Scale second;
   Int8Lanes::Scale result;
-  std::int32_t gains[2];
+  std::int32_t second_gain;
   std::int32_t offsets[2];
   OutputRange<> range;
   Form form;
@@ -35,19 +38,17 @@ struct Int8Combiner {
     Int8Combiner combiner{};
     combiner.range = rescales.range;
     combiner.form = form_of(rescales.result, rescales.range);
-    combiner.gains[0] = combiner.gains[1] = 1;
+    combiner.second_gain = 1;
     Rescale smaller{};
     if constexpr (Kind != Operation::multiply) {
       combiner.swapped = rescales.operands[0].shift != 0 || rescales.operands[0].multiplier != 1 << 30;
       smaller = rescales.operands[combiner.swapped ? 0 : 1];
-      combiner.gains[0] = 1 << (BinaryRescales::headroom - 1);
-      combiner.gains[1] =
+      combiner.second_gain =
           smaller.multiplier == 0 ? 0 : 1 << (BinaryRescales::headroom + (smaller.shift == 0 ? 1 : 0));
       smaller.shift = min(smaller.shift, -1);
     }
-    for (int side = 0; side < 2; ++side)
-      combiner.offsets[side] =
-          -rescales.zero_points[combiner.swapped ? 1 - side : side] * combiner.gains[side];
+    combiner.offsets[0] = -rescales.zero_points[combiner.swapped ? 1 : 0] * first_gain;
+    combiner.offsets[1] = -rescales.zero_points[combiner.swapped ? 0 : 1] * combiner.second_gain;
     for (int lane = 0; lane < Int8Lanes::count; ++lane) {
       combiner.second.set(lane, smaller, Form::two_sided);
       combiner.result.set(lane, rescales.result, combiner.form);
@@ -64,27 +65,27 @@ struct Int8Combiner {
   template <int Tail>
   [[gnu::noinline]] void run_any(const std::int8_t* a, const std::int8_t* b, std::int8_t* output,
                                  int count) const {
-    const Int8Combiner own = *this;  // a store of bytes could otherwise change it
+    // Copies, which a store of bytes cannot change.
+    const std::int32_t gain = second_gain;
+    const std::int32_t first_offset = offsets[0];
+    const std::int32_t second_offset = offsets[1];
+    const OutputRange<> limits = range;
+    const auto second_scale = second.load();
+    const auto result_scale = result.load();
+    const bool negated = Kind == Operation::subtract && swapped;
     const std::int8_t* const end = a + (count - Tail);
-    with_form(form, [&](auto tag) __attribute__((always_inline)) {
+    with_form(form, [&](auto tag) INGOT_INLINE_LAMBDA {
+      const auto step = [&](auto lanes) INGOT_INLINE_LAMBDA {
+        auto x = Int8Lanes::affine(Int8Lanes::load<lanes>(a), first_gain, first_offset);
+        auto y = Int8Lanes::affine(Int8Lanes::load<lanes>(b), gain, second_offset);
+        if constexpr (Kind != Operation::multiply) y = second_scale.two_sided(y);
+        x = combine(Kind, x, y);
+        Int8Lanes::store<lanes>(result_scale.template requantize<tag>(negated ? -x : x, limits), output);
+      };
       for (; a != end; a += Int8Lanes::count, b += Int8Lanes::count, output += Int8Lanes::count)
-        own.template step<tag, Int8Lanes::count>(a, b, output);
-      if constexpr (Tail > 0) own.template step<tag, Tail>(a, b, output);
+        step(Int<Int8Lanes::count>{});
+      if constexpr (Tail > 0) step(Int<Tail>{});
     });
-  }
-
-  template <Form F, int Count>
-  INGOT_INLINE void step(const std::int8_t* a, const std::int8_t* b, std::int8_t* output) const {
-    Int8Lanes::Vector x = Int8Lanes::load<Count>(a);
-    Int8Lanes::Vector y = Int8Lanes::load<Count>(b);
-    if constexpr (Kind == Operation::multiply) {
-      x = (x + offsets[0]) * (y + offsets[1]);
-    } else {
-      x = combine(Kind, x * (1 << (BinaryRescales::headroom - 1)) + offsets[0],
-                  second.two_sided(y * gains[1] + offsets[1]));
-      if (Kind == Operation::subtract && swapped) x = -x;
-    }
-    Int8Lanes::store<Count>(Int8Lanes::requantize<F>(x, result, range), output);
   }
 };
 

@@ -188,13 +188,12 @@ class Convolution {
     int column = pixel % x.output;
     INGOT_UNROLL_BY(1)
     for (int r = 0; r < Rows; ++r) {
-      gather(image, zeros, row, column,
-             [&](const Value* from, int position, auto count) __attribute__((always_inline)) {
-               if constexpr (joins)
-                 copy<count>(from, patch + position);
-               else
-                 Matrix::template put<Rows, padded_depth, count>(from, operands, r, position);
-             });
+      gather(image, zeros, row, column, [&](const Value* from, int position, auto count) INGOT_INLINE_LAMBDA {
+        if constexpr (joins)
+          copy<count>(from, patch + position);
+        else
+          Matrix::template put<Rows, padded_depth, count>(from, operands, r, position);
+      });
       if constexpr (joins) Matrix::template put<Rows, padded_depth, padded_depth>(patch, operands, r, 0);
       if (++column == x.output) {
         column = 0;
@@ -214,7 +213,7 @@ class Convolution {
     if (x.dilation == 1 && inside) {
       const Value* corner = image + window.input_index(0, top, left);
       constexpr bool small = depth <= 16 * copy_unit;
-      for_blocks<y.taps, small ? y.taps : 1>([&](int first, auto count) __attribute__((always_inline)) {
+      for_blocks<y.taps, small ? y.taps : 1>([&](int first, auto count) INGOT_INLINE_LAMBDA {
         INGOT_UNROLL
         for (int i = 0; i < count.value; ++i)
           put(corner + window.input_index(0, (first + i) * y.dilation, 0), (first + i) * run, Int<run>{});

@@ -31,7 +31,7 @@ class Depthwise {
   static constexpr int columns = x.reach(x.output);
   static constexpr int row_length = columns * slice;
 
-  static constexpr bool slides = x.dilation == 1 && x.taps + 3 <= L::registers;
+  static constexpr bool slides = x.dilation == 1 && x.stride <= x.taps && x.taps + 3 <= L::registers;
   static constexpr int widest = min(L::registers - (slides ? x.taps + 1 : 2), 8);
   static constexpr int width = ceil_div(x.output, ceil_div(x.output, widest));
 
@@ -79,7 +79,7 @@ class Depthwise {
       const Value* image = job.input + window.input_index(item, 0, 0);
       Value* const output = job.output + line * line_length;
       Value* const results = Key.epilogue.residual ? reinterpret_cast<Value*>(job.scratch + line_at) : output;
-      for_blocks<channels, slice>([&](int first, auto count) __attribute__((always_inline)) {
+      for_blocks<channels, slice>([&](int first, auto count) INGOT_INLINE_LAMBDA {
         stage<count>(image, line - item * y.output, first, staged);
         compute<count>(staged, job.weights + first * filter, job.channels + first / L::count, results + first,
                        epilogue);
@@ -104,7 +104,7 @@ class Depthwise {
         continue;
       }
       const Value* from = image + window.input_index(0, source, 0);
-      for_blocks<copied, 6>([&](int first, auto count) __attribute__((always_inline)) {
+      for_blocks<copied, 6>([&](int first, auto count) INGOT_INLINE_LAMBDA {
         INGOT_UNROLL
         for (int i = 0; i < count.value; ++i)
           stage_pixel<Count>(from + (first + i) * window.input_channels, first_channel,
@@ -126,8 +126,8 @@ class Depthwise {
   [[gnu::noinline]] static void compute(const Value* staged, const Value* weights,
                                         const Channels<Value>* numbers, Value* output,
                                         const Epilogue epilogue) {
-    for_blocks<Count, L::count>([&](int /*channel*/, auto lanes) __attribute__((always_inline)) {
-      for_blocks<x.output, width>([&](int /*column*/, auto count) __attribute__((always_inline)) {
+    for_blocks<Count, L::count>([&](int /*channel*/, auto lanes) INGOT_INLINE_LAMBDA {
+      for_blocks<x.output, width>([&](int /*column*/, auto count) INGOT_INLINE_LAMBDA {
         compute_tile<count, lanes>(staged, weights, *numbers, output, epilogue);
         staged += count * x.stride * slice;
         output += count * channels;
@@ -146,26 +146,27 @@ class Depthwise {
     const Vector bias = numbers.bias();
     INGOT_UNROLL
     for (int p = 0; p < Width; ++p) sums[p] = bias;
-    for_blocks<y.taps, filter <= 9 ? y.taps : 1>([&](int first, auto count) __attribute__((always_inline)) {
-      INGOT_UNROLL
-      for (int ky = first; ky < first + count.value; ++ky)
-        add_row(sums, staged + ky * row_length, weights + ky * x.taps * L::count);
+    constexpr int unrolled = filter <= 9 ? y.taps : 1;
+    for_blocks<y.taps, unrolled>([&](int /*first*/, auto /*count*/) INGOT_INLINE_LAMBDA {
+      repeat<unrolled>([&](auto ky) INGOT_INLINE_LAMBDA { add_row<ky>(sums, staged, weights); });
+      staged += unrolled * row_length;
+      weights += unrolled * x.taps * L::count;
     });
-    const Channels<Value> own = numbers;  // a store of bytes could otherwise change it
+    const auto finish = epilogue.of(numbers);
     INGOT_UNROLL
-    for (int p = 0; p < Width; ++p) epilogue.template store<Count>(sums[p], own, output + p * channels);
+    for (int p = 0; p < Width; ++p) L::template store<Count>(finish(sums[p]), output + p * channels);
   }
 
-  template <int Width>
-  INGOT_INLINE static void add_row(Vector (&sums)[Width], const Value* row, const Value* taps) {
+  template <int Row, int Width>
+  INGOT_INLINE static void add_row(Vector (&sums)[Width], const Value* staged, const Value* taps) {
+    const Value* row = staged + Row * row_length;
     if constexpr (slides) {
       Vector weights[x.taps];
-      INGOT_UNROLL
-      for (int kx = 0; kx < x.taps; ++kx) weights[kx] = L::load(taps + kx * L::count);
-      constexpr int reach = x.reach(Width);
-      INGOT_UNROLL
-      for (int i = 0; i < reach; ++i) {
-        const Vector value = L::load(row + i * slice);
+      repeat<x.taps>([&](auto kx) INGOT_INLINE_LAMBDA {
+        weights[kx] = L::template load_at<(Row * x.taps + kx) * L::count>(taps);
+      });
+      repeat<x.reach(Width)>([&](auto i) INGOT_INLINE_LAMBDA {
+        const Vector value = L::template load_at<i * slice>(row);
         INGOT_UNROLL
         for (int kx = 0; kx < x.taps; ++kx) {
           if (i < kx || (i - kx) % x.stride != 0 || (i - kx) / x.stride >= Width) continue;
@@ -173,10 +174,10 @@ class Depthwise {
           sum = L::multiply_add(sum, value, weights[kx]);
           L::pin(sum);
         }
-      }
+      });
     } else {
       for (int kx = 0; kx < x.taps; ++kx, row += x.dilation * slice) {
-        const Vector weight = L::load(taps + kx * L::count);
+        const Vector weight = L::load(taps + (Row * x.taps + kx) * L::count);
         INGOT_UNROLL
         for (int p = 0; p < Width; ++p)
           sums[p] = L::multiply_add(sums[p], L::load(row + p * x.stride * slice), weight);

@@ -26,7 +26,7 @@ struct DspMatrix {
   template <int Rows, int Depth, int Count>
   INGOT_INLINE static void put(const std::int8_t* from, Operand* operands, int row, int position) {
     Operand* to = operands + position / 2 * Rows + row;
-    for_blocks<Count / 4, 8>([&](int /*first*/, auto words) __attribute__((always_inline)) {
+    for_blocks<Count / 4, 8>([&](int /*first*/, auto words) INGOT_INLINE_LAMBDA {
       INGOT_UNROLL
       for (int i = 0; i < words.value; ++i) {
         Operand even = 0;
@@ -53,8 +53,9 @@ struct DspMatrix {
         std::int32_t sums[group][rows];
         run<Rows, Depth / 2, 0, F>(operands, weights, channels, sums, channels + group, 0);
         for (int c = 0; c < group; ++c) {
+          const auto finish = epilogue.of(channels[c]);
           for (int r = 0; r < Rows; ++r)
-            epilogue.store(sums[c][rows - Rows + r], channels[c], output + r * Stride + c);
+            Int8Lanes::store(finish(sums[c][rows - Rows + r]), output + r * Stride + c);
         }
       }
     }
@@ -85,7 +86,7 @@ struct DspMatrix {
   "ldm r8!, {r5, r6, r10, r11}\n"                          \
   INGOT_ONE_ROW("r0", "r5") INGOT_ONE_ROW("r1", "r6")      \
   INGOT_ONE_ROW("r2", "r10") INGOT_ONE_ROW("r4", "r11")
-// As Int8Lanes::requantize, with the Scale in r10 and r11, and the doubled zero point in lr.
+// As Scale::requantize, with the Scale in r10 and r11, and the doubled zero point in lr.
 #define INGOT_STORE(sum, row, channel)                                   \
   ".if " #row " + %c[rows] >= 4\n"                                       \
   "smmlar " sum ", " sum ", r10, " sum "\n"                              \

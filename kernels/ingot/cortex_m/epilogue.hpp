@@ -44,11 +44,11 @@ INGOT_INLINE FloatLanes::Vector bound(FloatLanes::Vector value) {
   return value;
 }
 
+// `of(channels)` is a function that takes a vector of sums and finishes it.
 template <Bounds Limits>
 struct FloatEpilogue {
-  template <int Count = FloatLanes::count>
-  INGOT_INLINE void store(FloatLanes::Vector sum, const Channels<float>& /*channels*/, float* to) const {
-    FloatLanes::store<Count>(bound<Limits>(sum), to);
+  [[nodiscard]] INGOT_INLINE static auto of(const Channels<float>& /*channels*/) {
+    return [](FloatLanes::Vector sum) INGOT_INLINE_LAMBDA { return bound<Limits>(sum); };
   }
 };
 
@@ -56,10 +56,9 @@ template <Form F>
 struct Int8Epilogue {
   OutputRange<> range;
 
-  template <int Count = Int8Lanes::count>
-  INGOT_INLINE void store(Int8Lanes::Vector sum, const Channels<std::int8_t>& channels,
-                          std::int8_t* to) const {
-    Int8Lanes::store<Count>(Int8Lanes::requantize<F>(sum, channels.scale, range), to);
+  [[nodiscard]] INGOT_INLINE auto of(const Channels<std::int8_t>& channels) const {
+    return [this, scale = channels.scale.load()](Int8Lanes::Vector sum)
+               INGOT_INLINE_LAMBDA { return scale.template requantize<F>(sum, range); };
   }
 };
 

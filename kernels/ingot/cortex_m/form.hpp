@@ -9,21 +9,15 @@ namespace ingot::inline INGOT_ISA::detail::cortex_m {
 // Each form can do what those before it do.
 enum class Form : std::uint8_t {
   rectified,  // as two_sided, and negative results are clamped, so that their rounding cannot matter
-  two_sided,  // factors below one half
+  two_sided,  // factors below one half, and no clamp but that to 8 bits
   general,
 };
-
-#if defined(INGOT_DSP)
-inline constexpr bool clamps_by_saturating = true;
-#else
-inline constexpr bool clamps_by_saturating = false;
-#endif
 
 constexpr Form form_of(const Rescale& rescale, const OutputRange<>& range) {
   const bool halves = rescale.shift < 0 && rescale.multiplier >= 1 << 30;
   const bool may_overflow = rescale.shift == -1 && rescale.multiplier > INT32_MAX - 512;
   const bool whole_range = range.low == INT8_MIN && range.high == INT8_MAX;
-  if (!halves || may_overflow || (clamps_by_saturating && !whole_range)) return Form::general;
+  if (!halves || may_overflow || !whole_range) return Form::general;
   return range.low >= range.zero_point ? Form::rectified : Form::two_sided;
 }
 

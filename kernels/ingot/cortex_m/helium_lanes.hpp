@@ -28,6 +28,17 @@ struct Int8Lanes {
     else
       return vldrbq_z_s32(from, vctp32q(Count));
   }
+  // g++ 12 gives the intrinsic an address register for each offset.
+  template <int Offset>
+  INGOT_INLINE static Vector load_at(const Value* from) {
+    constexpr int near = Offset % 128;
+    Vector value;
+    asm volatile("vldrb.s32 %q0, [%1, #%c2]"
+                 : "=w"(value)
+                 : "l"(from + (Offset - near)), "n"(near)
+                 : "memory");
+    return value;
+  }
   template <int Count = count>
   INGOT_INLINE static void store(Vector value, Value* to) {
     if constexpr (Count == count)
@@ -35,10 +46,46 @@ struct Int8Lanes {
     else
       vstrbq_p_s32(to, value, vctp32q(Count));
   }
+  INGOT_INLINE static Vector affine(Vector value, std::int32_t gain, std::int32_t offset) {
+    return vaddq_n_s32(vmulq_n_s32(value, gain), offset);
+  }
   INGOT_INLINE static Vector broadcast(std::int32_t value) { return vdupq_n_s32(value); }
   INGOT_INLINE static std::int32_t lane(Vector value, int index) { return value[index]; }
-  INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) { return sum + a * b; }
+  INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) {
+    return vaddq_s32(sum, vmulq_s32(a, b));
+  }
   INGOT_INLINE static void pin(Vector& value) { asm volatile("" : "+w"(value)); }
+
+  struct Rescaler {
+    Vector multiplier;
+    Vector shift;
+
+    // vrshl rounds ties up, so a negative value that will be shifted loses 1 first.
+    template <Form F>
+    [[nodiscard]] INGOT_INLINE Vector apply(Vector value) const {
+      Vector right = shift;
+      if constexpr (F == Form::general) {
+        right = vminq_s32(shift, broadcast(0));
+        value = vqshlq_s32(value, shift - right);
+      }
+      value = vqrdmulhq_s32(value, multiplier);
+      if constexpr (F == Form::general) value += vshrq_n_s32(value & right, 31);
+      if constexpr (F == Form::two_sided) value += vshrq_n_s32(value, 31);
+      return vrshlq_s32(value, right);
+    }
+
+    [[nodiscard]] INGOT_INLINE Vector two_sided(Vector value) const { return apply<Form::two_sided>(value); }
+
+    // Only each lane's low byte is the result.
+    template <Form F>
+    [[nodiscard]] INGOT_INLINE Vector requantize(Vector sum, const OutputRange<>& range) const {
+      Vector result = vqaddq_n_s32(apply<F>(sum), range.zero_point);
+      if constexpr (F == Form::general)
+        return vminq_s32(vmaxq_s32(result, broadcast(range.low)), broadcast(range.high));
+      asm("vqmovnb.s32 %q0, %q0\n vqmovnb.s16 %q0, %q0" : "+w"(result));
+      return result;
+    }
+  };
 
   struct Scale {
     std::int32_t multipliers[count];
@@ -48,30 +95,8 @@ struct Int8Lanes {
       multipliers[lane] = rescale.multiplier;
       shifts[lane] = rescale.shift;
     }
-
-    // vrshl rounds ties up, so a negative value that will be shifted loses 1 first.
-    template <Form F>
-    [[nodiscard]] INGOT_INLINE Vector apply(Vector value) const {
-      Vector shift = vldrwq_s32(shifts);
-      if constexpr (F == Form::general) {
-        const Vector left = vmaxq_s32(shift, broadcast(0));
-        value = vqshlq_s32(value, left);
-        shift -= left;
-      }
-      value = vqrdmulhq_s32(value, vldrwq_s32(multipliers));
-      if constexpr (F == Form::general) value += vshrq_n_s32(value & shift, 31);
-      if constexpr (F == Form::two_sided) value += vshrq_n_s32(value, 31);
-      return vrshlq_s32(value, shift);
-    }
-
-    [[nodiscard]] INGOT_INLINE Vector two_sided(Vector value) const { return apply<Form::two_sided>(value); }
+    [[nodiscard]] INGOT_INLINE Rescaler load() const { return {vldrwq_s32(multipliers), vldrwq_s32(shifts)}; }
   };
-
-  template <Form F>
-  INGOT_INLINE static Vector requantize(Vector sum, const Scale& scale, const OutputRange<>& range) {
-    const Vector result = vqaddq_n_s32(scale.apply<F>(sum), range.zero_point);
-    return vminq_s32(vmaxq_s32(result, broadcast(range.low)), broadcast(range.high));
-  }
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail::cortex_m

@@ -83,7 +83,7 @@ struct HeliumMatrix : PlainOperands<std::int8_t> {
           "vmov q1[2], q1[0], r8, r12\n"
           "vmov q1[3], q1[1], r10, lr\n"
         ".endif\n"
-        // As Int8Lanes::requantize, with the biases in q2, the multipliers in q3 and the shifts in q4.
+        // As Rescaler::requantize, with the biases in q2, the multipliers in q3 and the shifts in q4.
         "vldrw.32 q2, [r9], #16\n"
         INGOT_EACH_ROW("vadd.i32 \\sums, \\sums, q2\n")
         "vldrw.32 q3, [r9], #16\n"

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "ingot/cortex_m/epilogue.hpp"
+#include "ingot/cortex_m/thumb1_dot.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::cortex_m {
 
@@ -30,7 +31,8 @@ struct LaneMatrix : PlainOperands<Value> {
   using L = Lanes<Value>;
   static constexpr const char* name = L::name;
   static constexpr int vectors = L::registers >= 24 ? 4 : L::registers >= 11 ? 2 : 1;
-  static constexpr int rows = vectors == 2 ? 3 : 4;
+  static constexpr bool thumb1_bytes = has_few_registers && sizeof(Value) == 1;
+  static constexpr int rows = vectors == 2 || thumb1_bytes ? 3 : 4;
   static constexpr int group = vectors * L::count;
   static constexpr int depth_step = 1;
 
@@ -45,23 +47,33 @@ struct LaneMatrix : PlainOperands<Value> {
       typename L::Vector sums[Rows][vectors];
       INGOT_UNROLL
       for (int i = 0; i < Rows * vectors; ++i) sums[i / vectors][i % vectors] = channels[i % vectors].bias();
-      const Value* next = operands;
-      for_blocks<Depth, 4>([&](int /*first*/, auto count) __attribute__((always_inline)) {
-        INGOT_UNROLL
-        for (int k = 0; k < count.value; ++k) step<Depth>(sums, next + k, weights + k * group);
-        next += count;
-        weights += count * group;
-      });
+      accumulate<Depth>(sums, operands, weights);
+      weights += Depth * group;
       INGOT_UNROLL
-      for (int i = 0; i < Rows * vectors; ++i) {
-        const int r = i / vectors;
-        const int v = i % vectors;
-        epilogue.store(sums[r][v], channels[v], output + r * Stride + v * L::count);
+      for (int v = 0; v < vectors; ++v) {
+        const auto finish = epilogue.of(channels[v]);
+        INGOT_UNROLL
+        for (int r = 0; r < Rows; ++r) L::store(finish(sums[r][v]), output + r * Stride + v * L::count);
       }
     }
   }
 
  private:
+  template <int Depth, int Rows>
+  INGOT_INLINE static void accumulate(typename L::Vector (&sums)[Rows][vectors], const Value* operands,
+                                      const Value* weights) {
+    if constexpr (thumb1_bytes) {
+      accumulate_thumb1<Depth>(sums, operands, weights);
+    } else {
+      for_blocks<Depth, 4>([&](int /*first*/, auto count) INGOT_INLINE_LAMBDA {
+        INGOT_UNROLL
+        for (int k = 0; k < count.value; ++k) step<Depth>(sums, operands + k, weights + k * group);
+        operands += count;
+        weights += count * group;
+      });
+    }
+  }
+
   template <int Depth, int Rows>
   INGOT_INLINE static void step(typename L::Vector (&sums)[Rows][vectors], const Value* operands,
                                 const Value* from) {

@@ -2,9 +2,10 @@
 //
 // `Lanes<Value>` has a `Vector` of `count` sums, the number of `registers` that hold such vectors, and:
 //   load<Count>, store<Count>   touch exactly `Count` elements
-//   broadcast, lane, multiply_add
+//   load_at<Offset>, broadcast, lane, multiply_add
 //   pin                         keeps g++ from moving work across this point, which would cost registers
-// Int8 lanes also have a `Scale`, which is a Rescale per lane, and `requantize<Form>`.
+// Int8 lanes also have `affine`, and a `Scale`, which stores a Rescale per lane. Its `load()` brings it to
+// registers, as something that has `two_sided(value)` and `requantize<Form>(sum, range)`.
 #pragma once
 
 #include <cstring>
@@ -34,6 +35,10 @@ struct FloatLanes {
     else
       return vldrwq_z_f32(from, vctp32q(Count));
   }
+  template <int Offset>
+  INGOT_INLINE static Vector load_at(const float* from) {
+    return vldrwq_f32(from + Offset);
+  }
   template <int Count = count>
   INGOT_INLINE static void store(Vector value, float* to) {
     if constexpr (Count == count)
@@ -62,6 +67,10 @@ struct FloatLanes {
   template <int Count = 1>
   INGOT_INLINE static Vector load(const float* from) {
     return *from;
+  }
+  template <int Offset>
+  INGOT_INLINE static Vector load_at(const float* from) {
+    return from[Offset];
   }
   template <int Count = 1>
   INGOT_INLINE static void store(Vector value, float* to) {
@@ -94,7 +103,7 @@ INGOT_INLINE void copy(const T* source, T* destination) {
   } else if constexpr (copy_unit < sizeof(T)) {
     for (int i = 0; i < Count; ++i) destination[i] = source[i];
   } else {
-    for_blocks<bytes / copy_unit, 8>([&](int /*first*/, auto units) __attribute__((always_inline)) {
+    for_blocks<bytes / copy_unit, 8>([&](int /*first*/, auto units) INGOT_INLINE_LAMBDA {
       INGOT_UNROLL
       for (int i = 0; i < units.value; ++i) copy_one_unit(from + i * copy_unit, to + i * copy_unit);
       from += units * copy_unit;

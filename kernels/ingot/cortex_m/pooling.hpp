@@ -25,7 +25,7 @@ INGOT_INLINE void reduce_windows(const Value* input, Value* output, auto finish)
       const int right = x.padded() ? x.end_tap(column) : x.taps;
       const Value* corner =
           input + Geometry.input_index(line / y.output, y.source(row, top), x.source(column, left));
-      for_blocks<channels, 4 * L::count>([&](int channel, auto count) __attribute__((always_inline)) {
+      for_blocks<channels, 4 * L::count>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
         constexpr int vectors = ceil_div<int>(count, L::count);
         constexpr int last = count - (vectors - 1) * L::count;
         typename L::Vector results[vectors];

@@ -39,6 +39,16 @@ INGOT_INLINE std::int32_t add_fraction(std::int32_t value, std::int32_t fraction
 #endif
 }
 
+INGOT_INLINE std::int32_t halve_and_saturate(std::int32_t value) {
+#if defined(__ARM_FEATURE_SAT)
+  asm("ssat %0, #8, %0, asr #1" : "+r"(value));
+  return value;
+#else
+  value >>= 1;
+  return static_cast<std::int8_t>(value) == value ? value : (value >> 31) ^ INT8_MAX;
+#endif
+}
+
 struct Int8Lanes {
   using Value = std::int8_t;
   using Vector = std::int32_t;
@@ -50,18 +60,23 @@ struct Int8Lanes {
   INGOT_INLINE static Vector load(const Value* from) {
     return *from;
   }
+  template <int Offset>
+  INGOT_INLINE static Vector load_at(const Value* from) {
+    return from[Offset];
+  }
   template <int Count = 1>
   INGOT_INLINE static void store(Vector value, Value* to) {
     *to = static_cast<Value>(value);
+  }
+  INGOT_INLINE static Vector affine(Vector value, std::int32_t gain, std::int32_t offset) {
+    return value * gain + offset;
   }
   INGOT_INLINE static Vector broadcast(std::int32_t value) { return value; }
   INGOT_INLINE static std::int32_t lane(Vector value, int /*index*/) { return value; }
   INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) {
     return static_cast<Vector>(static_cast<std::uint32_t>(sum) + static_cast<std::uint32_t>(a * b));
   }
-  INGOT_INLINE static void pin([[maybe_unused]] Vector& value) {
-    if constexpr (!has_few_registers) asm volatile("" : "+r"(value));
-  }
+  INGOT_INLINE static void pin(Vector& value) { asm volatile("" : "+r"(value)); }
 
   // In the general form a Rescale. Otherwise the multiplier is what the factor's mantissa lacks of 1,
   // and the shift leaves one bit for rounding.
@@ -75,6 +90,8 @@ struct Int8Lanes {
       shift = general ? rescale.shift : -rescale.shift - 1;
     }
 
+    [[nodiscard]] INGOT_INLINE Scale load() const { return {multiplier, shift}; }
+
     // Twice the result, before it is rounded up.
     template <Form F>
     [[nodiscard]] INGOT_INLINE Vector doubled(Vector value) const {
@@ -86,22 +103,15 @@ struct Int8Lanes {
     [[nodiscard]] INGOT_INLINE Vector two_sided(Vector value) const {
       return (doubled<Form::two_sided>(value) + 1) >> 1;
     }
-  };
 
-  template <Form F>
-  INGOT_INLINE static Vector requantize(Vector sum, const Scale& scale, const OutputRange<>& range) {
-    if constexpr (F == Form::general) {
-      return requantize_any(sum, {scale.multiplier, scale.shift}, range);
-    } else {
-      Vector doubled = scale.doubled<F>(sum) + (2 * range.zero_point + 1);
-#if defined(INGOT_DSP)
-      asm("ssat %0, #8, %0, asr #1" : "+r"(doubled));
-      return doubled;
-#else
-      return clamp(doubled >> 1, range.low, range.high);
-#endif
+    template <Form F>
+    [[nodiscard]] INGOT_INLINE Vector requantize(Vector sum, const OutputRange<>& range) const {
+      if constexpr (F == Form::general)
+        return requantize_any(sum, {multiplier, shift}, range);
+      else
+        return halve_and_saturate(doubled<F>(sum) + (2 * range.zero_point + 1));
     }
-  }
+  };
 
  private:
   [[gnu::noinline]] static Vector requantize_any(Vector sum, Rescale rescale, const OutputRange<>& range) {
