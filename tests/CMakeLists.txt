@@ -13,7 +13,8 @@ endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
 ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
-ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/layers_test.cpp unit/network_test.cpp unit/planner_test.cpp)
+ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/layers_test.cpp unit/network_test.cpp unit/planner_test.cpp
+  unit/random_plans_test.cpp)
 ingot_add_test(allocation_test unit/allocation_test.cpp)
 target_include_directories(allocation_test PRIVATE ${PROJECT_BINARY_DIR}/examples)
 add_dependencies(allocation_test digits)

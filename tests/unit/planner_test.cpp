@@ -53,5 +53,19 @@ TEST_CASE("a chain with scratch needs no more than its peak") {
   }
 }
 
+TEST_CASE("a chain of overlapping steps goes from end to end of little more than its largest buffer") {
+  std::vector<Buffer> buffers = {{8000, 0, 1}};
+  for (int time = 1; time < 20; ++time) {
+    buffers.push_back({160, time, time});
+    buffers.push_back({8000, time, time + 1, 2 * time - 2, {true, 640, 640}});
+  }
+  const int count = static_cast<int>(buffers.size());
+  const std::size_t peak = Pressure<capacity>(buffers.data(), count).peak;
+  CHECK(peak == 8000 + 640 + 160);
+  auto search = PlanSearch<capacity>::start(buffers.data(), count, peak);
+  for (int round = 0; round < search.rounds; ++round) search = search.next(buffers.data(), count);
+  CHECK(search.best.bytes <= peak + 160);
+}
+
 }  // namespace
 }  // namespace ingot::detail
