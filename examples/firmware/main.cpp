@@ -37,7 +37,7 @@ int main() {
   const auto best = std::ranges::max_element(probabilities);
 
   ingot::Text<64> answer;
-  answer << static_cast<int>(best - probabilities.begin()) << " (probability " << static_cast<int>(*best * 100)
-         << "%, " << ingot::instruction_set << " kernels)\n";
+  answer << static_cast<int>(best - probabilities.begin()) << " (probability "
+         << static_cast<int>(*best * 100) << "%, " << ingot::instruction_set << " kernels)\n";
   return console.write(answer.data(), answer.size()) ? 0 : 1;
 }

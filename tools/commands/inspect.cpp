@@ -36,11 +36,11 @@ void print_ports(const char* kind, const Model& model, const std::vector<Port>& 
 }  // namespace
 
 void inspect_command(const Request& request) {
+  const Target& target = target_named(request.target);
   const Model model = load_model(request.model);
   Json report = {{"inputs", describe_ports(model, model.inputs)},
                  {"outputs", describe_ports(model, model.outputs)}};
-  report.update(
-      CompiledModel(model, request.model, request.backends, target_named(request.target)).describe());
+  report.update(CompiledModel(model, request.model, request.backends, target).describe());
   std::int64_t macs = 0;
   std::int64_t peak = -1;
   std::size_t peak_step = 0;
@@ -61,8 +61,9 @@ void inspect_command(const Request& request) {
   print_steps(report["steps"], std::cout);
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
-  std::cout << "\nweights: " << grouped(report["weight_bytes"]) << " bytes, packed for "
-            << report["instruction_set"].get<std::string>() << '\n';
+  // In flash, channels whose weights are all zero take no room.
+  std::cout << "\nweights: " << (target.is_board() ? "at most " : "") << grouped(report["weight_bytes"])
+            << " bytes, packed for " << report["instruction_set"].get<std::string>() << '\n';
 }
 
 }  // namespace ingot::tool

@@ -18,6 +18,20 @@ const board::Console console;
   board::stop(false);
 }
 
+// Below the stack an MPS3 faults by itself, but an MPS2 would drop writes without a word.
+void fence_stack() {
+#if __ARM_ARCH < 8
+  constexpr std::uintptr_t mpu_control = 0xe000ed94;
+  constexpr std::uintptr_t mpu_base = 0xe000ed9c;
+  constexpr std::uintptr_t mpu_attributes = 0xe000eda0;
+  constexpr unsigned log_size = 23;
+  board::system_register(mpu_base) = reinterpret_cast<std::uintptr_t>(board::stack_limit) - (1 << log_size);
+  board::system_register(mpu_attributes) = (log_size - 1) << 1 | 1;  // on, and no access
+  board::system_register(mpu_control) = 0b101;                       // on, and all other memory as before
+  asm volatile("dsb\n isb" ::: "memory");
+#endif
+}
+
 // Returns the bytes of stack that the inference used.
 [[gnu::noinline]] std::uint32_t infer_on_painted_stack(bool counts) {
   constexpr std::uint32_t paint = 0xa5c35a3c;
@@ -33,7 +47,6 @@ const board::Console console;
   }
   const volatile std::uint32_t* lowest = board::stack_limit;
   while (lowest != top && *lowest == paint) ++lowest;
-  if (lowest == board::stack_limit) fail("the inference overflowed the board's stack\n");
   return (top - lowest) * sizeof paint;
 }
 
@@ -56,6 +69,7 @@ const board::Console console;
 
 int main() {
   using namespace ingot::runner;
+  fence_stack();
   BoardRequest request{};
   receive(&request, sizeof request);
   if (request.counts != 0) calibrate();

@@ -1,4 +1,4 @@
-// The addresses that sections.ld defines.
+// The addresses that sections.ld defines, and the processor's registers.
 #pragma once
 
 #include <cstdint>
@@ -14,4 +14,9 @@ extern char free_ram_start[], free_ram_end[];
 using Constructor = void (*)();
 extern const Constructor constructors_start[], constructors_end[];
 }
+
+inline volatile std::uint32_t& system_register(std::uintptr_t address) {
+  return *reinterpret_cast<volatile std::uint32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 }  // namespace board

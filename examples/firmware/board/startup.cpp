@@ -8,10 +8,6 @@ extern "C" int application(int argc, char** argv) asm("main");
 namespace board {
 namespace {
 
-volatile std::uint32_t& system_register(std::uintptr_t address) {
-  return *reinterpret_cast<volatile std::uint32_t*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 constexpr std::uintptr_t ccr = 0xe000ed14;
 constexpr std::uintptr_t cfsr = 0xe000ed28;
 constexpr std::uintptr_t cpacr = 0xe000ed88;
@@ -58,6 +54,10 @@ extern "C" {
 }
 
 [[noreturn, gnu::used]] void report_fault(const std::uint32_t* frame) {
+  if (frame < stack_limit) {
+    log("the program overflowed its stack\n");
+    stop(false);
+  }
   const std::uint32_t status = system_register(cfsr);
   log((status & (1 << 24)) != 0 ? "the processor faulted on an unaligned access" : "the processor faulted");
   log_hex(": pc 0x", frame[6]);
@@ -66,7 +66,18 @@ extern "C" {
   stop(false);
 }
 
-[[gnu::naked]] void fault() { asm("mov r0, sp\n bl report_fault"); }
+// A stack that has overflowed cannot carry the report, so it starts again from its top.
+[[gnu::naked]] void fault() {
+  asm(R"(
+    mov r0, sp
+    ldr r1, =stack_limit
+    cmp r0, r1
+    bhs 1f
+    ldr r1, =stack_top
+    mov sp, r1
+1:  bl report_fault
+    .ltorg)");
+}
 }
 
 // Every other fault is off at reset, and so arrives as a hard fault. Add a device's interrupts after these.
