@@ -13,6 +13,19 @@ sources '*.sh' .ci | xargs shellcheck
 "$build/venv/bin/ruff" format --check
 "$build/venv/bin/ruff" check
 "$build/venv/bin/mypy"
-sources '*.cpp' | xargs -P "$jobs" -n 1 clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option \
-  2> >(grep -v 'warnings generated' >&2)
+
+# tidy ARGUMENT...    checks the files on standard input
+tidy() { xargs -P "$jobs" -I {} clang-tidy-19 --quiet {} "$@" 2> >(grep -v 'warnings generated' >&2); }
+
+# The build does not compile these, so its database has no flags for them.
+bare_metal=('examples/firmware/*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
+plugin=tools/runner/count_plugin.cpp
+sources '*.cpp' "${bare_metal[@]/#/:!}" ":!$plugin" | tidy -p "$build" --extra-arg=-Wno-unknown-warning-option
+echo $plugin | tidy -- -std=c++20 -DPLUGIN_API=1
+
+cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)
+mapfile -t libraries < <(arm-none-eabi-g++ "${cpu[@]}" -E -v -x c++ /dev/null 2>&1 |
+  sed -nE 's|^ (/[^ ]*/c\+\+[^ ]*)$|-isystem\1|p; s|^ (/[^ ]*)$|-idirafter\1|p')
+sources "${bare_metal[@]}" | tidy -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -nostdlibinc "${libraries[@]}" \
+  -Iinclude -Ikernels -Iexamples/firmware/board -I"$build/examples"
 echo "The linters found nothing."

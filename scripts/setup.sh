@@ -11,7 +11,8 @@ for group in "$@"; do
       nlohmann-json3-dev) ;;
     tests) packages+=(doctest-dev python3-numpy python3-pytest) ;;
     bench) packages+=(libbenchmark-dev libeigen3-dev python3-venv) ;;
-    lint) packages+=(git clang-19 clang-format-19 clang-tidy-19 shellcheck python3-venv) ;;
+    lint) packages+=(git clang-19 clang-format-19 clang-tidy-19 shellcheck python3-venv
+      gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
     targets) packages+=(clang-19 libclang-rt-19-dev libsimde-dev llvm-19 qemu-user qemu-system-arm
       g++-aarch64-linux-gnu g++-arm-linux-gnueabihf gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;

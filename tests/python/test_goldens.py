@@ -2,12 +2,10 @@
 
 import json
 
-import numpy as np
 import pytest
 
-from helpers import assert_matches, in_parallel, index_of, listed, numbered
+from helpers import MLPERF_TINY, check_model, in_parallel, index_of
 
-MLPERF_TINY = [f"{n}_{t}" for n in ("kws", "vww", "resnet8", "ad") for t in ("int8", "f32")]
 OTHERS = [
     "blazeface_f16",
     "hello_world_f32",
@@ -18,18 +16,6 @@ OTHERS = [
     "person_detect_int8",
     "sww_int8",
 ]
-
-
-def check_model(ingot, folder, backend, scratch):
-    cases = sorted(folder.glob("case*"))
-    assert cases
-    for case in cases:
-        goldens = numbered(case, "output")
-        outputs = [scratch / f"{backend}{i}.npy" for i in range(len(goldens))]
-        inputs = numbered(case, "input")
-        ingot("run", folder / "model.tflite", "-c", backend, "-d", listed(inputs), "-w", listed(outputs))
-        for output, golden in zip(outputs, goldens, strict=True):
-            assert_matches(np.load(output), np.load(golden), (golden, backend))
 
 
 @pytest.mark.parametrize("name", MLPERF_TINY + [pytest.param(n, marks=pytest.mark.full) for n in OTHERS])

@@ -1,0 +1,174 @@
+"""Counts instructions under QEMU on the Arm targets, and prints them beside the baselines as Markdown."""
+
+import argparse
+import csv
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+INT8 = [f"{name}_int8" for name in ("kws", "vww", "resnet8", "ad")]
+FLOAT = [f"{name}_f32" for name in ("kws", "vww", "resnet8", "ad")]
+KEEP_CHANNELS = "-DINGOT_KEEP_CONSTANT_CHANNELS"
+
+Figures = dict[str, int]
+
+
+class Bench:
+    """Runs `ingot bench` once for each model, target and flag."""
+
+    def __init__(self, command: Path, shared: Path) -> None:
+        self.command = command
+        self.shared = shared
+        self.results: dict[tuple[str, str, str], Figures] = {}
+
+    def ingot(self, model: str, target: str, flag: str = "") -> Figures:
+        if (model, target, flag) not in self.results:
+            path = self.shared / "models" / model / "model.tflite"
+            flags = f"{os.environ.get('INGOT_TARGET_CXXFLAGS', '')} {flag}"
+            result = subprocess.run(
+                [self.command, "bench", path, "--target", target, "--json"],
+                env=os.environ | {"INGOT_TARGET_CXXFLAGS": flags},
+                stdout=subprocess.PIPE,
+                check=False,
+            )
+            if result.returncode != 0:
+                sys.exit(f"ingot could not measure {model} on {target}")
+            self.results[model, target, flag] = json.loads(result.stdout)
+        return self.results[model, target, flag]
+
+    def tflite_micro(self, model: str, target: str) -> Figures:
+        path = self.shared / "baselines/cortex-m.tsv"
+        for row in csv.DictReader(path.read_text().splitlines(), delimiter="\t"):
+            if (row["model"], row["core"], row["engine"]) == (model, target, "tflm-cmsisnn"):
+                return {key: int(value) for key, value in row.items() if value.isdigit()}
+        sys.exit(f"{path} has no row for {model} on {target}")
+
+    def arm_nn(self, model: str) -> int:
+        path = self.shared / "baselines/aarch64.md"
+        row = re.search(rf"^\| {model} \| [\d,]+ \| ([\d,]+) \|", path.read_text(), re.MULTILINE)
+        if row is None:
+            sys.exit(f"{path} has no row for {model}")
+        return int(row[1].replace(",", ""))
+
+
+@dataclass
+class Measure:
+    title: str
+    target: str
+    of: Callable[[Figures], int]
+
+
+def instructions(figures: Figures) -> int:
+    return figures["instructions"]
+
+
+MEASURES = [
+    Measure("Instructions under QEMU, Cortex-M4", "cortex-m4", instructions),
+    Measure("Instructions under QEMU, Cortex-M55", "cortex-m55", instructions),
+    Measure("Bytes of RAM with the stack, Cortex-M4", "cortex-m4", lambda figures: figures["ram_bytes"]),
+    Measure(
+        "Bytes of flash for code and model, Cortex-M4",
+        "cortex-m4",
+        lambda figures: figures["flash_code_bytes"] + figures["flash_model_bytes"],
+    ),
+]
+
+
+def print_table(title: str, heads: list[str], rows: list[list[str]]) -> None:
+    print(f"### {title}\n\n| {' | '.join(heads)} |\n|---|{'--:|' * (len(heads) - 1)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
+
+
+def compared(label: str, ours: int, theirs: int) -> list[str]:
+    return [label, f"{ours:,}", f"{theirs:,}", f"{theirs / ours:.2f}"]
+
+
+def mean_row(label: str, pairs: dict[str, tuple[int, int]]) -> list[str]:
+    return [
+        label,
+        "",
+        "",
+        f"{statistics.geometric_mean(theirs / ours for ours, theirs in pairs.values()):.2f}",
+    ]
+
+
+def comparison(pairs: dict[str, tuple[int, int]]) -> list[list[str]]:
+    return [*(compared(model, *pair) for model, pair in pairs.items()), mean_row("geometric mean", pairs)]
+
+
+def print_per_mac(bench: Bench, title: str, models: list[str], targets: list[str]) -> None:
+    def cells(model: str, target: str) -> list[str]:
+        figures = bench.ingot(model, target)
+        return [f"{figures['instructions']:,}", f"{figures['instructions'] / figures['macs']:.3f}"]
+
+    heads = [head for target in targets for head in (f"`{target}`", "per MAC")]
+    rows = [[model, *(cell for target in targets for cell in cells(model, target))] for model in models]
+    print_table(title, ["model", *heads], rows)
+
+
+def cortex_m(bench: Bench) -> None:
+    for measure in MEASURES:
+        target, of = measure.target, measure.of
+        pairs = {
+            model: (of(bench.ingot(model, target)), of(bench.tflite_micro(model, target))) for model in INT8
+        }
+        kept = of(bench.ingot("vww_int8", target, KEEP_CHANNELS)), pairs["vww_int8"][1]
+        rows = [
+            *comparison(pairs),
+            compared("vww_int8 with its all-zero channels kept", *kept),
+            mean_row("geometric mean with them kept", pairs | {"vww_int8": kept}),
+        ]
+        print_table(measure.title, ["model", "ingot", "TFLite Micro with CMSIS-NN", "ratio"], rows)
+
+
+def cortex_m0(bench: Bench) -> None:
+    print_per_mac(bench, "Instructions under QEMU, Cortex-M0", INT8, ["cortex-m0"])
+
+
+def aarch64(bench: Bench) -> None:
+    pairs = {model: (bench.ingot(model, "aarch64")["instructions"], bench.arm_nn(model)) for model in FLOAT}
+    print_table(
+        "Instructions under QEMU, AArch64, float", ["model", "ingot", "Arm NN", "ratio"], comparison(pairs)
+    )
+    print_per_mac(bench, "Instructions under QEMU, AArch64, int8", INT8, ["aarch64", "aarch64-dotprod"])
+
+
+def armv7(bench: Bench) -> None:
+    print_per_mac(bench, "Instructions under QEMU, ARMv7", INT8 + FLOAT, ["armv7"])
+
+
+PARTS = {"cortex-m": cortex_m, "cortex-m0": cortex_m0, "aarch64": aarch64, "armv7": armv7}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"among {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--ingot", type=Path, default=ROOT / "build/ingot", help="the ingot command")
+    shared = os.environ.get("INGOT_SHARED", ROOT.parent / "shared")
+    parser.add_argument("--shared", type=Path, default=shared, help="holds models/ and baselines/")
+    options = parser.parse_args()
+    for part in options.parts:
+        if part not in PARTS:
+            parser.error(f"there is no part {part}")
+    if not options.ingot.is_file():
+        sys.exit(f"{options.ingot} does not exist: scripts/demo.sh builds it, and --ingot names another")
+    for folder in ("models", "baselines"):
+        if not (options.shared / folder).is_dir():
+            sys.exit(f"{options.shared} must hold {folder}/; --shared or INGOT_SHARED chooses the folder")
+
+    bench = Bench(options.ingot.resolve(), options.shared)
+    for part in options.parts or PARTS:
+        PARTS[part](bench)
+
+
+if __name__ == "__main__":
+    main()
