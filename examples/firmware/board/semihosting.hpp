@@ -9,7 +9,7 @@ namespace board {
 enum class Call : std::uint8_t { open = 0x01, print = 0x04, write = 0x05, read = 0x06, exit = 0x18 };
 
 inline std::uintptr_t semihost(Call call, std::uintptr_t argument) {
-  register std::uintptr_t r0 asm("r0") = static_cast<std::uintptr_t>(call);
+  register auto r0 asm("r0") = static_cast<std::uintptr_t>(call);
   register std::uintptr_t r1 asm("r1") = argument;
   asm volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
   return r0;
