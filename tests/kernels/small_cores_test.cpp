@@ -26,6 +26,12 @@ TEST_CASE("output rows at and beyond the reach of a store's offset") {
   check_against_reference<Dense<4, 3, 4092>>();
 }
 
+TEST_CASE_TEMPLATE("depthwise convolutions along one axis", T, float, QAsymmS8) {
+  check_against_reference<
+      DepthwiseCase<T, Shape{2, 31, 1, 22}, 1, {10, 1}, {.stride = {2, 1}, .padding = same}>>();
+  check_against_reference<DepthwiseCase<T, Shape{1, 1, 40, 6}, 1, {1, 4}, {.stride = {1, 5}}>>();
+}
+
 constexpr int depth = 96;
 constexpr int units = 24;
 

@@ -26,7 +26,8 @@ using Int8Matrix = DspMatrix;
 using Int8Matrix = LaneMatrix<std::int8_t>;
 #endif
 
-template <ConvolutionKey Key>
+// A depthwise convolution of one channel is a convolution whose weights have their `FiltersLast`.
+template <ConvolutionKey Key, bool FiltersLast = false>
 class Convolution {
  public:
   using Value = ValueOf<Key>;
@@ -74,8 +75,8 @@ class Convolution {
 
   // A channel's weights are `filter` elements, `filter_stride` apart from `first_weight(channel)`.
   static constexpr int filter = depth;
-  static constexpr int filter_stride = 1;
-  static constexpr int first_weight(int channel) { return channel * depth; }
+  static constexpr int filter_stride = FiltersLast ? channels : 1;
+  static constexpr int first_weight(int channel) { return FiltersLast ? channel : channel * depth; }
 
   // Whether computing only some channels saves more than putting them in their places costs.
   static constexpr bool gains_by_pruning(int computed) {
@@ -104,7 +105,7 @@ class Convolution {
     for (int member = 0; member < Matrix::group; ++member) {
       const int channel = source(index / (steps / slab_steps) * Matrix::group + member);
       for (int k = 0; channel >= 0 && k < step && first + k < depth; ++k) {
-        weights.gather<Value>(channel * depth + first + k, step,
+        weights.gather<Value>(first_weight(channel) + (first + k) * filter_stride, step * filter_stride,
                               min(slab_steps, ceil_div(depth - first - k, step)),
                               slab.weights + Matrix::place(member, k), step_size);
       }

@@ -2,7 +2,7 @@
 //
 // For each output row and slice of channels, the rows that it reads are copied to scratch with their
 // padding. The loop that follows has no border, and reaches everything by small constant offsets. It keeps
-// one kernel row's weights in registers, and loads each input once for all outputs of a tile.
+// a few taps' weights in registers, and loads each input once for all outputs of a tile.
 #pragma once
 
 #include "ingot/core/numbers.hpp"
@@ -12,6 +12,12 @@
 
 namespace ingot::inline INGOT_ISA::detail::cortex_m {
 
+// A single column has the same layout as a single row, and tiles lie along rows.
+constexpr Window along_rows(const Window& window) {
+  if (window.x.input > 1 || window.x.padded()) return window;
+  return {window.batch, {}, window.y, window.input_channels, window.output_channels};
+}
+
 template <ConvolutionKey Key>
 class Depthwise {
  public:
@@ -20,7 +26,7 @@ class Depthwise {
  private:
   using L = Lanes<Value>;
   using Vector = typename L::Vector;
-  static constexpr Window window = Key.window;
+  static constexpr Window window = along_rows(Key.window);
   static constexpr WindowAxis y = window.y;
   static constexpr WindowAxis x = window.x;
   static constexpr int channels = window.output_channels;
@@ -31,8 +37,8 @@ class Depthwise {
   static constexpr int columns = x.reach(x.output);
   static constexpr int row_length = columns * slice;
 
-  static constexpr bool slides = x.dilation == 1 && x.stride <= x.taps && x.taps + 3 <= L::registers;
-  static constexpr int widest = min(L::registers - (slides ? x.taps + 1 : 2), 8);
+  static constexpr int held_taps = x.dilation == 1 ? min(x.taps, 3) : 1;
+  static constexpr int widest = min(L::registers - held_taps - 1, 8);
   static constexpr int width = ceil_div(x.output, ceil_div(x.output, widest));
 
   static constexpr std::size_t zeros_at = part_bytes(y.taps * row_length, sizeof(Value));
@@ -160,29 +166,30 @@ class Depthwise {
   template <int Row, int Width>
   INGOT_INLINE static void add_row(Vector (&sums)[Width], const Value* staged, const Value* taps) {
     const Value* row = staged + Row * row_length;
-    if constexpr (slides) {
-      Vector weights[x.taps];
-      repeat<x.taps>([&](auto kx) INGOT_INLINE_LAMBDA {
-        weights[kx] = L::template load_at<(Row * x.taps + kx) * L::count>(taps);
-      });
-      repeat<x.reach(Width)>([&](auto i) INGOT_INLINE_LAMBDA {
-        const Vector value = L::template load_at<i * slice>(row);
-        INGOT_UNROLL
-        for (int kx = 0; kx < x.taps; ++kx) {
-          if (i < kx || (i - kx) % x.stride != 0 || (i - kx) / x.stride >= Width) continue;
-          Vector& sum = sums[(i - kx) / x.stride];
-          sum = L::multiply_add(sum, value, weights[kx]);
-          L::pin(sum);
-        }
-      });
-    } else {
-      for (int kx = 0; kx < x.taps; ++kx, row += x.dilation * slice) {
-        const Vector weight = L::load(taps + (Row * x.taps + kx) * L::count);
-        INGOT_UNROLL
-        for (int p = 0; p < Width; ++p)
-          sums[p] = L::multiply_add(sums[p], L::load(row + p * x.stride * slice), weight);
+    for_blocks<x.taps, held_taps>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+      add_taps<count, Row * x.taps * L::count>(sums, row + first * x.dilation * slice,
+                                               taps + first * L::count);
+    });
+  }
+
+  template <int Count, int Offset, int Width>
+  INGOT_INLINE static void add_taps(Vector (&sums)[Width], const Value* row, const Value* taps) {
+    Vector weights[Count];
+    repeat<Count>([&](auto kx) INGOT_INLINE_LAMBDA {
+      weights[kx] = L::template load_at<Offset + kx * L::count>(taps);
+    });
+    // Each output reads `step` columns that the one before it does not.
+    constexpr int step = min(x.stride, Count);
+    repeat<(Width - 1) * step + Count>([&](auto i) INGOT_INLINE_LAMBDA {
+      const Vector value = L::template load_at<(i / step * x.stride + i % step) * slice>(row);
+      INGOT_UNROLL
+      for (int kx = 0; kx < Count; ++kx) {
+        if (i < kx || (i - kx) % step != 0 || (i - kx) / step >= Width) continue;
+        Vector& sum = sums[(i - kx) / step];
+        sum = L::multiply_add(sum, value, weights[kx]);
+        L::pin(sum);
       }
-    }
+    });
   }
 };
 

@@ -71,4 +71,13 @@ struct Weighted {
   }
 };
 
+template <int Groups>
+struct Ungrouped : Weighted {
+  static constexpr bool folds_border = true;
+
+  static constexpr Status claim(const NodeView& node) {
+    return Groups == 1 ? Weighted::claim(node) : "it has no kernel for grouped convolution";
+  }
+};
+
 }  // namespace ingot::inline INGOT_ISA::detail::acc

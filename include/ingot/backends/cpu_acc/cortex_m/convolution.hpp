@@ -144,32 +144,32 @@ struct Int8Weighted : WeightedWorkload<S, Kernel> {
   }
 };
 
-template <template <ConvolutionKey> class Kernel>
-struct WeightedOn : Weighted {
-  template <class S, class Chosen = Kernel<convolution_key<S>()>>
-  using For =
-      std::conditional_t<WeightedStep<S>::quantized, Int8Weighted<S, Chosen>, FloatWeighted<S, Chosen>>;
-};
+template <class S, class Kernel>
+using WeightedFor =
+    std::conditional_t<WeightedStep<S>::quantized, Int8Weighted<S, Kernel>, FloatWeighted<S, Kernel>>;
 
 }  // namespace detail::acc
 
 template <Conv2dOptions Options>
-struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::WeightedOn<detail::cortex_m::Convolution> {
-  static constexpr bool folds_border = true;
-
-  static constexpr Status claim(const NodeView& node) {
-    return Options.groups == 1 ? Weighted::claim(node) : "it has no kernel for grouped convolution";
-  }
+struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Ungrouped<Options.groups> {
+  template <class S>
+  using For = detail::acc::WeightedFor<S, detail::cortex_m::Convolution<detail::acc::convolution_key<S>()>>;
 };
 
 template <DepthwiseConv2dOptions Options>
-struct Implementation<CpuAcc, DepthwiseConv2d<Options>>
-    : detail::acc::WeightedOn<detail::cortex_m::Depthwise> {
+struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted {
   static constexpr bool folds_border = true;
+
+  template <class S, auto Key = detail::acc::convolution_key<S>()>
+  using For = detail::acc::WeightedFor<
+      S, std::conditional_t<Key.window.input_channels == 1 && (Key.window.output_channels > 1),
+                            detail::cortex_m::Convolution<Key, true>, detail::cortex_m::Depthwise<Key>>>;
 };
 
 template <FullyConnectedOptions Options>
-struct Implementation<CpuAcc, FullyConnected<Options>>
-    : detail::acc::WeightedOn<detail::cortex_m::Convolution> {};
+struct Implementation<CpuAcc, FullyConnected<Options>> : detail::acc::Weighted {
+  template <class S>
+  using For = detail::acc::WeightedFor<S, detail::cortex_m::Convolution<detail::acc::convolution_key<S>()>>;
+};
 
 }  // namespace ingot::inline INGOT_ISA
