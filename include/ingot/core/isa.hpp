@@ -28,10 +28,15 @@
 #define INGOT_ISA sse4
 #elif defined(__SSE2__)
 #define INGOT_ISA sse2
+#elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD) && defined(__ARM_FEATURE_MATMUL_INT8)
+#define INGOT_ISA neon_i8mm
+#define INGOT_I8MM 1
 #elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
 #define INGOT_ISA neon_dotprod
 #elif defined(__aarch64__) && defined(__ARM_NEON)
 #define INGOT_ISA neon
+#elif defined(__ARM_NEON) && defined(__ARMEL__)
+#define INGOT_ISA neon_v7
 #elif defined(__ARM_FEATURE_MVE) && defined(__ARMEL__)
 #define INGOT_ISA helium
 #define INGOT_HELIUM 1
@@ -42,7 +47,8 @@
 #define INGOT_ISA scalar
 #endif
 
-#if !defined(INGOT_NO_SIMD) && (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON)))
+#if !defined(INGOT_NO_SIMD) && \
+    (defined(__SSE2__) || (defined(__ARM_NEON) && (defined(__aarch64__) || defined(__ARMEL__))))
 #define INGOT_SIMD 1
 #endif
 

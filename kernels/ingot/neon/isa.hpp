@@ -1,35 +1,51 @@
-// The per-instruction-set layer for AArch64 NEON. simd/vector.hpp says what it must provide.
+// The per-instruction-set layer for NEON, on AArch64 and ARMv7. simd/vector.hpp says what it must provide.
 #pragma once
-
-#include <arm_neon.h>
 
 #include <cstdint>
 #include <cstring>
 #include <xsimd/xsimd.hpp>
 
-#include "ingot/common/inlining.hpp"
 #include "ingot/core/quantization.hpp"
+#include "ingot/neon/instructions.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
 inline constexpr int max_lanes = 4;
-inline constexpr int register_count = 32;
-inline constexpr bool has_fma = true;
 
 template <int Lanes>
 struct Isa {
   static_assert(Lanes == 4);
-  using Floats = xsimd::batch<float, xsimd::neon64>;
-  using Ints = xsimd::batch<std::int32_t, xsimd::neon64>;
+#if defined(__aarch64__)
+  using Arch = xsimd::neon64;
+#else
+  using Arch = xsimd::neon;
+#endif
+  using Floats = xsimd::batch<float, Arch>;
+  using Ints = xsimd::batch<std::int32_t, Arch>;
+  using Bytes = int8x16_t;
 
-  INGOT_INLINE static Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+  INGOT_INLINE static Floats fma(Floats a, Floats b, Floats c) { return neon::multiply_add(c, a, b); }
+  INGOT_INLINE static Floats divide(Floats a, Floats b) { return neon::divide(a, b); }
   INGOT_INLINE static Floats at_least(Floats value, Floats low) { return vmaxq_f32(value, low); }
   INGOT_INLINE static Floats at_most(Floats value, Floats high) { return vminq_f32(value, high); }
   template <int Count>
   INGOT_INLINE static Floats load_first(const float* from) {
     return float32x4_t{from[0], Count > 1 ? from[1] : 0, Count > 2 ? from[2] : 0, 0};
   }
-  INGOT_INLINE static Ints widen(const std::int8_t* from) { return vmovl_s16(widen_four(from)); }
+  INGOT_INLINE static Ints shift_left(Ints value, int count) { return vshlq_s32(value, vdupq_n_s32(count)); }
+  INGOT_INLINE static Ints widen(const std::int8_t* from) {
+    return vmovl_s16(vget_low_s16(vmovl_s8(neon::load_half<4>(from))));
+  }
+
+  template <int Count>
+  INGOT_INLINE static void store_part(Bytes value, int first, std::int8_t* to) {
+    if constexpr (Count == 16)
+      vst1q_s8(to, value);
+    else if constexpr (Count == 8)
+      vst1_s8(to, first == 0 ? vget_low_s8(value) : vget_high_s8(value));
+    else
+      std::memcpy(to, reinterpret_cast<const std::int8_t*>(&value) + first, Count);
+  }
 
   struct alignas(16) Multipliers {
     std::int32_t multipliers[Lanes];
@@ -58,10 +74,13 @@ struct Isa {
           low_(vdupq_n_s8(static_cast<std::int8_t>(range.low))),
           high_(vdupq_n_s8(static_cast<std::int8_t>(range.high))) {}
 
-    INGOT_INLINE void operator()(Ints a, Ints b, Ints c, Ints d, std::int8_t* to) const {
-      const int16x8_t first = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(a), b), zero_point_);
-      const int16x8_t second = vqaddq_s16(vqmovn_high_s32(vqmovn_s32(c), d), zero_point_);
-      vst1q_s8(to, vminq_s8(vmaxq_s8(vqmovn_high_s16(vqmovn_s16(first), second), low_), high_));
+    template <Bounds Limits = Bounds{0, 0}>
+    [[nodiscard]] INGOT_INLINE Bytes narrow(Ints a, Ints b, Ints c, Ints d) const {
+      int8x16_t bytes = neon::narrow(vqaddq_s16(neon::narrow(a.data, b.data), zero_point_),
+                                     vqaddq_s16(neon::narrow(c.data, d.data), zero_point_));
+      if constexpr (Limits.has_low()) bytes = vmaxq_s8(bytes, low_);
+      if constexpr (Limits.has_high()) bytes = vminq_s8(bytes, high_);
+      return bytes;
     }
 
    private:
@@ -70,70 +89,10 @@ struct Isa {
     int8x16_t high_;
   };
 
-#if defined(__ARM_FEATURE_DOTPROD)
-  template <bool Compact>
-  struct Int8Dot {
-    using Activation = std::int8_t;
-    using Weight = std::int8_t;
-    using Sums = Ints;
-    static constexpr const char* name = "sdot";
-    static constexpr int group = 4;
-    static constexpr int spare_registers = 2;
-    static constexpr int stage_block = 16;
-
-    static constexpr std::int32_t staged_zero(std::int32_t zero_point) { return zero_point; }
-    INGOT_INLINE static void stage(const std::int8_t* from, Activation* to, std::int32_t /*zero_point*/) {
-      vst1q_s8(to, vld1q_s8(from));
-    }
-    INGOT_INLINE static int8x16_t weights(const Weight* from) { return vld1q_s8(from); }
-    INGOT_INLINE static int8x16_t broadcast(const Activation* from) {
-      return vreinterpretq_s8_s32(vdupq_n_s32(load_word(from)));
-    }
-    INGOT_INLINE static Ints step(Ints sums, int8x16_t activations, int8x16_t weights) {
-      return vdotq_s32(sums, activations, weights);
-    }
-  };
-#else
-  template <bool Compact>
-  struct Int8Dot {
-    using Activation = std::int16_t;
-    using Weight = std::conditional_t<Compact, std::int8_t, std::int16_t>;
-    using Sums = Ints;
-    static constexpr const char* name = "smlal";
-    static constexpr int group = 1;
-    static constexpr int spare_registers = 2;
-    static constexpr int stage_block = 8;
-
-    static constexpr std::int32_t staged_zero(std::int32_t /*zero_point*/) { return 0; }
-    INGOT_INLINE static void stage(const std::int8_t* from, Activation* to, std::int32_t zero_point) {
-      vst1q_s16(to, vsubl_s8(vld1_s8(from), vdup_n_s8(static_cast<std::int8_t>(zero_point))));
-    }
-    INGOT_INLINE static int16x4_t weights(const Weight* from) {
-      if constexpr (Compact)
-        return widen_four(from);
-      else
-        return vld1_s16(from);
-    }
-    INGOT_INLINE static int16x4_t broadcast(const Activation* from) { return vld1_dup_s16(from); }
-    INGOT_INLINE static Ints step(Ints sums, int16x4_t activations, int16x4_t weights) {
-      return vmlal_s16(sums, activations, weights);
-    }
-  };
-#endif
-
   template <class Batch>
   INGOT_INLINE static Batch pinned(Batch value) {
+    asm volatile("" : "+w"(value.data));
     return value;
-  }
-
- private:
-  INGOT_INLINE static std::int32_t load_word(const void* from) {
-    std::int32_t word = 0;
-    std::memcpy(&word, from, sizeof word);
-    return word;
-  }
-  INGOT_INLINE static int16x4_t widen_four(const std::int8_t* from) {
-    return vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(load_word(from)))));
   }
 };
 

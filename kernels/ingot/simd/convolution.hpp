@@ -28,21 +28,23 @@ class Convolution {
   using Output = Epilogue<lanes, channels, Key.epilogue>;
 
  private:
-  // With few pixels the weights' size decides the speed; with many, not having to widen them does.
-  using Dot =
-      std::conditional_t<quantized, typename Isa<lanes>::template Int8Dot<(pixels < 4)>, FloatDot<lanes>>;
-  using Activation = typename Dot::Activation;
-
   static constexpr int runs_per_row = x.dilation == 1 ? 1 : x.taps;
   static constexpr int run_length = depth * x.taps / runs_per_row;
+
+  // With few pixels the weights' size decides the speed; with many, not having to widen them does.
+  template <int Lanes>
+  using DotOf = std::conditional_t<quantized, Int8Dot<Lanes, (pixels < 4), run_length>, FloatDot<Lanes>>;
+  using Dot = DotOf<lanes>;
+  using Activation = typename Dot::Activation;
+
   static constexpr int run_steps = ceil_div(run_length, Dot::group);
   static constexpr int steps = y.taps * runs_per_row * run_steps;
 
-  static constexpr Tile tile = choose_tile(pixels, Output::vector_count, Dot::spare_registers,
-                                           x.output == 1 || y.output == 1 ? 0 : x.output);
+  static constexpr Tile tile =
+      choose_tile<Dot>(pixels, Output::vector_count, x.output == 1 || y.output == 1 ? 0 : x.output);
   static constexpr int panel_width = tile.vectors * lanes;
 
-  static constexpr bool staged = quantized || y.padded() || x.padded();
+  static constexpr bool staged = Dot::converts || run_length % Dot::group != 0 || y.padded() || x.padded();
   static constexpr int row_length = (staged ? x.reach(x.output) : x.input) * depth;
 
   static constexpr std::size_t band_bytes(int count) {
@@ -71,7 +73,7 @@ class Convolution {
 
   using Packed = PanelStep<Dot, lanes, tile.vectors>;
   static constexpr int packed_count = ceil_div(channels, panel_width) * steps;
-  static constexpr int pack_cost = panel_width * Dot::group + 16;
+  static constexpr int pack_cost = (Dot::place(1, 0) == Dot::group ? 1 : 3) * panel_width * Dot::group + 16;
 
   static constexpr Packed pack(const Values& weights, int index) {
     const int first_channel = index / steps * panel_width;
@@ -79,9 +81,16 @@ class Convolution {
     const int within = index % run_steps * Dot::group;
     constexpr int filter = window.taps() * depth;
     Packed packed{};
+    const int count = min(panel_width, channels - first_channel);
+    // The lanes' weights are evenly spaced across the whole panel, or else within each vector.
+    constexpr int spacing = Dot::place(1, 0);
+    constexpr int span = spacing == Dot::group ? panel_width : lanes;
     for (int i = 0; i < Dot::group && within + i < run_length; ++i) {
-      weights.gather<Value>(first_channel * filter + run * run_length + within + i, filter,
-                            min(panel_width, channels - first_channel), packed.weights + i, Dot::group);
+      for (int first = 0; first < count; first += span) {
+        weights.gather<Value>((first_channel + first) * filter + run * run_length + within + i, filter,
+                              min(span, count - first),
+                              packed.weights + first * Dot::group + Dot::place(0, i), spacing);
+      }
     }
     return packed;
   }
@@ -152,6 +161,7 @@ class Convolution {
       INGOT_UNROLL
       for (int v = 0; v < vectors; ++v) sums[r][v] = output.bias(channel / lanes + v);
     }
+    Dot::rearrange(sums);
     separate<lanes>(sums);
     INGOT_UNROLL_BY(1)
     for (int ky = 0; ky < y.taps; ++ky) {
@@ -162,6 +172,7 @@ class Convolution {
       }
     }
     separate<lanes>(sums);
+    Dot::rearrange(sums);
     output.template finish<Count>(sums, current.image_start + pixel, channel / lanes);
   }
 
@@ -171,8 +182,7 @@ class Convolution {
 
   // Staging is as wide as the machine allows, however few the output channels are.
   INGOT_INLINE static void convert(const Value* from, int count, std::int32_t zero_point, Activation* to) {
-    using WideDot =
-        std::conditional_t<quantized, typename Isa<max_lanes>::template Int8Dot<false>, FloatDot<max_lanes>>;
+    using WideDot = DotOf<max_lanes>;
     constexpr int block = WideDot::stage_block;
     if (count < block) {
       const auto shift = static_cast<Activation>(Dot::staged_zero(zero_point) - zero_point);

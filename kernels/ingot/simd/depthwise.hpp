@@ -1,17 +1,35 @@
 // Depthwise convolution, float and int8.
 //
-// Both compute in float, where an int8 layer's sums are exact: one fused multiply-add does what takes
-// two integer instructions. Int8 rows are converted once, into a ring of rows. Padding is never stored:
-// rows outside the image are skipped at run time, and columns at compile time.
+// An instruction set provides the multiply as `DepthwiseTap<Lanes, Quantized, Rows>`, which may take up
+// to `Rows` kernel rows at once. Its constructor takes the zero point, and it has:
+//   Element, Weight, Sums   what it reads from a row, how it stores a weight, and a vector of sums
+//   Operand                 one column of `rows` rows, for the channels of `vectors` vectors of sums
+//   group                   weights per channel in an Operand: `rows`, and perhaps zeros
+//   operand<Count>, weights, add
+//   anchor                  is applied to each row's address
+//   loads_ahead             how many columns early an operand is loaded
+//   most_sums(taps)         that fit in registers beside a kernel row's weights
+//   centers                 whether the zero point reads as 0. If not, `padding` is an Operand of it.
+//
+// Where Element is not the tensor's type, rows are converted once, into a ring of rows. If the tap
+// centers, rows outside the image are skipped at run time, and columns at compile time. If not, one row
+// of zero points stands for all those outside.
 #pragma once
 
+#include <bit>
 #include <utility>
 
 #include "ingot/simd/convolution.hpp"
 
+#if defined(__SSE2__)
+#include "ingot/x86/tap.hpp"
+#else
+#include "ingot/neon/tap.hpp"
+#endif
+
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-// 255 * 128 * taps must stay below 2^24.
+// For sums in float, 255 * 128 * taps must stay below 2^24.
 inline constexpr int max_int8_depthwise_taps = 514;
 
 template <ConvolutionKey Key>
@@ -30,26 +48,40 @@ class Depthwise {
   using Output = Epilogue<lanes, channels, Key.epilogue>;
 
  private:
-  using Vector = Floats<lanes>;
-  static constexpr bool staged = quantized || multiplier > 1;
-  static constexpr int ring_rows = min(y.span(), y.input);
-
-  // The channels that the ring holds at a time, so that it stays in the first-level cache.
-  static constexpr int slice = [] {
-    const std::int64_t affordable = 16384 / (std::int64_t{ring_rows} * x.input * lanes * sizeof(float));
-    if (!staged || affordable >= Output::vector_count) return channels;
-    const int slices = ceil_div(Output::vector_count, max(static_cast<int>(affordable), 2));
-    return min(channels, ceil_div(Output::vector_count, slices) * lanes);
-  }();
-  static constexpr int pixel_stride = staged ? round_up(slice, lanes) : channels;
-  static constexpr int row_length = x.input * pixel_stride;
-
   // A wide kernel keeps its loop over taps, and checks the borders as it runs.
   static constexpr bool unrolled = x.taps <= 7 && x.span() <= 17 && x.stride <= 4 && x.before < x.span() &&
                                    x.source(x.output - 1, 0) < x.input;
-  static constexpr int tile_width = ceil_div(x.output, ceil_div(x.output, x.taps <= 5 ? 8 : 6));
+
+  using Tap = DepthwiseTap<lanes, quantized, unrolled && multiplier == 1 ? y.taps : 1>;
+  using Element = typename Tap::Element;
+  using Operand = typename Tap::Operand;
+  using Sums = typename Tap::Sums;
+  static constexpr int operand_width = Tap::vectors * lanes;
+  static constexpr int operand_count = ceil_div(channels, operand_width);
+  static constexpr int stacks = ceil_div(y.taps, Tap::rows);  // of kernel rows that a tap takes at once
+  static constexpr int operand_taps = stacks * x.taps;
+  static constexpr int padding_rows = !Tap::centers && y.padded() ? 1 : 0;
+  static constexpr bool converts = !std::is_same_v<Element, Value>;
+  static constexpr bool staged = converts || multiplier > 1;
+  static constexpr int ring_rows = min(y.span(), y.input);
+  static_assert(!staged || padding_rows == 0, "they would share the scratch");
+
+  // The channels that the ring holds at a time, so that it stays in the first-level cache.
+  static constexpr int slice = [] {
+    const std::int64_t affordable =
+        16384 / (std::int64_t{ring_rows} * x.input * operand_width * sizeof(Element));
+    if (!staged || affordable >= operand_count) return channels;
+    const int slices = ceil_div(operand_count, max(static_cast<int>(affordable), 2));
+    return min(channels, ceil_div(operand_count, slices) * operand_width);
+  }();
+  static constexpr int pixel_stride = staged ? round_up(slice, operand_width) : channels;
+  static constexpr int row_length = x.input * pixel_stride;
+
+  static constexpr int most_sums = Tap::most_sums(unrolled ? x.taps : 1);
+  static constexpr int widest_tile = min(x.taps <= 5 ? 8 : 6, most_sums / Tap::vectors);
+  static constexpr int tile_width = ceil_div(x.output, ceil_div(x.output, widest_tile));
   // A narrow image leaves registers for more channels.
-  static constexpr int tile_vectors = tile_width <= 2 ? 4 : tile_width <= 4 ? 2 : 1;
+  static constexpr int tile_vectors = min<int>(4, std::bit_floor<unsigned>(most_sums / tile_width));
   static constexpr int tile_count = ceil_div(x.output, tile_width);
 
   static constexpr bool is_inner(int tile) {
@@ -72,35 +104,43 @@ class Depthwise {
   static constexpr KernelName name = KernelName{} << "depthwise " << (quantized ? "s8 " : "f32 ")
                                                   << tile_width << "x"
                                                   << min(tile_vectors, Output::vector_count) * lanes;
-  static constexpr std::size_t scratch_bytes = staged ? sizeof(float) * ring_rows * row_length : 0;
+  static constexpr std::size_t scratch_bytes =
+      sizeof(Element) * row_length * (staged ? ring_rows : padding_rows);
 
-  // One tap of one vector of channels.
-  struct alignas(Vector) Packed {
-    float weights[lanes];
+  // The weights for one Operand.
+  struct alignas(Sums) Packed {
+    typename Tap::Weight weights[operand_width * Tap::group];
   };
-  static constexpr int packed_count = Output::vector_count * window.taps();
-  static constexpr int pack_cost = lanes + 16;
+  static constexpr int packed_count = operand_count * operand_taps;
+  static constexpr int pack_cost = (operand_width + 16) * Tap::rows;
 
   static constexpr Packed pack(const Values& weights, int index) {
-    const int channel = index / window.taps() * lanes;
+    const int channel = index / operand_taps * operand_width;
+    const int top = index % operand_taps / x.taps * Tap::rows;
     Packed packed{};
-    weights.gather<Value>(index % window.taps() * channels + channel, 1, min(lanes, channels - channel),
-                          packed.weights);
+    for (int row = 0; row < min(Tap::rows, y.taps - top); ++row) {
+      weights.gather<Value>(((top + row) * x.taps + index % x.taps) * channels + channel, 1,
+                            min(operand_width, channels - channel), packed.weights + row, Tap::group);
+    }
     return packed;
   }
 
-  static constexpr int offset_cost = 1;
-  static constexpr std::int64_t bias_offset(const Values& /*weights*/, int /*channel*/,
-                                            std::int32_t /*zero_point*/) {
-    return 0;
+  // What the zero point adds to a channel's sum, negated.
+  static constexpr int offset_cost = Tap::centers ? 1 : 8 * window.taps();
+  static constexpr std::int64_t bias_offset(const Values& weights, int channel, std::int32_t zero_point) {
+    std::int64_t sum = 0;
+    for (int tap = 0; tap < window.taps() && !Tap::centers; ++tap)
+      sum += weights.at<std::int8_t>(tap * channels + channel);
+    return -zero_point * sum;
   }
 
   static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
                   std::byte* scratch) {
+    if constexpr (padding_rows > 0) std::memset(scratch, zero_point, row_length);
     for (int item = 0; item < window.batch; ++item) {
       for_blocks<channels, slice>([&](int channel, auto count) __attribute__((always_inline)) {
         run_slice<count>(input + window.input_index(item, 0, 0), zero_point, weights, output,
-                         reinterpret_cast<float*>(scratch), item, channel);
+                         reinterpret_cast<Element*>(scratch), item, channel);
       });
     }
   }
@@ -108,18 +148,19 @@ class Depthwise {
  private:
   // One output row of one block of channels.
   struct Line {
-    const float* const* rows;  // by kernel row
-    int first_tap;
-    int end_tap;
+    const Element* const* rows;  // by kernel row
+    int first_stack;
+    int end_stack;
     int offset;  // of the block within a row's pixel
     int pixel;
     int vector;
     const Packed* weights;
+    Tap tap;
   };
 
   template <int SliceCount>
   INGOT_INLINE static void run_slice(const Value* image, std::int32_t zero_point, const Packed* weights,
-                                     const Output& output, float* ring, int item, int first_channel) {
+                                     const Output& output, Element* ring, int item, int first_channel) {
     int unstaged = 0;
     for (int row = 0; row < y.output; ++row) {
       if constexpr (staged) {
@@ -129,26 +170,30 @@ class Depthwise {
                             ring + unstaged % ring_rows * row_length);
         }
       }
-      const float* rows[y.taps];
-      const int first_tap = y.padded() ? y.first_tap(row) : 0;
-      const int end_tap = y.padded() ? y.end_tap(row) : y.taps;
-      for (int ky = 0; ky < y.taps; ++ky) {
+      const Element* rows[stacks * Tap::rows];
+      constexpr bool skips_rows = Tap::centers && y.padded();
+      static_assert(!skips_rows || Tap::rows == 1);
+      const int first_stack = skips_rows ? y.first_tap(row) : 0;
+      const int end_stack = skips_rows ? y.end_tap(row) : stacks;
+      INGOT_UNROLL_BY(4)
+      for (int ky = 0; ky < stacks * Tap::rows; ++ky) {
         const unsigned source = clamp(y.source(row, ky), 0, y.input - 1);
         if constexpr (staged)
           rows[ky] = ring + source % ring_rows * row_length;
         else
-          rows[ky] = image + source * row_length;
+          rows[ky] = padding_rows > 0 && !y.inside(y.source(row, ky)) ? ring : image + source * row_length;
       }
       for_blocks<SliceCount, tile_vectors * lanes>(
           [&](int offset, auto count) __attribute__((always_inline)) {
             const int vector = (first_channel + offset) / lanes;
             const Line line{rows,
-                            first_tap,
-                            end_tap,
+                            first_stack,
+                            end_stack,
                             offset,
                             (item * y.output + row) * x.output,
                             vector,
-                            weights + vector * window.taps()};
+                            weights + vector / Tap::vectors * operand_taps,
+                            Tap(zero_point)};
             border_tiles<count, 0>(line, output, std::make_integer_sequence<int, inner_begin>{});
             INGOT_UNROLL_BY(1)
             for (int tile = inner_begin; tile < inner_end; ++tile)
@@ -172,23 +217,27 @@ class Depthwise {
   template <int Count, int Width, int Column>
   INGOT_INLINE static void compute(const Line& line, int column, const Output& output) {
     constexpr int vectors = ceil_div(Count, lanes);
-    Vector sums[Width][vectors];
+    Sums sums[Width][vectors];
     INGOT_UNROLL
     for (int v = 0; v < vectors; ++v) {
-      Vector start(0.0F);
-      if constexpr (!quantized) start = output.bias(line.vector + v);
+      Sums start(0);
+      if constexpr (!converts) start = output.bias(line.vector + v);
       INGOT_UNROLL
       for (int p = 0; p < Width; ++p) sums[p][v] = start;
     }
     INGOT_UNROLL_BY(1)
-    for (int ky = line.first_tap; ky < line.end_tap; ++ky) {
-      const float* row = line.rows[ky] + line.offset;
+    for (int stack = line.first_stack; stack < line.end_stack; ++stack) {
+      const std::ptrdiff_t start =
+          line.offset + (unrolled && Column < 0 ? column * x.stride * pixel_stride : 0);
+      const Element* rows[Tap::rows];
+      INGOT_UNROLL
+      for (int r = 0; r < Tap::rows; ++r) rows[r] = Tap::anchor(line.rows[stack * Tap::rows + r] + start);
       if constexpr (unrolled)
-        add_row<Count, Column>(sums, row + column * x.stride * pixel_stride, line.weights + ky * x.taps);
+        add_row<Count, Column>(sums, line.tap, rows, line.weights + stack * x.taps);
       else
-        add_wide_row<Count>(sums, row, column, line.weights + ky * x.taps);
+        add_wide_row<Count>(sums, line.tap, rows, column, line.weights + stack * x.taps);
     }
-    if constexpr (quantized) {
+    if constexpr (converts) {
       Ints<lanes> exact[Width][vectors];
       INGOT_UNROLL
       for (int v = 0; v < vectors; ++v) {
@@ -202,59 +251,96 @@ class Depthwise {
     }
   }
 
+  using Rows = const Element* const[Tap::rows];
+
   template <int Count>
-  INGOT_INLINE static Vector operand(const float* pixel, int vector) {
-    return load_vector<lanes, staged ? round_up(Count, lanes) : Count>(pixel, vector);
+  INGOT_INLINE static Operand operand(const Tap& tap, Rows& rows, int column, int index) {
+    const std::ptrdiff_t offset = column * pixel_stride + index * operand_width;
+    if constexpr (!staged && Count % operand_width != 0) {
+      if (index == Count / operand_width) return tap.template operand<Count % operand_width>(rows, offset);
+    }
+    return tap.template operand<operand_width>(rows, offset);
   }
 
-  // Loads each input column once, and adds it to every output of the tile that reads it.
-  template <int Count, int Column, int Width, int Vectors>
-  INGOT_INLINE static void add_row(Vector (&sums)[Width][Vectors], const float* row, const Packed* taps) {
+  template <int Vectors>
+  INGOT_INLINE static void add(Sums (&sums)[Vectors], int index, const Operand& values,
+                               const Operand& weights) {
     INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      Vector weights[x.taps];
+    for (int part = 0; part < Tap::vectors; ++part) {
+      const int v = index * Tap::vectors + part;
+      if (v < Vectors) Tap::add(sums[v], values, weights, part);
+    }
+  }
+
+  // Adds column `i` of a tile's reach to every output that reads it.
+  template <int Width, int Vectors>
+  INGOT_INLINE static void add_column(Sums (&sums)[Width][Vectors], int i, int index, const Operand& values,
+                                      const Operand (&weights)[x.taps]) {
+    INGOT_UNROLL
+    for (int kx = 0; kx < x.taps; ++kx) {
+      const int start = i - kx * x.dilation;
+      if (start >= 0 && start % x.stride == 0 && start / x.stride < Width)
+        add(sums[start / x.stride], index, values, weights[kx]);
+    }
+  }
+
+  // Loads each input column once. `rows` start at the image's edge if the tile is at a border, and
+  // otherwise at the tile.
+  template <int Count, int Column, int Width, int Vectors>
+  INGOT_INLINE static void add_row(Sums (&sums)[Width][Vectors], const Tap& tap, Rows& rows,
+                                   const Packed* taps) {
+    constexpr int operands = ceil_div(Count, operand_width);
+    constexpr int reach = x.reach(Width);
+    constexpr int left = x.source(max(Column, 0), 0);
+    constexpr int begin = Column < 0 ? 0 : max(0, -left);
+    constexpr int end = Column < 0 ? reach : min(reach, x.input - left);
+    INGOT_UNROLL
+    for (int index = 0; index < operands; ++index) {
+      Operand weights[x.taps];
       INGOT_UNROLL
-      for (int kx = 0; kx < x.taps; ++kx)
-        weights[kx] = Vector::load_aligned(taps[v * window.taps() + kx].weights);
-      constexpr int begin = Column < 0 ? 0 : max(0, -x.source(Column, 0));
-      constexpr int end = Column < 0 ? x.reach(Width) : min(x.reach(Width), x.input - x.source(Column, 0));
+      for (int kx = 0; kx < x.taps; ++kx) weights[kx] = Tap::weights(taps[index * operand_taps + kx].weights);
+      Operand values[reach];
       INGOT_UNROLL
-      for (int i = begin; i < end; ++i) {
-        const Vector value = Isa<lanes>::pinned(operand<Count>(row + (i - x.before) * pixel_stride, v));
+      for (int i = begin - Tap::loads_ahead; i < end; ++i) {
+        const int next = i + Tap::loads_ahead;
+        if (next < end) values[next] = operand<Count>(tap, rows, left + next, index);
+        if (i >= begin) add_column(sums, i, index, values[i], weights);
+      }
+      if constexpr (!Tap::centers) {
         INGOT_UNROLL
-        for (int kx = 0; kx < x.taps; ++kx) {
-          const int start = i - kx * x.dilation;
-          if (start < 0 || start % x.stride != 0 || start / x.stride >= Width) continue;
-          sums[start / x.stride][v] = Isa<lanes>::fma(value, weights[kx], sums[start / x.stride][v]);
+        for (int i = 0; i < reach; ++i) {
+          if (i < begin || i >= end) add_column(sums, i, index, tap.padding(), weights);
         }
       }
     }
   }
 
   template <int Count, int Width, int Vectors>
-  INGOT_INLINE static void add_wide_row(Vector (&sums)[Width][Vectors], const float* row, int column,
+  INGOT_INLINE static void add_wide_row(Sums (&sums)[Width][Vectors], const Tap& tap, Rows& rows, int column,
                                         const Packed* taps) {
+    static_assert(Tap::centers);
+    constexpr int operands = ceil_div(Count, operand_width);
     for (int kx = 0; kx < x.taps; ++kx) {
       INGOT_UNROLL
       for (int p = 0; p < Width; ++p) {
         const int source = x.source(column + p, kx);
         if (x.padded() && !x.inside(source)) continue;
         INGOT_UNROLL
-        for (int v = 0; v < Vectors; ++v) {
-          const auto weights = Vector::load_aligned(taps[v * window.taps() + kx].weights);
-          sums[p][v] = Isa<lanes>::fma(operand<Count>(row + source * pixel_stride, v), weights, sums[p][v]);
+        for (int index = 0; index < operands; ++index) {
+          add(sums[p], index, operand<Count>(tap, rows, source, index),
+              Tap::weights(taps[index * operand_taps + kx].weights));
         }
       }
     }
   }
 
-  // One input row to float, with each channel repeated `multiplier` times.
+  // One input row to the tap's type, with each channel repeated `multiplier` times.
   template <int Count>
-  INGOT_INLINE static void stage(const Value* row, int first_channel, std::int32_t zero_point, float* to) {
+  INGOT_INLINE static void stage(const Value* row, int first_channel, std::int32_t zero_point, Element* to) {
     INGOT_UNROLL_BY(2)
     for (int column = 0; column < x.input; ++column) {
       const Value* from = row + column * window.input_channels;
-      float* pixel = to + column * pixel_stride;
+      Element* pixel = to + column * pixel_stride;
       if constexpr (multiplier == 1) {
         constexpr int vectors = ceil_div(Count, lanes);
         INGOT_UNROLL_BY(8)
@@ -263,9 +349,9 @@ class Depthwise {
           xsimd::to_float(centered).store_aligned(pixel + v * lanes);
         }
       } else {
-        for (int i = 0; i < round_up(Count, lanes); ++i) {
+        for (int i = 0; i < round_up(Count, operand_width); ++i) {
           const int source = (first_channel + min(i, Count - 1)) / multiplier;
-          pixel[i] = static_cast<float>(from[source]) - static_cast<float>(zero_point);
+          pixel[i] = static_cast<Element>(converts ? from[source] - zero_point : from[source]);
         }
       }
     }

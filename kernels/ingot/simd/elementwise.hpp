@@ -89,7 +89,8 @@ void quantize(const float* input, const Quantization& quantization, std::int8_t*
   const typename Isa<lanes>::Narrower narrow({quantization.zero_point});
   const Vector scale(quantization.scale);
   for_blocks<Count, lanes>([&](int first, auto count) __attribute__((always_inline)) {
-    const Vector steps = bound<lanes, Bounds{-512, 512}>(load<lanes, count>(input + first) / scale);
+    const Vector steps =
+        bound<lanes, Bounds{-512, 512}>(Isa<lanes>::divide(load<lanes, count>(input + first), scale));
     // Just under a half, so that the sum's own rounding cannot carry a smaller fraction over.
     const Vector rounded = steps + xsimd::copysign(Vector(0.49999997F), steps);
     store<lanes, count>(xsimd::to_int(xsimd::select(xsimd::isnan(steps), Vector(0.0F), rounded)), narrow,

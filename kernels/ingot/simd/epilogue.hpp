@@ -85,21 +85,25 @@ struct Int8Epilogue {
   INGOT_INLINE void finish(Ints<Lanes> (&sums)[Rows][Vectors], int pixel, int vector) const {
     const std::ptrdiff_t first = std::ptrdiff_t{pixel} * Channels + vector * Lanes;
     INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      const Rescaler<Lanes>& rescaler = vectors[vector + v].rescaler;
-      if (rescaler.amplifies) [[unlikely]] {
-        INGOT_UNROLL
-        for (int r = 0; r < Rows; ++r) sums[r][v] = rescaler.amplify(sums[r][v]);
-      }
-      INGOT_UNROLL
-      for (int r = 0; r < Rows; ++r)
-        sums[r][v] = rescaler.multipliers.template apply<Key.bounds.rectifies()>(sums[r][v]);
-    }
+    for (int v = 0; v < Vectors; ++v) rescale<Key.bounds>(sums, v, vectors[vector + v].rescaler);
     if constexpr (Key.residual) add_residual<Count>(sums, residual + first);
     narrow<Count>(sums, output + first);
   }
 
  private:
+  template <Bounds Limits, int Rows, int Vectors>
+  INGOT_INLINE static void rescale(Ints<Lanes> (&values)[Rows][Vectors], int v,
+                                   const Rescaler<Lanes>& rescaler) {
+    if (rescaler.amplifies) [[unlikely]] {
+      INGOT_UNROLL
+      for (int r = 0; r < Rows; ++r) values[r][v] = rescaler.amplify(values[r][v]);
+    }
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r)
+      values[r][v] = rescaler.multipliers.template apply<Limits.rectifies()>(values[r][v]);
+  }
+
+  // In passes, each of which needs few constants beside the tile.
   template <int Count, int Rows, int Vectors>
   INGOT_INLINE void add_residual(Ints<Lanes> (&values)[Rows][Vectors], const std::int8_t* other) const {
     const Ints<Lanes> low(range.low - range.zero_point);
@@ -107,15 +111,23 @@ struct Int8Epilogue {
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       INGOT_UNROLL
+      for (int v = 0; v < Vectors; ++v)
+        values[r][v] =
+            Isa<Lanes>::pinned(sum->to_common_scale(0, xsimd::min(xsimd::max(values[r][v], low), high)));
+    }
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        values[r][v] = sum->template apply<Operation::add, Key.residual_bounds.rectifies()>(
-            xsimd::min(xsimd::max(values[r][v], low), high),
-            sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v)));
+        const Ints<Lanes> centered = sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v));
+        values[r][v] = Isa<Lanes>::pinned(values[r][v] + sum->to_common_scale(1, centered));
       }
     }
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) rescale<Key.residual_bounds>(values, v, sum->result);
   }
 
-  // Narrows four vectors at a time, then copies out pieces that lie within one such store.
+  // Narrows four vectors at a time, then stores pieces that lie within one such result.
   template <int Count, int Rows, int Vectors>
   INGOT_INLINE void narrow(const Ints<Lanes> (&values)[Rows][Vectors], std::int8_t* to) const {
     constexpr int total = Rows * Vectors;
@@ -123,24 +135,31 @@ struct Int8Epilogue {
     constexpr int row_bytes = dense ? total * Lanes : Count;
     constexpr int piece = Lanes * (dense || Vectors % 4 == 0 ? 4 : Vectors % 2 == 0 ? 2 : 1);
     const typename Isa<Lanes>::Narrower narrower(Key.residual ? sum->range : range);
-    alignas(Ints<Lanes>) std::int8_t bytes[round_up(total, 4) * Lanes];
+    constexpr Bounds limits = Key.residual ? Key.residual_bounds : Key.bounds;
+    typename Isa<Lanes>::Bytes bytes[ceil_div(total, 4)];
     INGOT_UNROLL
     for (int i = 0; i < total; i += 4) {
       const int b = min(i + 1, total - 1);
       const int c = min(i + 2, total - 1);
       const int d = min(i + 3, total - 1);
-      narrower(values[i / Vectors][i % Vectors], values[b / Vectors][b % Vectors],
-               values[c / Vectors][c % Vectors], values[d / Vectors][d % Vectors], bytes + i * Lanes);
+      bytes[i / 4] = narrower.template narrow<limits>(
+          values[i / Vectors][i % Vectors], values[b / Vectors][b % Vectors],
+          values[c / Vectors][c % Vectors], values[d / Vectors][d % Vectors]);
     }
     INGOT_UNROLL
     for (int r = 0; r < (dense ? 1 : Rows); ++r) {
-      const std::int8_t* from = bytes + r * Vectors * Lanes;
-      INGOT_UNROLL
-      for (int at = 0; at + piece <= row_bytes; at += piece)
-        std::memcpy(to + r * Channels + at, from + at, piece);
       constexpr int done = row_bytes / piece * piece;
-      if constexpr (done < row_bytes) std::memcpy(to + r * Channels + done, from + done, row_bytes - done);
+      const int start = r * Vectors * Lanes;
+      INGOT_UNROLL
+      for (int at = 0; at < done; at += piece) store_piece<piece>(bytes, start + at, to + r * Channels + at);
+      if constexpr (done < row_bytes)
+        store_piece<row_bytes - done>(bytes, start + done, to + r * Channels + done);
     }
+  }
+
+  template <int Count>
+  INGOT_INLINE static void store_piece(const typename Isa<Lanes>::Bytes* bytes, int first, std::int8_t* to) {
+    Isa<Lanes>::template store_part<Count>(bytes[first / (4 * Lanes)], first % (4 * Lanes), to);
   }
 };
 

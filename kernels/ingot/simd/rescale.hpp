@@ -68,12 +68,16 @@ struct Combiner {
     return value - Ints<Lanes>(zero_points[side]);
   }
 
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> to_common_scale(int side, Ints<Lanes> centered) const {
+    return operands[side].template apply<false>(Isa<Lanes>::shift_left(centered, shifts[side]));
+  }
+
   // The operands and the result are relative to their zero points.
   template <Operation Kind, bool Rectified>
   [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> a, Ints<Lanes> b) const {
     if constexpr (Kind != Operation::multiply) {
-      a = operands[0].template apply<false>(a << shifts[0]);
-      b = operands[1].template apply<false>(b << shifts[1]);
+      a = to_common_scale(0, a);
+      b = to_common_scale(1, b);
     }
     return result.template apply<Rectified>(combine(Kind, a, b));
   }

@@ -1,14 +1,20 @@
 // The vectors that the portable kernels are written in.
 //
-// An instruction set provides `max_lanes`, `register_count`, `has_fma` and, for 4 lanes and each
-// doubling up to `max_lanes`, an `Isa<Lanes>` with:
+// An instruction set provides `max_lanes` and, for 4 lanes and each doubling up to that, an `Isa<Lanes>`
+// with:
 //   Floats, Ints          xsimd batches
 //   fma, at_least, at_most, load_first<Count>, widen
-//   pinned                holds a value in a register, where g++ would load it again for each use
+//   divide                correctly rounded, which xsimd's is not on ARMv7
+//   shift_left            by a count that is not a constant, for which xsimd's branches on NEON
+//   pinned                holds a value in a register at this point, where g++ would load it again for
+//                         each use, or compute it later
 //   Multipliers           a Rescale per lane. `set` returns the left shift that `apply` expects of its
 //                         operand. With `Rectified`, a negative result may be any value up to 0.
-//   Narrower              four Ints to bytes, through an OutputRange
-//   Int8Dot<Compact>      the int8 multiply-accumulate step; see FloatDot in tile.hpp
+//   Narrower              four Ints to one vector of Bytes, through an OutputRange. Given the Bounds that the
+//   range
+//                         came from, it skips an open side.
+//   store_part<Count>     of Bytes, from a multiple of `Count` rounded up to a power of two
+// It also provides the multiplies that tile.hpp and depthwise.hpp describe.
 #pragma once
 
 #include <cstdint>
@@ -73,10 +79,9 @@ INGOT_INLINE void store(Floats<Lanes> value, float* to) {
 }
 
 template <int Lanes, int Count = Lanes>
-INGOT_INLINE void store(Ints<Lanes> centered, const typename Isa<Lanes>::Narrower& narrow, std::int8_t* to) {
-  std::int8_t bytes[4 * Lanes];
-  narrow(centered, centered, centered, centered, bytes);
-  std::memcpy(to, bytes, Count);
+INGOT_INLINE void store(Ints<Lanes> centered, const typename Isa<Lanes>::Narrower& narrower,
+                        std::int8_t* to) {
+  Isa<Lanes>::template store_part<Count>(narrower.narrow(centered, centered, centered, centered), 0, to);
 }
 
 // Vector `index` of a row of `Count` elements. After unrolling, the choice costs nothing.

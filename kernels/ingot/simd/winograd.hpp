@@ -38,7 +38,7 @@ class Winograd {
   static constexpr int across = ceil_div(x.output, 2);
   static constexpr int patches = ceil_div(y.output, 2) * across;
 
-  static constexpr Tile tile = choose_tile(patches, Output::vector_count, Dot::spare_registers, 0);
+  static constexpr Tile tile = choose_tile<Dot>(patches, Output::vector_count, 0);
   static constexpr int panel_width = tile.vectors * lanes;
   // Weights that stay in the first-level cache need no reuse within a band.
   static constexpr int band = min(patches, round_up(depth* channels <= 1024    ? 1

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "ingot/core/quantization.hpp"
@@ -48,13 +49,22 @@ struct Isa {
   using Bytes = xsimd::batch<std::int8_t, typename R::Arch>;
 
   INGOT_INLINE static Floats fma(Floats a, Floats b, Floats c) { return R::fma(a, b, c); }
+  INGOT_INLINE static Floats divide(Floats a, Floats b) { return a / b; }
   INGOT_INLINE static Floats at_least(Floats value, Floats low) { return R::max(low, value); }
   INGOT_INLINE static Floats at_most(Floats value, Floats high) { return R::min(high, value); }
   template <int Count>
   INGOT_INLINE static Floats load_first(const float* from) {
     return R::template load_first<Count>(from);
   }
+  INGOT_INLINE static Ints shift_left(Ints value, int count) { return value << count; }
   INGOT_INLINE static Ints widen(const std::int8_t* from) { return R::widen32(from); }
+
+  template <int Count>
+  INGOT_INLINE static void store_part(Bytes value, int first, std::int8_t* to) {
+    alignas(Raw) std::int8_t bytes[4 * Lanes];
+    value.store_aligned(bytes);
+    std::memcpy(to, bytes + first, Count);
+  }
 
   // Both of Rescale's roundings are one addition to the 64-bit product, of which the top half is
   // kept. That is a shift by 32, so a factor of 0.5 or more needs its operand shifted left first.
@@ -102,10 +112,13 @@ struct Isa {
           low_(static_cast<std::int8_t>(range.low)),
           high_(static_cast<std::int8_t>(range.high)) {}
 
-    INGOT_INLINE void operator()(Ints a, Ints b, Ints c, Ints d, std::int8_t* to) const {
-      const Bytes packed = R::pack16(R::add16_saturating(R::pack32(a, b), zero_point_),
-                                     R::add16_saturating(R::pack32(c, d), zero_point_));
-      Bytes(R::order_packed(xsimd::min(xsimd::max(packed, low_), high_))).store_unaligned(to);
+    template <Bounds Limits = Bounds{0, 0}>
+    [[nodiscard]] INGOT_INLINE Bytes narrow(Ints a, Ints b, Ints c, Ints d) const {
+      Bytes packed = R::pack16(R::add16_saturating(R::pack32(a, b), zero_point_),
+                               R::add16_saturating(R::pack32(c, d), zero_point_));
+      if constexpr (Limits.has_low()) packed = xsimd::max(packed, low_);
+      if constexpr (Limits.has_high()) packed = xsimd::min(packed, high_);
+      return R::order_packed(packed);
     }
 
    private:
@@ -117,7 +130,7 @@ struct Isa {
 #if defined(INGOT_VNNI)
   // vpdpbusd: four unsigned activations times four signed weights.
   template <bool Compact>
-  struct Int8Dot {
+  struct Int8Step {
     using Activation = std::uint8_t;
     using Weight = std::int8_t;
     using Sums = Ints;
@@ -149,7 +162,7 @@ struct Isa {
 #else
   // vpmaddwd on pairs of 16-bit values. vpmaddubsw would do twice as many, but it saturates.
   template <bool Compact>
-  struct Int8Dot {
+  struct Int8Step {
     using Activation = std::int16_t;
     using Weight = std::conditional_t<Compact, std::int8_t, std::int16_t>;
     using Sums = Ints;

@@ -1,0 +1,76 @@
+// The dot-product steps of x86. simd/tile.hpp says what they must provide.
+//
+// Each step broadcasts a row's activations from memory, and multiplies them with every vector of weights.
+#pragma once
+
+#include "ingot/simd/vector.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+template <int Lanes>
+struct FloatStep {
+  using Activation = float;
+  using Weight = float;
+  using Sums = Floats<Lanes>;
+  static constexpr const char* name = "f32";
+  static constexpr int group = 1;
+  static constexpr int spare_registers = has_fma ? 1 : 2;
+  static constexpr int stage_block = Lanes;
+
+  static constexpr std::int32_t staged_zero(std::int32_t /*zero_point*/) { return 0; }
+  INGOT_INLINE static void stage(const float* from, float* to, std::int32_t /*zero_point*/) {
+    store<Lanes>(load<Lanes>(from), to);
+  }
+  INGOT_INLINE static Sums weights(const float* from) { return Sums::load_aligned(from); }
+  INGOT_INLINE static Sums broadcast(const float* from) { return Sums(*from); }
+  INGOT_INLINE static Sums step(Sums sums, Sums activations, Sums weights) {
+    return Isa<Lanes>::fma(activations, weights, sums);
+  }
+};
+
+template <class Step>
+struct ByBroadcast : Step {
+  using Step::group;
+  using typename Step::Activation;
+  using typename Step::Sums;
+  static constexpr bool converts = !std::is_same_v<Activation, float>;
+
+  static constexpr int place(int lane, int index) { return lane * group + index; }
+  static constexpr bool fits(int rows, int vectors) {
+    return rows * vectors + (rows == 1 ? 1 : vectors) + Step::spare_registers <= register_count;
+  }
+  // In quarter cycles, on a core with two multipliers of latency 4 and two vector loads per cycle.
+  static constexpr int cost(int rows, int vectors) {
+    return max(4 * rows * vectors, 36) + rows + 2 * vectors + (rows > 4 * vectors ? 2 * rows : 0);
+  }
+  // Unrolled, a tile that fills the registers has the next step's loads moved up, and spills.
+  static constexpr int steps_per_round(int rows, int vectors) { return rows * vectors <= 8 ? 2 : 1; }
+  static constexpr bool waits(int /*rows*/, int /*vectors*/) { return false; }
+
+  template <int Rows, int Vectors>
+  INGOT_INLINE static void rearrange(Sums (& /*sums*/)[Rows][Vectors]) {}
+
+  template <int Steps, int Rows, int Vectors, class Panel>
+  INGOT_INLINE static void add(Sums (&sums)[Rows][Vectors], const Activation* const (&rows)[Rows],
+                               std::ptrdiff_t offset, const Panel* panel) {
+    constexpr int per_vector = Sums::size * group;
+    decltype(Step::weights(nullptr)) weights[Vectors];
+    INGOT_UNROLL
+    for (int v = 0; v < Vectors; ++v) weights[v] = Step::weights(panel->weights + v * per_vector);
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      const auto activations = Step::broadcast(rows[r] + offset);
+      INGOT_UNROLL
+      for (int v = 0; v < Vectors; ++v) sums[r][v] = Step::step(sums[r][v], activations, weights[v]);
+    }
+    if constexpr (Steps > 1) add<Steps - 1>(sums, rows, offset + group, panel + 1);
+  }
+};
+
+template <int Lanes>
+using FloatDot = ByBroadcast<FloatStep<Lanes>>;
+
+template <int Lanes, bool Compact, int Run>
+using Int8Dot = ByBroadcast<typename Isa<Lanes>::template Int8Step<Compact>>;
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd
