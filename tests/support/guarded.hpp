@@ -2,7 +2,7 @@
 //
 // Each buffer touches a page that cannot be read, at its end in one pass and at its start in another,
 // and has guard bytes on the other side. A stray access is a crash or a failed check.
-// On bare metal both sides have guard bytes.
+// On a bare Cortex-M0 or M4 both sides have guard bytes.
 #pragma once
 
 #include <doctest/doctest.h>

@@ -10,6 +10,8 @@
 #if __has_include(<sys/mman.h>)
 #include <sys/mman.h>
 #include <unistd.h>
+#elif __ARM_ARCH >= 8
+#include "memory.hpp"
 #endif
 
 namespace ingot::test {
@@ -39,9 +41,69 @@ class Pages {
   std::byte* map_;
 };
 
+#elif __ARM_ARCH >= 8
+
+// An Armv8-M faults where two regions of its protection unit overlap. Region 0 covers the heap, and each
+// fence is a region within it. Blocks that exist together must also end together.
+class Pages {
+ public:
+  explicit Pages(std::size_t bytes) : pages_(bytes / sizeof(Page) + 3), first_region_(1 + 2 * count()++) {
+    REQUIRE(first_region_ + 1 < (board::system_register(mpu_type) >> 8 & 0xff));
+    set_region(0, board::free_ram_start, board::free_ram_end);
+    set_region(first_region_, &pages_.front(), &pages_.front());
+    set_region(first_region_ + 1, &pages_.back(), &pages_.back());
+  }
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+  ~Pages() {
+    set_region(first_region_, nullptr, nullptr);
+    set_region(first_region_ + 1, nullptr, nullptr);
+    --count();
+  }
+
+  [[nodiscard]] std::span<std::byte> inside() {
+    return std::as_writable_bytes(std::span(pages_).subspan(1, pages_.size() - 2));
+  }
+  [[nodiscard]] std::span<std::byte> writable() { return inside(); }
+
+ private:
+  struct alignas(32) Page {
+    std::byte bytes[32];
+  };
+  static constexpr std::uintptr_t mpu_type = 0xe000ed90;
+  static constexpr std::uintptr_t mpu_control = 0xe000ed94;
+  static constexpr std::uintptr_t mpu_region = 0xe000ed98;
+  static constexpr std::uintptr_t mpu_base = 0xe000ed9c;
+  static constexpr std::uintptr_t mpu_limit = 0xe000eda0;
+  static constexpr std::uintptr_t mpu_attributes = 0xe000edc0;
+
+  static unsigned& count() {
+    static unsigned blocks = 0;
+    return blocks;
+  }
+
+  // From the page of `first` to that of `last`. Null turns the region off.
+  static void set_region(unsigned region, const void* first, const void* last) {
+    const auto page_of = [](const void* place) {
+      return reinterpret_cast<std::uintptr_t>(place) & ~(sizeof(Page) - 1);
+    };
+    asm volatile("dsb" ::: "memory");
+    board::system_register(mpu_attributes) = 0x44;  // normal memory, which allows unaligned accesses
+    board::system_register(mpu_region) = region;
+    board::system_register(mpu_limit) = 0;
+    board::system_register(mpu_base) = page_of(first);
+    board::system_register(mpu_limit) = page_of(last) | (first != nullptr ? 1 : 0);
+    board::system_register(mpu_control) = 0b101;  // on, and all other memory as before
+    asm volatile("dsb\n isb" ::: "memory");
+  }
+
+  std::vector<Page> pages_;
+  unsigned first_region_;
+};
+
 #else
 
-// Without an MMU the fences are ordinary memory, so they show stray writes but not stray reads.
+// On older cores the fences are ordinary memory, so they show stray writes but not stray reads.
 class Pages {
  public:
   explicit Pages(std::size_t bytes) : pages_(bytes / sizeof(Page) + 3) {}
