@@ -63,7 +63,8 @@ TEST_CASE("a chain of overlapping steps goes from end to end of little more than
   const std::size_t peak = Pressure<capacity>(buffers.data(), count).peak;
   CHECK(peak == 8000 + 640 + 160);
   auto search = PlanSearch<capacity>::start(buffers.data(), count, peak);
-  for (int round = 0; round < search.rounds; ++round) search = search.next(buffers.data(), count);
+  for (int round = 0; round < PlanSearch<capacity>::rounds; ++round)
+    search = search.next(buffers.data(), count);
   CHECK(search.best.bytes <= peak + 160);
 }
 

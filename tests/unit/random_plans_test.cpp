@@ -80,7 +80,7 @@ class Play {
     lives_.make_buffers(graph.view(), graph.steps, graph.needs);
     const std::size_t peak = Pressure<capacity>(lives_.buffers, lives_.buffer_count).peak;
     auto search = PlanSearch<capacity>::start(lives_.buffers, lives_.buffer_count, peak);
-    for (int round = 0; round < search.rounds; ++round)
+    for (int round = 0; round < PlanSearch<capacity>::rounds; ++round)
       search = search.next(lives_.buffers, lives_.buffer_count);
     plan_ = search.best;
     CHECK(plan_.bytes >= peak);

@@ -150,7 +150,7 @@ class Convolution {
     const bool pruned = job.computed < channels;
     const bool direct = !pruned && channels == padded_channels && !Key.epilogue.residual;
     Value* const output = job.output + first;
-    Value* const tile = part<Value>(job, tile_at);
+    auto* const tile = part<Value>(job, tile_at);
     if (job.computed > 0) {
       Matrix::template multiply<Rows, padded_depth, padded_channels>(
           operands, job.weights, job.channels, direct ? output : tile, ceil_div(job.computed, Matrix::group),

@@ -66,10 +66,11 @@ class Depthwise {
   static constexpr int vector_count(int computed) { return slab_count(computed); }
 
   static constexpr Slab pack(const Values& weights, int index, auto source) {
+    constexpr int lanes = L::count;
     Slab slab{};
-    for (int lane = 0; lane < L::count; ++lane) {
-      const int channel = source(index * L::count + lane);
-      if (channel >= 0) weights.gather<Value>(channel, channels, filter, slab.weights + lane, L::count);
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int channel = source(index * lanes + lane);
+      if (channel >= 0) weights.gather<Value>(channel, channels, window.taps(), slab.weights + lane, lanes);
     }
     return slab;
   }

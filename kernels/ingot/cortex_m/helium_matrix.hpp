@@ -45,7 +45,7 @@ struct HeliumMatrix : PlainOperands<std::int8_t> {
   // It saves registers itself, because a compiler may have reserved r7, r9 or r11.
   template <int Rows, int Steps, int Stride, Form F>
   [[gnu::noinline]] static void run(const std::int8_t* operands, const std::int8_t* weights,
-                                    const Channels<std::int8_t>* channels, std::int8_t* output,
+                                    const Channels<std::int8_t>* channels, void* output,
                                     const Channels<std::int8_t>* end, const OutputRange<>& range) {
     using Channel = Channels<std::int8_t>;
     constexpr int lead = (Steps - 1) % 8 + 1;

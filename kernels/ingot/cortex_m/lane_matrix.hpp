@@ -8,7 +8,10 @@
 #pragma once
 
 #include "ingot/cortex_m/epilogue.hpp"
+
+#if defined(INGOT_THUMB1)
 #include "ingot/cortex_m/thumb1_dot.hpp"
+#endif
 
 namespace ingot::inline INGOT_ISA::detail::cortex_m {
 
@@ -62,16 +65,15 @@ struct LaneMatrix : PlainOperands<Value> {
   template <int Depth, int Rows>
   INGOT_INLINE static void accumulate(typename L::Vector (&sums)[Rows][vectors], const Value* operands,
                                       const Value* weights) {
-    if constexpr (thumb1_bytes) {
-      accumulate_thumb1<Depth>(sums, operands, weights);
-    } else {
-      for_blocks<Depth, 4>([&](int /*first*/, auto count) INGOT_INLINE_LAMBDA {
-        INGOT_UNROLL
-        for (int k = 0; k < count.value; ++k) step<Depth>(sums, operands + k, weights + k * group);
-        operands += count;
-        weights += count * group;
-      });
-    }
+#if defined(INGOT_THUMB1)
+    if constexpr (thumb1_bytes) return accumulate_thumb1<Depth>(sums, operands, weights);
+#endif
+    for_blocks<Depth, 4>([&](int /*first*/, auto count) INGOT_INLINE_LAMBDA {
+      INGOT_UNROLL
+      for (int k = 0; k < count.value; ++k) step<Depth>(sums, operands + k, weights + k * group);
+      operands += count;
+      weights += count * group;
+    });
   }
 
   template <int Depth, int Rows>

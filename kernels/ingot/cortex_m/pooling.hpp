@@ -8,6 +8,16 @@
 
 namespace ingot::inline INGOT_ISA::detail::cortex_m {
 
+// Vector `index` of a run of `Count` elements.
+template <int Count, class Value>
+INGOT_INLINE auto load_vector(const Value* run, int index) {
+  using L = Lanes<Value>;
+  if constexpr (Count % L::count != 0) {
+    if (index == Count / L::count) return L::template load<Count % L::count>(run + index * L::count);
+  }
+  return L::load(run + index * L::count);
+}
+
 // Stores `finish(result, taps)` for each output.
 template <Window Geometry, bool Maximum, class Value>
 INGOT_INLINE void reduce_windows(const Value* input, Value* output, auto finish) {
@@ -27,7 +37,6 @@ INGOT_INLINE void reduce_windows(const Value* input, Value* output, auto finish)
           input + Geometry.input_index(line / y.output, y.source(row, top), x.source(column, left));
       for_blocks<channels, 4 * L::count>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
         constexpr int vectors = ceil_div<int>(count, L::count);
-        constexpr int last = count - (vectors - 1) * L::count;
         typename L::Vector results[vectors];
         INGOT_UNROLL
         for (auto& result : results)
@@ -36,8 +45,8 @@ INGOT_INLINE void reduce_windows(const Value* input, Value* output, auto finish)
           for (int kx = 0; kx < right - left; ++kx) {
             const Value* from = corner + Geometry.input_index(0, ky, kx) + channel;
             INGOT_UNROLL
-            for (int v = 0; v < vectors; ++v, from += L::count) {
-              const auto value = v + 1 < vectors ? L::load(from) : L::template load<last>(from);
+            for (int v = 0; v < vectors; ++v) {
+              const auto value = load_vector<count>(from, v);
               if constexpr (Maximum)
                 results[v] = results[v] < value ? value : results[v];
               else

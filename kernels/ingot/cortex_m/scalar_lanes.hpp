@@ -5,9 +5,13 @@
 
 #include "ingot/cortex_m/form.hpp"
 
+#if defined(__thumb__) && !defined(__thumb2__)
+#define INGOT_THUMB1 1
+#endif
+
 namespace ingot::inline INGOT_ISA::detail::cortex_m {
 
-#if defined(__thumb__) && !defined(__thumb2__)
+#if defined(INGOT_THUMB1)
 inline constexpr bool has_few_registers = true;  // Cortex-M0 and M23, which also lack a long multiply
 #else
 inline constexpr bool has_few_registers = false;
