@@ -1,29 +1,10 @@
-// Pooling, mean and softmax on CpuAcc's kernels for small cores. Softmax and rare forms run CpuRef's loop.
+// Mean and softmax on CpuAcc's kernels for small cores. Softmax and rare forms run CpuRef's loop.
 #pragma once
 
-#include "ingot/backends/cpu_acc/backend.hpp"
-#include "ingot/backends/cpu_acc/mean_window.hpp"
-#include "ingot/backends/cpu_ref/reduction.hpp"
-#include "ingot/cortex_m/pooling.hpp"
+#include "ingot/backends/cpu_acc/pooling.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail::acc {
-
-template <class S>
-struct PoolWorkload : ref::ReferenceFor<S> {
-  static constexpr auto options = S::template Layer<0>::options;
-  static constexpr Window window = ref::ReferenceFor<S>::window;
-  static constexpr bool maximum = options.kind == Pooling::max;
-  static constexpr const char* kernel = "pool";
-
-  static void run(const auto& arguments) {
-    if constexpr (is_quantized(S::input().type)) {
-      cortex_m::pool<window, maximum>(arguments.input(), *arguments.table(), arguments.output());
-    } else {
-      cortex_m::pool<window, maximum, bounds_of(options.activation)>(arguments.input(), arguments.output());
-    }
-  }
-};
 
 template <class S>
 struct MeanWorkload : ref::ReferenceFor<S> {
@@ -43,15 +24,6 @@ struct MeanWorkload : ref::ReferenceFor<S> {
 };
 
 }  // namespace detail::acc
-
-template <Pooling Kind, Pool2dOptions<Kind> Options>
-struct Implementation<CpuAcc, Pool2d<Kind, Options>> {
-  static constexpr bool huge =
-      std::int64_t{Options.window.height} * Options.window.width > detail::cortex_m::max_int8_average_taps;
-
-  template <class S>
-  using For = std::conditional_t<huge, detail::ref::ReferenceFor<S>, detail::acc::PoolWorkload<S>>;
-};
 
 template <MeanOptions Options>
 struct Implementation<CpuAcc, Mean<Options>> {

@@ -79,13 +79,7 @@ struct WeightedWorkload : FusedWeighted<S> {
 }  // namespace detail::acc
 
 template <Conv2dOptions Options>
-struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Weighted {
-  static constexpr bool folds_border = true;
-
-  static constexpr Status claim(const NodeView& node) {
-    return Options.groups == 1 ? Weighted::claim(node) : "it has no kernel for grouped convolution";
-  }
-
+struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Ungrouped<Options.groups> {
   template <class S, auto Key = detail::acc::convolution_key<S>()>
   using For = detail::acc::WeightedWorkload<
       S, std::conditional_t<detail::simd::suits_winograd(Key), detail::simd::Winograd<Key>,

@@ -1,30 +1,11 @@
-// Pooling, mean and softmax on CpuAcc. The rare forms that have no vector kernel run CpuRef's.
+// Mean and softmax on CpuAcc. The rare forms that have no vector kernel run CpuRef's.
 #pragma once
 
-#include "ingot/backends/cpu_acc/backend.hpp"
-#include "ingot/backends/cpu_acc/mean_window.hpp"
-#include "ingot/backends/cpu_ref/reduction.hpp"
-#include "ingot/simd/pooling.hpp"
+#include "ingot/backends/cpu_acc/pooling.hpp"
 #include "ingot/simd/softmax.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail::acc {
-
-template <class S>
-struct PoolWorkload : ref::ReferenceFor<S> {
-  static constexpr auto options = S::template Layer<0>::options;
-  static constexpr Window window = ref::ReferenceFor<S>::window;
-  static constexpr bool maximum = options.kind == Pooling::max;
-  static constexpr const char* kernel = "pool";
-
-  static void run(const auto& arguments) {
-    if constexpr (is_quantized(S::input().type)) {
-      simd::pool<window, maximum>(arguments.input(), *arguments.table(), arguments.output());
-    } else {
-      simd::pool<window, maximum, bounds_of(options.activation)>(arguments.input(), arguments.output());
-    }
-  }
-};
 
 template <class S>
 struct MeanWorkload : Workload {
@@ -59,17 +40,6 @@ struct SoftmaxWorkload : Workload {
 };
 
 }  // namespace detail::acc
-
-template <Pooling Kind, Pool2dOptions<Kind> Options>
-struct Implementation<CpuAcc, Pool2d<Kind, Options>> {
-  static constexpr bool huge_average =
-      Kind == Pooling::average &&
-      std::int64_t{Options.window.height} * Options.window.width > detail::simd::max_int8_average_taps;
-
-  template <class S>
-  using For = std::conditional_t<huge_average && is_quantized(S::input().type), detail::ref::ReferenceFor<S>,
-                                 detail::acc::PoolWorkload<S>>;
-};
 
 template <MeanOptions Options>
 struct Implementation<CpuAcc, Mean<Options>> {
