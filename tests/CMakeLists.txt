@@ -41,5 +41,5 @@ foreach(file ${python_tests})
   # A file whose tests were all skipped ends with a line that starts with their number.
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "INGOT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}"
-    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped(, [0-9]+ deselected)? in ")
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()

@@ -64,8 +64,7 @@ def shared() -> Path:
     return SHARED
 
 
-def pytest_collection_modifyitems(config, items):
-    if not os.environ.get("INGOT_FULL"):
-        slow = [item for item in items if item.get_closest_marker("full")]
-        config.hook.pytest_deselected(items=slow)
-        items[:] = [item for item in items if item not in slow]
+# Skipped, not deselected: pytest fails a file that has no test left.
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("full") and not os.environ.get("INGOT_FULL"):
+        pytest.skip("only with INGOT_FULL=1")
