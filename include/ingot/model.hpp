@@ -9,6 +9,7 @@
 #include "ingot/layers/convolution.hpp"
 #include "ingot/layers/fully_connected.hpp"
 #include "ingot/layers/mean.hpp"
+#include "ingot/layers/normalization.hpp"
 #include "ingot/layers/pad.hpp"
 #include "ingot/layers/pooling.hpp"
 #include "ingot/layers/quantize.hpp"

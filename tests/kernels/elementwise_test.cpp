@@ -44,7 +44,20 @@ void check_each() {
 TEST_CASE("activations") {
   check_each<float, Relu, Relu6, ReluN1To1, Relu0To1, LeakyRelu<{.alpha = -1.5F}>, Sigmoid, Tanh, HardSwish,
              Elu, Gelu, GeluTanh>();
-  check_each<QAsymmS8, Relu6, LeakyRelu<>, HardSwish, Gelu>();
+  check_each<QAsymmS8, Relu6, LeakyRelu<>, HardSwish, Gelu, Rsqrt>();
+}
+
+struct RootOfPositive : Sequential<Tensor<float, 3, 47>, Sigmoid, Rsqrt> {};
+
+TEST_CASE("a reciprocal square root in a chain") { check_against_reference<RootOfPositive>(); }
+
+TEST_CASE_TEMPLATE("the reciprocal square root at the ends of its domain", B, CpuRef, CpuAcc) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  Network<Single<float, Rsqrt, Shape{5}>, Backends<B>> net;
+  std::ranges::copy(std::array{4.0F, 0x1p-100F, 0.0F, infinity, -1.0F}, net.template input<0>().begin());
+  net.run();
+  CHECK(std::ranges::equal(net.template output<0>().first(4), std::array{0.5F, 0x1p50F, infinity, 0.0F}));
+  CHECK(std::isnan(net.template output<0>()[4]));
 }
 
 TEST_CASE("conversions") {

@@ -3,6 +3,7 @@
 
 #include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/cpu_acc/movement.hpp"
+#include "ingot/backends/cpu_acc/normalization.hpp"
 
 #if defined(INGOT_SIMD)
 #pragma GCC diagnostic push

@@ -4,4 +4,5 @@
 #include "ingot/backends/cpu_ref/convolution.hpp"
 #include "ingot/backends/cpu_ref/elementwise.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
+#include "ingot/backends/cpu_ref/normalization.hpp"
 #include "ingot/backends/cpu_ref/reduction.hpp"

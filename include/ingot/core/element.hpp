@@ -81,4 +81,9 @@ constexpr const char* name_of(ElementType type) {
   return "";
 }
 
+// The name as Arm NN's files and reports spell it.
+constexpr const char* data_type_name(ElementType type) {
+  return type == ElementType::float32 ? "Float32" : type == ElementType::int32 ? "Signed32" : name_of(type);
+}
+
 }  // namespace ingot::inline INGOT_ISA

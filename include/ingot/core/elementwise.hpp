@@ -9,7 +9,17 @@ namespace ingot::inline INGOT_ISA {
 
 enum class Operation : std::uint8_t { add, subtract, multiply };
 
-enum class Function : std::uint8_t { clamp, leaky_relu, sigmoid, tanh, hard_swish, elu, gelu, gelu_tanh };
+enum class Function : std::uint8_t {
+  clamp,
+  leaky_relu,
+  sigmoid,
+  tanh,
+  hard_swish,
+  elu,
+  gelu,
+  gelu_tanh,
+  rsqrt
+};
 
 namespace detail {
 

@@ -59,6 +59,14 @@ constexpr const char* layer_name(const auto& rules) {
     return rules.name;
 }
 
+// The layer's type in dot graphs and profiles, where it has Arm NN's name.
+constexpr const char* layer_family(const auto& rules) {
+  if constexpr (requires { rules.family(); })
+    return rules.family();
+  else
+    return layer_name(rules);
+}
+
 constexpr int output_count(const auto& rules) {
   if constexpr (requires { rules.output_count(); })
     return rules.output_count();
@@ -97,8 +105,11 @@ constexpr Status check_numbers(const auto& rules, Inputs inputs, const OperandNu
     return {};
 }
 
+template <class Rules>
+concept HasWeights = requires(Rules rules, TensorInfo input) { rules.parameters(input); };
+
 constexpr Parameters parameters(const auto& rules, const TensorInfo& input) {
-  if constexpr (requires { rules.parameters(input); })
+  if constexpr (HasWeights<decltype(rules)>)
     return rules.parameters(input);
   else
     return {};

@@ -63,6 +63,14 @@ constexpr double tanh(double x) {
   return grown / (grown + 2);
 }
 
+// For positive, finite x.
+constexpr double sqrt(double x) {
+  auto root =
+      __builtin_bit_cast(double, (__builtin_bit_cast(std::uint64_t, x) >> 1) + (std::uint64_t{1023} << 51));
+  for (int round = 0; round < 5; ++round) root = (root + x / root) / 2;
+  return root;
+}
+
 constexpr double erfc_of_positive(double x) {
   if (x > 11) return 0;
   const double gaussian = exp(-x * x) * 0.5641895835477563;  // 1 / sqrt(pi)

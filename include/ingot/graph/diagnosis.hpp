@@ -7,6 +7,19 @@ namespace ingot::inline INGOT_ISA::detail {
 
 using Message = Text<400>;
 
+// What is wrong, without the node.
+constexpr Message explain(const Problem& problem, const GraphView& graph) {
+  Message message;
+  message << problem.reason;
+  if (problem.quoted[0] != '\0') message << " `" << problem.quoted << "`";
+  if (problem.show_inputs) {
+    const Inputs inputs = graph.inputs(problem.node);
+    for (int i = 0; i < inputs.count && i < 4; ++i) message << (i == 0 ? "; got " : ", ") << inputs[i];
+    if (inputs.count > 4) message << ", ...";
+  }
+  return message;
+}
+
 constexpr Message describe(const Problem& problem, const GraphView& graph) {
   Message message;
   if (!problem.found()) return message;
@@ -17,14 +30,7 @@ constexpr Message describe(const Problem& problem, const GraphView& graph) {
     if (node.kind == NodeKind::layer) message << " (" << node.layer->name << ")";
     message << ": ";
   }
-  message << problem.reason;
-  if (problem.quoted[0] != '\0') message << " `" << problem.quoted << "`";
-  if (problem.show_inputs) {
-    const Inputs inputs = graph.inputs(problem.node);
-    for (int i = 0; i < inputs.count && i < 4; ++i) message << (i == 0 ? "; got " : ", ") << inputs[i];
-    if (inputs.count > 4) message << ", ...";
-  }
-  return message;
+  return message << explain(problem, graph).data();
 }
 
 // Clang cuts every string that it prints after 35 characters, so it gets the message in pieces.

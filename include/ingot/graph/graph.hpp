@@ -14,6 +14,8 @@ namespace detail {
 // A layer type, as values.
 struct LayerRecord {
   const char* name;
+  const char* family;
+  bool has_weights;
   Traits traits;
   Inference (*infer)(Inputs, int output);
   std::int64_t (*macs)(Inputs, const TensorInfo& output);
@@ -30,7 +32,9 @@ struct LayerFunctions {
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
     return detail::check_numbers(rules, inputs, numbers);
   }
-  static constexpr LayerRecord record{layer_name(rules), traits(rules), &infer, &macs, &check_numbers};
+  static constexpr LayerRecord record{
+      layer_name(rules), layer_family(rules), HasWeights<decltype(rules)>, traits(rules), &infer, &macs,
+      &check_numbers};
 };
 
 // "conv", or "halves:1" for a node's second output.
@@ -64,10 +68,20 @@ struct Declaration {
   const Reference* inputs = nullptr;
   const TensorInfo* tensor = nullptr;  // of an input or a constant
   const LayerRecord* layer = nullptr;
+  const char* label = "";
+
+  [[nodiscard]] constexpr const char* type() const {
+    if (kind == NodeKind::layer) return layer->name;
+    return kind == NodeKind::input ? "Input" : kind == NodeKind::constant ? "Constant" : "Output";
+  }
+  [[nodiscard]] constexpr const char* family() const {
+    return kind == NodeKind::layer ? layer->family : type();
+  }
 
   static constexpr Declaration named(NodeKind kind, const char* name) {
     const std::uint64_t hash = hash_name(name);
-    return {kind, name, hash, hash != hash_name(name, ':')};
+    return {
+        .kind = kind, .name = name, .hash = hash, .has_colon = hash != hash_name(name, ':'), .label = name};
   }
   static constexpr Declaration source(NodeKind kind, const char* name, const TensorInfo& tensor) {
     Declaration declaration = named(kind, name);
@@ -133,6 +147,18 @@ struct Output {
   static constexpr auto source = detail::Reference::to(Source.text);
   static constexpr detail::Declaration declaration{
       .kind = detail::NodeKind::output, .name = Source.text, .input_count = 1, .inputs = &source};
+};
+
+// Gives an Input, Constant, Node or Output the text that dot graphs and profiles show for it. Any text will
+// do, and labels may repeat. Without this the label is the name, and an Output's is empty.
+template <Name Label, class Declared>
+struct Labelled {
+  using Layer = typename Declared::Layer;
+  static constexpr auto declaration = [] {
+    detail::Declaration labelled = Declared::declaration;
+    labelled.label = Label.text;
+    return labelled;
+  }();
 };
 
 // Any acyclic graph, in any order. A model derives from it, and may add `numbers`.

@@ -110,7 +110,7 @@ struct ChainGraph {
   static auto graph(std::integer_sequence<int, Place...>)
       -> Graph<Input<"input", InputTensor>,
                decltype(declare<layout.places[Place].position, layout.places[Place].parameter>())...,
-               Output<as_name<layout.names[length]>>>;
+               Labelled<"output", Output<as_name<layout.names[length]>>>>;
 
   using Type = decltype(graph(std::make_integer_sequence<int, layout.place_count>{}));
 };

@@ -13,8 +13,8 @@ struct UnaryOptions {
 
   [[nodiscard]] constexpr const char* name() const {
     constexpr const char* clamps[] = {"Identity", "Relu", "Relu6", "ReluN1To1", "Relu0To1"};
-    constexpr const char* others[] = {"",          "LeakyRelu", "Sigmoid", "Tanh",
-                                      "HardSwish", "Elu",       "Gelu",    "GeluTanh"};
+    constexpr const char* others[] = {"",    "LeakyRelu", "Sigmoid",  "Tanh", "HardSwish",
+                                      "Elu", "Gelu",      "GeluTanh", "Rsqrt"};
     return function == Function::clamp ? clamps[static_cast<int>(bounds)]
                                        : others[static_cast<int>(function)];
   }
@@ -24,6 +24,26 @@ struct UnaryOptions {
   static constexpr Inference infer(Inputs inputs) {
     if (const Status status = detail::check_one_activation_input(inputs); !status.ok()) return status;
     return inputs[0];
+  }
+
+  [[nodiscard]] constexpr const char* family() const {
+    return function == Function::rsqrt ? "ElementwiseUnary" : "Activation";
+  }
+  void describe(Inputs /*inputs*/, auto& attributes) const {
+    switch (function) {
+      case Function::clamp:
+        return attributes.activation(bounds);
+      case Function::leaky_relu:
+        return attributes.activation("LeakyReLu", alpha);
+      case Function::tanh:
+        return attributes.activation("TanH", 1, 1);
+      case Function::elu:
+        return attributes.activation("Elu", 1);
+      case Function::rsqrt:
+        return attributes("UnaryOperation", name());
+      default:
+        return attributes.activation(name());
+    }
   }
 };
 
@@ -42,6 +62,7 @@ using HardSwish = Unary<UnaryOptions{Function::hard_swish}>;
 using Elu = Unary<UnaryOptions{Function::elu}>;
 using Gelu = Unary<UnaryOptions{Function::gelu}>;
 using GeluTanh = Unary<UnaryOptions{Function::gelu_tanh}>;
+using Rsqrt = Unary<UnaryOptions{Function::rsqrt}>;
 
 struct LeakyReluOptions {
   float alpha = 0.2F;
@@ -57,6 +78,7 @@ struct ConstantMaths {
   static constexpr float expm1(float x) { return static_cast<float>(detail::expm1(x)); }
   static constexpr float tanh(float x) { return static_cast<float>(detail::tanh(x)); }
   static constexpr float erfc(float x) { return static_cast<float>(detail::erfc(x)); }
+  static constexpr float sqrt(float x) { return static_cast<float>(detail::sqrt(x)); }
 };
 
 template <class Maths>
@@ -81,6 +103,8 @@ constexpr float activate(const UnaryOptions& options, float x) {
       const double inner = double{gelu_gain} * (x + double{gelu_cubic} * x * x * x);
       return 0.5F * x * (1 + Maths::tanh(static_cast<float>(inner)));
     }
+    case Function::rsqrt:
+      return 1 / Maths::sqrt(x);
   }
   return x;
 }
@@ -106,6 +130,32 @@ constexpr std::int32_t quantized_hard_swish(std::int32_t centered, float input_s
                              : rounding_shift_right(product, -to_output.shift);
 }
 
+// 1 / sqrt(value) for 1 to 2^29, by five of Newton's steps in TFLite's fixed point: three integer bits.
+constexpr Rescale inverse_square_root(std::int32_t value) {
+  if (value == 1) return {INT32_MAX, 0};
+  int shift = -11;
+  for (; value < 1 << 27; value *= 4) ++shift;
+  const std::int32_t half_value = rounding_shift_right(value / 2, 1);
+  std::int32_t x = 1 << 28;
+  for (int round = 0; round < 5; ++round) {
+    const std::int32_t cube = saturating_shift_left(multiply_q31(multiply_q31(x, x), x), 6);
+    x = saturating_shift_left(multiply_q31(3 << 27, x) - multiply_q31(half_value, cube), 3);
+  }
+  constexpr std::int32_t sqrt_half_q31 = 1518500250;
+  return {saturating_shift_left(multiply_q31(x, sqrt_half_q31), max(shift, 0)), min(shift, 0)};
+}
+
+// Zero gives the largest value. So do negative inputs, at which TFLite stops.
+constexpr std::int32_t quantized_rsqrt(std::int32_t centered, float input_scale, float output_scale) {
+  if (centered <= 0) return INT16_MAX;
+  constexpr int fraction_bits = 20;
+  const Rescale root = inverse_square_root(centered);
+  const std::int32_t fine = Rescale{root.multiplier, root.shift + fraction_bits}(1);
+  const Rescale factor =
+      Rescale::of(1 / double{max(ConstantMaths::sqrt(input_scale) * output_scale, 0x1p-126F)});
+  return Rescale{factor.multiplier, factor.shift - fraction_bits}(fine);
+}
+
 // The int8 form of an activation. Kernels tabulate it.
 constexpr std::int8_t activate(const UnaryOptions& options, const Quantization& input,
                                const Quantization& output, std::int32_t value) {
@@ -114,6 +164,7 @@ constexpr std::int8_t activate(const UnaryOptions& options, const Quantization& 
   if (options.function == Function::hard_swish) {
     return range(quantized_hard_swish(centered, input.scale, output.scale));
   }
+  if (options.function == Function::rsqrt) return range(quantized_rsqrt(centered, input.scale, output.scale));
   if (options.function == Function::clamp || options.function == Function::leaky_relu) {
     const float slope = options.function == Function::leaky_relu && centered < 0 ? options.alpha : 1;
     return range(Rescale::of(double{input.scale * slope / output.scale})(centered));

@@ -32,6 +32,12 @@ struct BinaryOptions {
     }
     return TensorInfo{inputs[0].type, shape};
   }
+
+  [[nodiscard]] constexpr const char* family() const {
+    return operation == Operation::add        ? "Addition"
+           : operation == Operation::subtract ? "Subtraction"
+                                              : "Multiplication";
+  }
 };
 
 template <BinaryOptions Options>

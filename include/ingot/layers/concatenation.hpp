@@ -29,6 +29,10 @@ struct ConcatOptions {
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
     return detail::check_same_quantization(inputs, numbers);
   }
+
+  void describe(Inputs inputs, auto& attributes) const {
+    attributes("ConcatAxis", detail::resolve_axis(axis, inputs[0].shape.rank));
+  }
 };
 
 struct SplitOptions {
@@ -47,6 +51,11 @@ struct SplitOptions {
     if (count < 1 || output.shape[cut] % count != 0) return "`count` must divide the length of the axis";
     output.shape.dims[cut] /= count;
     return output;
+  }
+
+  static constexpr const char* family() { return "Splitter"; }
+  void describe(Inputs inputs, auto& attributes) const {
+    attributes("SplitAxis", detail::resolve_axis(axis, inputs[0].shape.rank));
   }
 };
 

@@ -40,6 +40,19 @@ constexpr Window convolution_window(const Options& options, const Shape& input, 
 }
 
 template <class Options>
+void describe_convolution(const Options& options, Inputs inputs, auto& attributes) {
+  const Window window = convolution_window(options, inputs[0].shape, inputs[1].shape);
+  attributes("OutputChannels", window.output_channels);
+  attributes("FilterWidth", window.x.taps);
+  attributes("FilterHeight", window.y.taps);
+  attributes.padding(window);
+  attributes.pair("Stride(X,Y)", window.x.stride, window.y.stride);
+  attributes.pair("Dilation(X,Y)", window.x.dilation, window.y.dilation);
+  attributes("BiasEnabled", inputs.count > 2);
+  attributes("DataLayout", "NHWC");
+}
+
+template <class Options>
 constexpr Rescale channel_rescale(const Options& /*options*/, const Quantization& input,
                                   const Quantization& weights, const Quantization& output, int channel) {
   return accumulator_rescale(input, weights, output, channel);
@@ -83,6 +96,12 @@ struct Conv2dOptions {
     const int depth = input.shape.back() / detail::max(groups, 1);
     return detail::weights_and_bias(input.type, {filters, kernel.height, kernel.width, depth}, filters);
   }
+
+  static constexpr const char* family() { return "Convolution2d"; }
+  void describe(Inputs inputs, auto& attributes) const {
+    detail::describe_convolution(*this, inputs, attributes);
+    if (groups > 1) attributes("Groups", groups);
+  }
 };
 
 // Weights are [1, height, width, input channels * multiplier].
@@ -117,6 +136,11 @@ struct DepthwiseConv2dOptions {
   [[nodiscard]] constexpr Parameters parameters(const TensorInfo& input) const {
     const int channels = input.shape.back() * detail::max(multiplier, 1);
     return detail::weights_and_bias(input.type, {1, kernel.height, kernel.width, channels}, channels);
+  }
+
+  static constexpr const char* family() { return "DepthwiseConvolution2d"; }
+  void describe(Inputs inputs, auto& attributes) const {
+    detail::describe_convolution(*this, inputs, attributes);
   }
 };
 

@@ -39,6 +39,11 @@ struct FullyConnectedOptions {
     const int depth = keep_dims || shape.rank < 2 ? shape.back() : shape.product(1, shape.rank);
     return detail::weights_and_bias(input.type, {units, depth}, units);
   }
+
+  static void describe(Inputs inputs, auto& attributes) {
+    attributes("BiasEnabled", inputs.count > 2);
+    attributes("TransposeWeightMatrix", true);
+  }
 };
 
 template <FullyConnectedOptions Options = FullyConnectedOptions{}>

@@ -44,6 +44,11 @@ struct MeanOptions {
     }
     return input;
   }
+
+  void describe(Inputs /*inputs*/, auto& attributes) const {
+    attributes("Axis", axes);
+    attributes("KeepDims", keep_dims);
+  }
 };
 
 template <MeanOptions Options>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ingot/core/layer.hpp"
+#include "ingot/core/text.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -39,6 +40,13 @@ struct PadOptions {
 
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
     return detail::check_same_quantization(inputs, numbers);
+  }
+
+  void describe(Inputs /*inputs*/, auto& attributes) const {
+    Text<160> list;
+    for (int axis = 0; axis < before.rank; ++axis)
+      list << (axis > 0 ? ",(" : "(") << before[axis] << "," << after[axis] << ")";
+    attributes("PadList", "[", list.data(), "]");
   }
 };
 

@@ -36,6 +36,17 @@ struct Pool2dOptions {
     placed.place(padding);
     return placed;
   }
+
+  static constexpr const char* family() { return "Pooling2d"; }
+  void describe(Inputs inputs, auto& attributes) const {
+    attributes("Type", Kind == Pooling::max ? "Max" : "Average");
+    attributes.padding(geometry(inputs[0].shape));
+    attributes.pair("(Width,Height)", window.width, window.height);
+    attributes.pair("Stride(X,Y)", stride.width, stride.height);
+    attributes("OutputShapeRounding", "Floor");
+    attributes("PaddingMethod", "Exclude");
+    attributes("DataLayout", "NHWC");
+  }
 };
 
 template <Pooling Kind, Pool2dOptions<Kind> Options>

@@ -25,6 +25,10 @@ struct ReshapeOptions {
     if (result.elements() != elements) return "the new shape has a different number of elements";
     return TensorInfo{inputs[0].type, result};
   }
+
+  void describe(Inputs inputs, auto& attributes) const {
+    attributes("TargetShape", infer(inputs).output.shape);
+  }
 };
 
 template <int... Dims>

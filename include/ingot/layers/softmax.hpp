@@ -24,6 +24,11 @@ struct SoftmaxOptions {
     return !is_quantized(inputs[0].type) || standard ? ""
                                                      : "the output needs scale 1/256 and zero point -128";
   }
+
+  void describe(Inputs /*inputs*/, auto& attributes) const {
+    attributes("Beta", beta);
+    attributes("Axis", -1);
+  }
 };
 
 template <SoftmaxOptions Options = SoftmaxOptions{}>

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ingot/graph/lower.hpp"
+#include "ingot/passes/assignment.hpp"
 #include "ingot/passes/fuse.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
@@ -27,35 +28,34 @@ inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,
                                 W::packed,        W::is_view,     W::overlap};
 
 template <class Model, class List>
-struct Schedule;
-
-template <class Model, class... Preferences>
-struct Schedule<Model, Backends<Preferences...>> {
+struct Schedule {
   using Records = Lowered<Model>;
+  using Layers = typename Model::Layers;
+  using Assigned = detail::Assigned<Model, List>;
   static constexpr GraphSize size = Records::size;
   static constexpr const GraphView& graph = Records::graph;
-  static constexpr Offers offers = OfferTable<typename Model::Layers, Backends<Preferences...>>::offers;
-
-  struct State {
-    Problem problem;
-    Placement placements[size.nodes + 1] = {};
-  };
-
-  struct AssignPass {
-    static constexpr int count = size.nodes;
-    static constexpr State start() { return {Records::problem}; }
-    static constexpr void advance(State& state, int node) {
-      if (graph.declarations[node].kind != NodeKind::layer) return;
-      state.placements[node].backend = choose_backend(graph, offers, node);
-      if (state.placements[node].backend < 0) state.problem = {"no backend takes it", node};
-    }
-  };
+  static constexpr const Offers& offers = AssignPass<Model, List>::offers;
+  static constexpr const auto& assigned = result_of<AssignPass<Model, List>>;
 
   struct FusePass {
+    struct State {
+      Problem problem;
+      Placement placements[size.nodes + 1] = {};
+    };
     static constexpr int count = size.nodes;
-    static constexpr State start() { return result_of<AssignPass>; }
+    static constexpr State start() {
+      if (assigned.unassigned > 0)
+        return {{why_unassigned(graph, offers, assigned.first_unassigned), assigned.first_unassigned}};
+      State state{assigned.problem};
+      for (int node = 0; node < count; ++node) state.placements[node].backend = assigned.backends[node];
+      return state;
+    }
     static constexpr void advance(State& state, int item) {
-      fuse_from(graph, offers, graph.order[item], state.placements);
+      const int node = graph.order[item];
+      if constexpr (Preferences<List>::fuses)
+        fuse_from(graph, offers, node, state.placements);
+      else if (state.placements[node].backend >= 0)
+        state.placements[node].step_ending = node;
     }
   };
 
@@ -63,7 +63,11 @@ struct Schedule<Model, Backends<Preferences...>> {
 
   static constexpr Message message() {
     Message text = describe(problem, graph);
-    if (problem.found() && !Records::problem.found()) append_refusals(text, graph, offers, problem.node);
+    if (assigned.unassigned > 0) {
+      choose_backend(graph, offers, problem.node, [&](const char* backend, const char* reason) {
+        text << "; " << backend << ": " << reason;
+      });
+    }
     return text;
   }
 
@@ -93,7 +97,7 @@ struct Schedule<Model, Backends<Preferences...>> {
                 typename Records::template Layer<layers_of(Index)[Position]>...>;
 
     using StepType = decltype(step_type(std::make_integer_sequence<int, record.layer_count>{}));
-    using Backend = TypeAt<record.backend, TypeTable<Preferences...>>;
+    using Backend = typename Preferences<List>::template Backend<record.backend>;
     using Work =
         typename Implementation<Backend, typename StepType::template Layer<0>>::template For<StepType>;
   };

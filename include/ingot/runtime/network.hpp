@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ingot/runtime/embedded.hpp"
+#include "ingot/runtime/hooks.hpp"
 #include "ingot/runtime/loadable.hpp"
 #include "ingot/runtime/policies.hpp"
 #include "ingot/runtime/step_info.hpp"
@@ -28,6 +29,9 @@ struct alignas(tensor_alignment) Memory {
   std::byte bytes[Bytes];
 };
 
+template <std::size_t Bytes>
+using StateMemory = std::conditional_t<Bytes == 0, NoState, Memory<Bytes>>;
+
 }  // namespace detail
 
 // It holds all the RAM that an inference needs, apart from a little stack, and refers to weights that
@@ -43,14 +47,15 @@ class Network {
       "a policy must be Embedded, Loadable, KeepInputs or Hooked<...>");
   static_assert(!loadable || !detail::has_policy<Embedded, Policies...>,
                 "choose Embedded or Loadable, not both");
-  static_assert((0 + ... + (detail::is_hooked<Policies> ? 1 : 0)) <= 1, "a Network takes one hook");
+  static_assert((0 + ... + (detail::is_hooked<Policies> ? 1 : 0)) <= 1,
+                "list all the hooks in one Hooked<...>");
 
   using S = detail::Schedule<Model, BackendList>;
   using Records = typename S::Records;
   using Layout = detail::MemoryLayout<S, detail::has_policy<KeepInputs, Policies...>>;
   using Source = std::conditional_t<loadable, detail::WeightAccess::Handle<Weights<Model, BackendList>>,
                                     detail::EmbeddedWeights<Model, S>>;
-  using Hook = detail::HookOf<Policies...>;
+  using Hooks = detail::HooksOf<S, Policies...>;
   static_assert(detail::Checked<Source>::reported);
 
   template <int TensorId>
@@ -81,6 +86,7 @@ class Network {
   static constexpr TensorInfo output_info = info<output_tensor<Index>()>;
 
   static constexpr std::array<StepInfo, step_count> steps() { return describe(typename S::StepIndices{}); }
+  static constexpr const NetworkInfo& network_info() { return detail::Vertices<S>::info; }
 
   constexpr Network()
     requires(!loadable)
@@ -125,7 +131,9 @@ class Network {
   // One inference. It fails only if Loadable weights have not been loaded.
   Status run() {
     if (!weights_.loaded()) return "no weights are loaded";
+    if constexpr (Hooks::sees_runs) hooks_.before_run();
     if constexpr (Source::usable) run_steps(typename S::StepIndices{});
+    if constexpr (Hooks::sees_runs) hooks_.after_run();
     return {};
   }
 
@@ -135,7 +143,10 @@ class Network {
     if constexpr (Source::usable) reset_steps(typename S::StepIndices{});
   }
 
-  [[nodiscard]] Hook& hook() { return hook_; }
+  template <std::size_t Index = 0>
+  [[nodiscard]] auto& hook() {
+    return std::get<Index>(hooks_.hooks);
+  }
 
  private:
   template <int... Index>
@@ -194,14 +205,22 @@ class Network {
   template <int Index>
   bool run_step() {
     using Work = typename S::template At<Index>::Work;
-    constexpr bool hooked = !std::is_same_v<Hook, detail::NoHook>;
-    if constexpr (hooked) hook_.before(detail::StepDescription<S, Layout, Index>::info);
+    if constexpr (Hooks::sees_steps) hooks_.before(detail::StepDescription<S, Layout, Index>::info);
     if constexpr (detail::Surveys<Work> && !loadable)
       detail::invoke<typename Work::template Knowing<Source::template facts<Index>>>(arguments<Index>());
     else if constexpr (!Work::is_view)
       detail::invoke<Work>(arguments<Index>());
-    if constexpr (hooked) hook_.after(detail::StepDescription<S, Layout, Index>::info);
+    if constexpr (Hooks::sees_outputs)
+      show_outputs<Index>(std::make_integer_sequence<int, S::steps.records[Index].output_count>{});
+    else if constexpr (Hooks::sees_steps)
+      hooks_.after(detail::StepDescription<S, Layout, Index>::info, {});
     return true;
+  }
+
+  template <int Index, int... Out>
+  void show_outputs(std::integer_sequence<int, Out...> /*outputs*/) {
+    const void* const outputs[] = {readable<S::steps.records[Index].first_output + Out>()...};
+    hooks_.after(detail::StepDescription<S, Layout, Index>::info, outputs);
   }
 
   template <int Index>
@@ -224,10 +243,9 @@ class Network {
   }
 
   detail::Memory<detail::max<std::size_t>(arena_bytes, 1)> arena_{};
-  [[no_unique_address]] std::conditional_t<state_bytes == 0, detail::NoState, detail::Memory<state_bytes>>
-      state_{};
+  [[no_unique_address]] detail::StateMemory<state_bytes> state_{};
   [[no_unique_address]] Source weights_;
-  [[no_unique_address]] Hook hook_{};
+  [[no_unique_address]] Hooks hooks_{};
 };
 
 }  // namespace ingot::inline INGOT_ISA

@@ -1,30 +1,10 @@
 // Describes a step to people and to profiling hooks.
 #pragma once
 
-#include <span>
-
+#include "ingot/graph/network_info.hpp"
 #include "ingot/passes/memory_layout.hpp"
 
-namespace ingot::inline INGOT_ISA {
-
-struct LayerInfo {
-  const char* node = "";
-  const char* type = "";
-};
-
-struct StepInfo {
-  int index = 0;
-  const char* backend = "";
-  const char* kernel = "";
-  std::span<const LayerInfo> layers;   // in the order that they apply
-  std::span<const TensorInfo> inputs;  // those in the arena: no constants, and nothing fused away
-  std::span<const TensorInfo> outputs;
-  std::int64_t macs = 0;
-  std::size_t scratch_bytes = 0;
-  std::size_t live_bytes = 0;  // of the arena, while the step runs
-};
-
-namespace detail {
+namespace ingot::inline INGOT_ISA::detail {
 
 template <class S, class Layout, int Index>
 struct StepDescription {
@@ -76,5 +56,4 @@ struct StepDescription {
                                  Layout::pressure.at[Index + 1]};
 };
 
-}  // namespace detail
-}  // namespace ingot::inline INGOT_ISA
+}  // namespace ingot::inline INGOT_ISA::detail

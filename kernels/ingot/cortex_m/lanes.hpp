@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "ingot/common/blocks.hpp"
+#include "ingot/cortex_m/one_lane.hpp"
 
 #if defined(INGOT_HELIUM)
 #include "ingot/cortex_m/helium_lanes.hpp"
@@ -53,31 +54,14 @@ struct FloatLanes {
   INGOT_INLINE static void pin(Vector& value) { asm volatile("" : "+w"(value)); }
 };
 #else
-struct FloatLanes {
-  using Value = float;
-  using Vector = float;
+struct FloatLanes : OneLane<float, float> {
   static constexpr const char* name = "f32";
-  static constexpr int count = 1;
 #if defined(__arm__) && !defined(__ARM_FP)
   static constexpr int registers = 7;  // without a floating-point unit, a larger tile only adds code
 #else
   static constexpr int registers = 24;
 #endif
 
-  template <int Count = 1>
-  INGOT_INLINE static Vector load(const float* from) {
-    return *from;
-  }
-  template <int Offset>
-  INGOT_INLINE static Vector load_at(const float* from) {
-    return from[Offset];
-  }
-  template <int Count = 1>
-  INGOT_INLINE static void store(Vector value, float* to) {
-    *to = value;
-  }
-  INGOT_INLINE static Vector broadcast(float value) { return value; }
-  INGOT_INLINE static float lane(Vector value, int /*index*/) { return value; }
   INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) { return sum + a * b; }
   INGOT_INLINE static void pin(Vector& /*value*/) {}
 };

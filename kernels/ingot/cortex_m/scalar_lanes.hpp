@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ingot/cortex_m/form.hpp"
+#include "ingot/cortex_m/one_lane.hpp"
 
 #if defined(__thumb__) && !defined(__thumb2__)
 #define INGOT_THUMB1 1
@@ -53,30 +54,13 @@ INGOT_INLINE std::int32_t halve_and_saturate(std::int32_t value) {
 #endif
 }
 
-struct Int8Lanes {
-  using Value = std::int8_t;
-  using Vector = std::int32_t;
+struct Int8Lanes : OneLane<std::int8_t, std::int32_t> {
   static constexpr const char* name = "s8";
-  static constexpr int count = 1;
   static constexpr int registers = has_few_registers ? 7 : 11;
 
-  template <int Count = 1>
-  INGOT_INLINE static Vector load(const Value* from) {
-    return *from;
-  }
-  template <int Offset>
-  INGOT_INLINE static Vector load_at(const Value* from) {
-    return from[Offset];
-  }
-  template <int Count = 1>
-  INGOT_INLINE static void store(Vector value, Value* to) {
-    *to = static_cast<Value>(value);
-  }
   INGOT_INLINE static Vector affine(Vector value, std::int32_t gain, std::int32_t offset) {
     return value * gain + offset;
   }
-  INGOT_INLINE static Vector broadcast(std::int32_t value) { return value; }
-  INGOT_INLINE static std::int32_t lane(Vector value, int /*index*/) { return value; }
   INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) {
     return static_cast<Vector>(static_cast<std::uint32_t>(sum) + static_cast<std::uint32_t>(a * b));
   }

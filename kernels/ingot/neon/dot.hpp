@@ -134,7 +134,7 @@ struct ByLane : Instruction {
         values[r] = load<4 * Steps>(rows[r] + offset);
         if constexpr (sizeof(Activation) == 2 && Steps < 4) claim_short_lanes(values[r]);
       }
-      [&]<int... Step>(std::integer_sequence<int, Step...>) __attribute__((always_inline)) {
+      [&]<int... Step>(std::integer_sequence<int, Step...>) INGOT_INLINE_LAMBDA {
         (add_step<Step, sizeof(Panel)>(sums, values, weights, next), ...);
       }(std::make_integer_sequence<int, Steps>{});
     }

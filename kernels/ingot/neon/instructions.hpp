@@ -133,6 +133,7 @@ INGOT_INLINE int8x16_t narrow(int16x8_t low, int16x8_t high) {
   return vqmovn_high_s16(vqmovn_s16(low), high);
 }
 INGOT_INLINE float32x4_t divide(float32x4_t a, float32x4_t b) { return vdivq_f32(a, b); }
+INGOT_INLINE float32x4_t square_root(float32x4_t a) { return vsqrtq_f32(a); }
 
 #else
 
@@ -201,9 +202,13 @@ INGOT_INLINE int8x16_t narrow(int16x8_t low, int16x8_t high) {
   asm("vqmovn.s16 %e0, %q0\n\tvqmovn.s16 %f0, %q1" : "+&w"(low) : "w"(high));
   return vreinterpretq_s8_s16(low);
 }
-// The vector unit can only estimate a quotient.
+// The vector unit can only estimate a quotient or a root.
 INGOT_INLINE float32x4_t divide(float32x4_t a, float32x4_t b) {
   return float32x4_t{a[0] / b[0], a[1] / b[1], a[2] / b[2], a[3] / b[3]};
+}
+INGOT_INLINE float32x4_t square_root(float32x4_t a) {
+  return float32x4_t{__builtin_sqrtf(a[0]), __builtin_sqrtf(a[1]), __builtin_sqrtf(a[2]),
+                     __builtin_sqrtf(a[3])};
 }
 
 #endif

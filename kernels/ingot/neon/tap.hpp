@@ -113,7 +113,7 @@ class SdotTap : public Tap {
 
   template <int Count>
   INGOT_INLINE static Operand operand(const Element* const (&from)[Rows], std::ptrdiff_t offset) {
-    const auto row = [&](int index) __attribute__((always_inline)) {
+    const auto row = [&](int index) INGOT_INLINE_LAMBDA {
       return vcombine_s8(load_half<Count>(from[index] + offset), vdup_n_s8(0));
     };
     const int16x8_t upper = vreinterpretq_s16_s8(vzip1q_s8(row(0), row(1)));

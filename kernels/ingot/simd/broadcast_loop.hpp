@@ -58,7 +58,7 @@ INGOT_INLINE void broadcast_loop(const T* const (&operands)[Operands], T* output
         rest /= Nest.dims[axis];
       }
     }
-    for_blocks<Nest.dims[0], lanes>([&](int first, auto count) __attribute__((always_inline)) {
+    for_blocks<Nest.dims[0], lanes>([&](int first, auto count) INGOT_INLINE_LAMBDA {
       Wide<lanes, T> values[Operands];
       INGOT_UNROLL
       for (int i = 0; i < Operands; ++i) {

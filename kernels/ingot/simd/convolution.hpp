@@ -118,7 +118,7 @@ class Convolution {
           rows = image + top * y.stride * row_length;
         }
         const Band current{rows, top, item * pixels};
-        for_blocks<channels, panel_width>([&](int channel, auto count) __attribute__((always_inline)) {
+        for_blocks<channels, panel_width>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
           const Packed* panel = weights + channel / panel_width * steps;
           int pixel = first;
           for (; pixel + tile.rows <= end; pixel += tile.rows)

@@ -138,7 +138,7 @@ class Depthwise {
                   std::byte* scratch) {
     if constexpr (padding_rows > 0) std::memset(scratch, zero_point, row_length);
     for (int item = 0; item < window.batch; ++item) {
-      for_blocks<channels, slice>([&](int channel, auto count) __attribute__((always_inline)) {
+      for_blocks<channels, slice>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
         run_slice<count>(input + window.input_index(item, 0, 0), zero_point, weights, output,
                          reinterpret_cast<Element*>(scratch), item, channel);
       });
@@ -183,24 +183,23 @@ class Depthwise {
         else
           rows[ky] = padding_rows > 0 && !y.inside(y.source(row, ky)) ? ring : image + source * row_length;
       }
-      for_blocks<SliceCount, tile_vectors * lanes>(
-          [&](int offset, auto count) __attribute__((always_inline)) {
-            const int vector = (first_channel + offset) / lanes;
-            const Line line{rows,
-                            first_stack,
-                            end_stack,
-                            offset,
-                            (item * y.output + row) * x.output,
-                            vector,
-                            weights + vector / Tap::vectors * operand_taps,
-                            Tap(zero_point)};
-            border_tiles<count, 0>(line, output, std::make_integer_sequence<int, inner_begin>{});
-            INGOT_UNROLL_BY(1)
-            for (int tile = inner_begin; tile < inner_end; ++tile)
-              compute<count, tile_width, -1>(line, tile * tile_width, output);
-            border_tiles<count, inner_end>(line, output,
-                                           std::make_integer_sequence<int, tile_count - inner_end>{});
-          });
+      for_blocks<SliceCount, tile_vectors * lanes>([&](int offset, auto count) INGOT_INLINE_LAMBDA {
+        const int vector = (first_channel + offset) / lanes;
+        const Line line{rows,
+                        first_stack,
+                        end_stack,
+                        offset,
+                        (item * y.output + row) * x.output,
+                        vector,
+                        weights + vector / Tap::vectors * operand_taps,
+                        Tap(zero_point)};
+        border_tiles<count, 0>(line, output, std::make_integer_sequence<int, inner_begin>{});
+        INGOT_UNROLL_BY(1)
+        for (int tile = inner_begin; tile < inner_end; ++tile)
+          compute<count, tile_width, -1>(line, tile * tile_width, output);
+        border_tiles<count, inner_end>(line, output,
+                                       std::make_integer_sequence<int, tile_count - inner_end>{});
+      });
     }
   }
 

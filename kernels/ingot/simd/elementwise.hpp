@@ -41,6 +41,8 @@ INGOT_INLINE Floats<Lanes> activate(Floats<Lanes> x, float alpha) {
     return x * 0.5F * xsimd::erfc(x * -sqrt_half);
   else if constexpr (Kind == Function::gelu_tanh)
     return x * sigmoid<Lanes>((x + x * x * x * gelu_cubic) * (2 * gelu_gain));
+  else if constexpr (Kind == Function::rsqrt)
+    return Isa<Lanes>::divide(Floats<Lanes>(1.0F), Isa<Lanes>::square_root(x));
   else
     return x;
 }
@@ -61,7 +63,7 @@ template <auto Nest, Link... Links, int Operands>
 void run_chain(const float* const (&operands)[Operands], float* output) {
   constexpr int lanes = Nest.lanes();
   broadcast_loop<Nest>(operands, output,
-                       [](const Floats<lanes>* values, float* to, auto count) __attribute__((always_inline)) {
+                       [](const Floats<lanes>* values, float* to, auto count) INGOT_INLINE_LAMBDA {
                          Floats<lanes> value = values[0];
                          ((value = apply_link<lanes, Links>(value, values)), ...);
                          store<lanes, count>(value, to);
@@ -74,12 +76,11 @@ void combine_int8(const std::int8_t* a, const std::int8_t* b, const Combiner<Lan
   const typename Isa<Lanes>::Narrower narrow(combiner.range);
   const std::int8_t* const operands[] = {a, b};
   broadcast_loop<Nest>(operands, output,
-                       [&](const Ints<Lanes>* values, std::int8_t* to, auto count)
-                           __attribute__((always_inline)) {
-                             const auto result = combiner.template apply<Kind, Rectified>(
-                                 combiner.center(0, values[0]), combiner.center(1, values[1]));
-                             store<Lanes, count>(result, narrow, to);
-                           });
+                       [&](const Ints<Lanes>* values, std::int8_t* to, auto count) INGOT_INLINE_LAMBDA {
+                         const auto result = combiner.template apply<Kind, Rectified>(
+                             combiner.center(0, values[0]), combiner.center(1, values[1]));
+                         store<Lanes, count>(result, narrow, to);
+                       });
 }
 
 template <int Count>
@@ -88,7 +89,7 @@ void quantize(const float* input, const Quantization& quantization, std::int8_t*
   using Vector = Floats<lanes>;
   const typename Isa<lanes>::Narrower narrow({quantization.zero_point});
   const Vector scale(quantization.scale);
-  for_blocks<Count, lanes>([&](int first, auto count) __attribute__((always_inline)) {
+  for_blocks<Count, lanes>([&](int first, auto count) INGOT_INLINE_LAMBDA {
     const Vector steps =
         bound<lanes, Bounds{-512, 512}>(Isa<lanes>::divide(load<lanes, count>(input + first), scale));
     // Just under a half, so that the sum's own rounding cannot carry a smaller fraction over.
@@ -103,7 +104,7 @@ void dequantize(const std::int8_t* input, const Quantization& quantization, floa
   constexpr int lanes = lanes_for(Count);
   const Ints<lanes> zero_point(quantization.zero_point);
   const Floats<lanes> scale(quantization.scale);
-  for_blocks<Count, lanes>([&](int first, auto count) __attribute__((always_inline)) {
+  for_blocks<Count, lanes>([&](int first, auto count) INGOT_INLINE_LAMBDA {
     store<lanes, count>(xsimd::to_float(load<lanes, count>(input + first) - zero_point) * scale,
                         output + first);
   });

@@ -25,7 +25,7 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
     for (int column = 0; column < x.output; ++column, output += channels) {
       const int left = x.padded() ? x.first_tap(column) : 0;
       const int right = x.padded() ? x.end_tap(column) : x.taps;
-      for_blocks<channels, 8 * lanes>([&](int channel, auto count) __attribute__((always_inline)) {
+      for_blocks<channels, 8 * lanes>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
         constexpr int vectors = ceil_div<int>(count, lanes);
         Vector results[vectors];
         INGOT_UNROLL

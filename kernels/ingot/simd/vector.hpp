@@ -4,7 +4,7 @@
 // with:
 //   Floats, Ints          xsimd batches
 //   fma, at_least, at_most, load_first<Count>, widen
-//   divide                correctly rounded, which xsimd's is not on ARMv7
+//   divide, square_root   correctly rounded, which xsimd's are not on ARMv7
 //   shift_left            by a count that is not a constant, for which xsimd's branches on NEON
 //   pinned                holds a value in a register at this point, where g++ would load it again for
 //                         each use, or compute it later

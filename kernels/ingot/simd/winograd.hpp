@@ -84,7 +84,7 @@ class Winograd {
       for (int first = 0; first < patches; first += band) {
         const int count = min(band, patches - first);
         transform_inputs(input + window.input_index(item, 0, 0), first, count, transformed);
-        for_blocks<channels, panel_width>([&](int channel, auto width) __attribute__((always_inline)) {
+        for_blocks<channels, panel_width>([&](int channel, auto width) INGOT_INLINE_LAMBDA {
           multiply<ceil_div<int>(width, lanes)>(transformed, count,
                                                 weights + channel / panel_width * points * depth, products);
           transform_outputs<width>(products, item, first, count, channel, output);
@@ -104,7 +104,7 @@ class Winograd {
 
   // `pixel(row, column, channel, count)` loads a vector of the patch.
   INGOT_INLINE static void transform_patch(auto pixel, float* to) {
-    for_blocks<depth, lanes>([&](int channel, auto count) __attribute__((always_inline)) {
+    for_blocks<depth, lanes>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
       Vector d[4][4];
       INGOT_UNROLL
       for (int i = 0; i < 4; ++i) {
@@ -131,10 +131,10 @@ class Winograd {
       const int top = y.source(static_cast<int>(patch / across * 2), 0);
       const int left = x.source(static_cast<int>(patch % across * 2), 0);
       const std::ptrdiff_t corner = window.input_index(0, top, left);
-      const auto inner = [&](int i, int j, int channel, auto width) __attribute__((always_inline)) {
+      const auto inner = [&](int i, int j, int channel, auto width) INGOT_INLINE_LAMBDA {
         return load<lanes, width>(image + (corner + channel + window.input_index(0, i, j)));
       };
-      const auto checked = [&](int i, int j, int channel, auto width) __attribute__((always_inline)) {
+      const auto checked = [&](int i, int j, int channel, auto width) INGOT_INLINE_LAMBDA {
         return y.inside(top + i) && x.inside(left + j) ? inner(i, j, channel, width) : Vector(0.0F);
       };
       if (top >= 0 && left >= 0 && top + 4 <= y.input && left + 4 <= x.input)
@@ -190,7 +190,7 @@ class Winograd {
          ++patch, products += product_stride) {
       const auto row = static_cast<int>(patch / across * 2);
       const auto column = static_cast<int>(patch % across * 2);
-      for_blocks<Width, lanes>([&](int offset, auto width) __attribute__((always_inline)) {
+      for_blocks<Width, lanes>([&](int offset, auto width) INGOT_INLINE_LAMBDA {
         const int vector = (channel + offset) / lanes;
         Vector halves[2][4];
         INGOT_UNROLL

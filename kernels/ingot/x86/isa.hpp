@@ -50,6 +50,7 @@ struct Isa {
 
   INGOT_INLINE static Floats fma(Floats a, Floats b, Floats c) { return R::fma(a, b, c); }
   INGOT_INLINE static Floats divide(Floats a, Floats b) { return a / b; }
+  INGOT_INLINE static Floats square_root(Floats value) { return xsimd::sqrt(value); }
   INGOT_INLINE static Floats at_least(Floats value, Floats low) { return R::max(low, value); }
   INGOT_INLINE static Floats at_most(Floats value, Floats high) { return R::min(high, value); }
   template <int Count>

@@ -51,7 +51,18 @@ constexpr Window mean_window(const MeanOptions& options, const Shape& shape) {
   return {shape.product(0, first), {count, 1, adjacent ? count : 0}, {}, channels, channels};
 }
 
+// Each family of kernels defines it.
+template <class S>
+struct MeanWorkload;
+
 }  // namespace detail::acc
+
+template <MeanOptions Options>
+struct Implementation<CpuAcc, Mean<Options>> {
+  template <class S>
+  using For = std::conditional_t<detail::acc::mean_window(Options, S::input().shape).taps() == 0,
+                                 detail::ref::ReferenceFor<S>, detail::acc::MeanWorkload<S>>;
+};
 
 template <Pooling Kind, Pool2dOptions<Kind> Options>
 struct Implementation<CpuAcc, Pool2d<Kind, Options>> {

@@ -16,6 +16,7 @@ struct LibraryMaths {
   static float expm1(float x) { return std::expm1(x); }
   static float tanh(float x) { return std::tanh(x); }
   static float erfc(float x) { return std::erfc(x); }
+  static float sqrt(float x) { return std::sqrt(x); }
 };
 
 constexpr std::int8_t combine_int8(Operation operation, const BinaryRescales& rescales, std::int32_t a,

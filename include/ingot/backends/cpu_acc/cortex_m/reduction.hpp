@@ -25,13 +25,6 @@ struct MeanWorkload : ref::ReferenceFor<S> {
 
 }  // namespace detail::acc
 
-template <MeanOptions Options>
-struct Implementation<CpuAcc, Mean<Options>> {
-  template <class S>
-  using For = std::conditional_t<detail::acc::mean_window(Options, S::input().shape).taps() == 0,
-                                 detail::ref::ReferenceFor<S>, detail::acc::MeanWorkload<S>>;
-};
-
 template <SoftmaxOptions Options>
 struct Implementation<CpuAcc, Softmax<Options>> : Implementation<CpuRef, Softmax<Options>> {};
 

@@ -41,13 +41,6 @@ struct SoftmaxWorkload : Workload {
 
 }  // namespace detail::acc
 
-template <MeanOptions Options>
-struct Implementation<CpuAcc, Mean<Options>> {
-  template <class S>
-  using For = std::conditional_t<detail::acc::mean_window(Options, S::input().shape).taps() == 0,
-                                 detail::ref::ReferenceFor<S>, detail::acc::MeanWorkload<S>>;
-};
-
 // The int8 reference already works from a table.
 template <SoftmaxOptions Options>
 struct Implementation<CpuAcc, Softmax<Options>> {

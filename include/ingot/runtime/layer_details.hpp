@@ -1,0 +1,120 @@
+// Each vertex's layers and tensors in full, for dot graphs and for the profiler's network details.
+#pragma once
+
+#include "ingot/core/attributes.hpp"
+#include "ingot/runtime/network.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+struct Describer {
+  void (*describe)(Inputs, Attributes&) = nullptr;
+  Clamp activation = Clamp::none;  // that the layer applies as an option of its own
+};
+
+template <class Layer>
+[[gnu::cold]] void describe_layer([[maybe_unused]] Inputs inputs, [[maybe_unused]] Attributes& attributes) {
+  if constexpr (!std::is_void_v<Layer>) {
+    if constexpr (requires { rules_of<Layer>().describe(inputs, attributes); })
+      LayerFunctions<Layer>::rules.describe(inputs, attributes);
+  }
+}
+
+template <class Layer>
+constexpr Describer describer_of() {
+  if constexpr (requires { Clamp{Layer::options.activation}; })
+    return {&describe_layer<Layer>, Layer::options.activation};
+  else
+    return {&describe_layer<Layer>};
+}
+
+template <class Layers>
+struct DescriberTable;
+
+template <class Indices, class... Layers>
+struct DescriberTable<IndexedTypes<Indices, Layers...>> {
+  static constexpr Describer of_node[sizeof...(Layers) + 1] = {describer_of<Layers>()..., {}};
+};
+
+// One node of a vertex.
+struct Part {
+  const char* label = "";
+  const char* type = "";
+  Inputs inputs{};
+  bool has_weights = false;
+  Describer describer{};
+};
+
+struct VertexDetails {
+  std::span<const Part> parts;  // the main one, then those that are fused with it
+  Inputs edges{};               // the tensor on each of the vertex's sources
+  std::span<const TensorInfo> outputs;
+};
+
+struct NetworkDetails {
+  NetworkInfo info;
+  std::span<const VertexDetails> vertices;
+};
+
+template <class S>
+struct DetailsOf {
+  using V = Vertices<S>;
+  static constexpr const GraphView& graph = S::graph;
+  static constexpr int count = V::numbering.count;
+
+  struct Lists {
+    Part parts[V::node_count + 1];
+    int first_part[count + 1] = {};
+    int tensors[S::size.edges + 1] = {};
+    int part_count = 0;
+
+    constexpr void add(int node) {
+      const Declaration& declared = graph.declarations[node];
+      parts[part_count++] = {declared.label, declared.family(), graph.inputs(node),
+                             declared.kind == NodeKind::layer && declared.layer->has_weights,
+                             DescriberTable<typename S::Layers>::of_node[node]};
+    }
+  };
+
+  static constexpr Lists lists = [] {
+    Lists result{};
+    for (int vertex = 0, edge = 0; vertex < count; ++vertex) {
+      const int main_node = V::numbering.node[vertex];
+      result.add(main_node);
+      if (V::step_of(vertex) >= 0) {
+        V::each_node(V::step_of(vertex), [&](int node) {
+          if (node != main_node) result.add(node);
+        });
+      }
+      result.first_part[vertex + 1] = result.part_count;
+      V::each_edge(vertex, [&](int /*source*/, int tensor) { result.tensors[edge++] = tensor; });
+    }
+    return result;
+  }();
+
+  struct List {
+    VertexDetails vertices[count + 1];
+  };
+  static constexpr List list = [] {
+    List result{};
+    for (int vertex = 0; vertex < count; ++vertex) {
+      const int first_edge = V::edges.first[vertex];
+      VertexDetails& own = result.vertices[vertex];
+      own.parts = {lists.parts + lists.first_part[vertex], lists.parts + lists.first_part[vertex + 1]};
+      own.edges = {graph.tensors, lists.tensors + first_edge, V::edges.first[vertex + 1] - first_edge};
+      if (V::step_of(vertex) < 0) continue;
+      const StepRecord& step = S::steps.records[V::step_of(vertex)];
+      own.outputs = {graph.tensors + step.first_output, static_cast<std::size_t>(step.output_count)};
+    }
+    return result;
+  }();
+
+  static constexpr NetworkDetails details{V::info, {list.vertices, std::size_t{count}}};
+};
+
+template <class Net>
+struct DetailsOfNetwork;
+
+template <class Model, class List, class... Policies>
+struct DetailsOfNetwork<Network<Model, List, Policies...>> : DetailsOf<Schedule<Model, List>> {};
+
+}  // namespace ingot::inline INGOT_ISA::detail
