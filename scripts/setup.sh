@@ -8,8 +8,8 @@ packages=()
 for group in "$@"; do
   case $group in
     command) packages+=(g++ make cmake libxsimd-dev libflatbuffers-dev flatbuffers-compiler libcli11-dev
-      nlohmann-json3-dev) ;;
-    tests) packages+=(doctest-dev python3-numpy python3-pytest) ;;
+      nlohmann-json3-dev libstb-dev) ;;
+    tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz) ;;
     bench) packages+=(libbenchmark-dev libeigen3-dev python3-venv) ;;
     lint) packages+=(git clang-19 clang-format-19 clang-tidy-19 shellcheck python3-venv
       gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;

@@ -1,8 +1,11 @@
 ingot_require_package(doctest doctest-dev)
+ingot_require_package(nlohmann_json nlohmann-json3-dev)
+find_package(Threads REQUIRED)
 
 add_library(test_main OBJECT support/main.cpp)
 target_include_directories(test_main PUBLIC .)
-target_link_libraries(test_main PUBLIC doctest::doctest ingot::ingot ingot_warnings)
+target_link_libraries(test_main PUBLIC doctest::doctest ingot::ingot ingot_warnings Threads::Threads)
+target_compile_definitions(test_main PUBLIC INGOT_DEFAULT_SHARED="${PROJECT_SOURCE_DIR}/../shared")
 
 function(ingot_add_test name)
   add_executable(${name} ${ARGN})
@@ -13,8 +16,19 @@ endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
 ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
-ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/layers_test.cpp unit/network_test.cpp unit/planner_test.cpp
-  unit/random_plans_test.cpp)
+ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/layers_test.cpp
+  unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp
+  unit/values_test.cpp)
+
+file(GLOB profiling_sources CONFIGURE_DEPENDS profiling/*_test.cpp)
+ingot_add_test(profiling_tests ${profiling_sources})
+target_link_libraries(profiling_tests PRIVATE nlohmann_json::nlohmann_json)
+
+# Without the native flag: the library's namespace must be the one that ingot_tool was built with.
+add_executable(tool_tests tool/session_test.cpp tool/text_tensor_test.cpp)
+target_link_libraries(tool_tests PRIVATE test_main ingot_tool)
+add_test(NAME tool_tests COMMAND tool_tests)
+
 ingot_add_test(allocation_test unit/allocation_test.cpp)
 target_include_directories(allocation_test PRIVATE ${PROJECT_BINARY_DIR}/examples)
 add_dependencies(allocation_test digits)

@@ -8,6 +8,13 @@ if(NOT FLATBUFFERS_INCLUDE_DIR OR NOT FLATC)
   ingot_fail_missing(FlatBuffers "libflatbuffers-dev flatbuffers-compiler")
 endif()
 
+find_path(STB_INCLUDE_DIR stb/stb_image.h)
+if(NOT STB_INCLUDE_DIR)
+  ingot_fail_missing(stb libstb-dev)
+endif()
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp HINTS ${CLI11_DIR}/../../../include REQUIRED)
+find_package(Threads REQUIRED)
+
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/schema_generated.h
@@ -17,37 +24,58 @@ add_custom_command(
 
 file(RELATIVE_PATH command_to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 # Naming one of the compiler's own folders would break the order of its standard headers.
-if(NOT XSIMD_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
-  set(xsimd_flag -isystem${XSIMD_INCLUDE_DIR})
-endif()
+foreach(library xsimd cli11 stb)
+  string(TOUPPER ${library}_INCLUDE_DIR folder)
+  if(NOT ${folder} IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    set(${library}_flag -isystem${${folder}})
+  endif()
+endforeach()
 configure_file(configuration.hpp.in ${generated}/configuration.hpp @ONLY)
 
-set(board ${PROJECT_SOURCE_DIR}/examples/firmware/board)
-file(GLOB bundled CONFIGURE_DEPENDS runner/*.?pp ${board}/*.?pp ${board}/*.ld)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${bundled})
 set(bundled_sources "")
-foreach(file ${bundled})
-  get_filename_component(name ${file} NAME)
+macro(ingot_bundle name file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
   string(APPEND bundled_sources "{\"${name}\", R\"bundled(${text})bundled\"},\n")
+endmacro()
+
+set(board ${PROJECT_SOURCE_DIR}/examples/firmware/board)
+file(GLOB with_every_model CONFIGURE_DEPENDS runner/*.?pp ${board}/*.?pp ${board}/*.ld)
+foreach(file ${with_every_model})
+  get_filename_component(name ${file} NAME)
+  ingot_bundle(${name} ${file})
+endforeach()
+
+# What `ingot build` compiles for a board. These keep their paths.
+file(GLOB front_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.hpp io/*.?pp run/*.?pp)
+foreach(file ${front_end} model/import_options.hpp model/storage.hpp runner/protocol.hpp)
+  ingot_bundle(./${file} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endforeach()
 configure_file(bundled_sources.hpp.in ${generated}/bundled_sources.hpp @ONLY)
 
 add_library(ingot_tool STATIC
-  commands/bench.cpp commands/compile.cpp commands/inspect.cpp commands/load_model.cpp commands/run.cpp
-  commands/step_table.cpp
+  commands/bench.cpp commands/build.cpp commands/compile.cpp commands/inspect.cpp commands/load_model.cpp
+  commands/run.cpp commands/step_table.cpp commands/timeline.cpp
   emit/header.cpp
   host/build.cpp host/cache.cpp host/compiled_model.cpp host/process.cpp host/toolchain.cpp
-  io/files.cpp io/npy.cpp io/tensor_files.cpp
+  io/files.cpp io/image.cpp io/npy.cpp io/stb.cpp io/tensor_files.cpp io/text_tensor.cpp
   model/builder.cpp model/spelling.cpp
+  run/comparison.cpp run/description.cpp run/engine.cpp run/flags.cpp run/inputs.cpp run/layer_outputs.cpp
+  run/outputs.cpp run/placement.cpp run/printing.cpp run/profile_replay.cpp run/ranking.cpp run/session.cpp
   target/board_memory.cpp target/counts.cpp target/emulator.cpp target/footprint.cpp target/target.cpp
   tflite/context.cpp tflite/file.cpp tflite/folding.cpp tflite/importer.cpp tflite/names.cpp tflite/operators.cpp
   ${generated}/schema_generated.h)
 target_include_directories(ingot_tool PUBLIC .)
-target_include_directories(ingot_tool SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR})
-target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_json::nlohmann_json)
+target_include_directories(ingot_tool SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads)
 
 add_executable(ingot_command main.cpp)
-target_link_libraries(ingot_command PRIVATE ingot_tool CLI11::CLI11)
+target_link_libraries(ingot_command PRIVATE ingot_tool)
 set_target_properties(ingot_command PROPERTIES OUTPUT_NAME ingot RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS ingot_command)
+
+# Only `ingot build` links it. Here it meets the warnings and the linters.
+if(BUILD_TESTING)
+  add_library(ingot_standalone OBJECT run/standalone.cpp)
+  target_link_libraries(ingot_standalone PRIVATE ingot_tool)
+endif()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace ingot::tool {
 
@@ -13,5 +14,17 @@ struct Error : std::runtime_error {
 struct UsageError : Error {
   using Error::Error;
 };
+
+// Puts `subject`, such as a file's path, before the message of any Error.
+template <class Action>
+auto about(const std::string& subject, Action action) {
+  try {
+    return action();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(subject + ": " + error.what());
+  }
+}
 
 }  // namespace ingot::tool

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ingot/core/text.hpp"
+#include "ingot/core/text_writer.hpp"
 
 namespace ingot::tool {
 
@@ -53,12 +54,10 @@ inline std::span<const int> dims_of(const Shape& shape) {
 
 inline std::string describe(const TensorInfo& tensor) { return (Text<128>{} << tensor).data(); }
 
-// Text from a file, made safe to show on a terminal.
-inline std::string printable(std::string_view text) {
-  std::string result(text.substr(0, 200));
-  for (char& character : result) {
-    if (static_cast<unsigned char>(character) < ' ' || character == '\x7f') character = '?';
-  }
+// Text from a file, made well-formed UTF-8 and safe to show on a terminal.
+inline std::string printable(std::string_view text, std::size_t limit = 200) {
+  std::string result;
+  TextWriter{result} << detail::OneLine{text.substr(0, limit)};
   return result;
 }
 

@@ -1,14 +1,22 @@
-// Classifies an 8x8 drawing on a bare Cortex-M. The drawing and the answer pass through semihosting.
+// Classifies an 8x8 drawing on a bare Cortex-M. The drawing and the answer pass through semihosting,
+// and the inference's timeline goes to the serial port.
 #include <algorithm>
 #include <ingot/ingot.hpp>
+#include <ingot/profiling.hpp>
 
 #include "digits.hpp"  // ingot compile digits.tflite -o digits.hpp
 #include "semihosting.hpp"
+#include "uart.hpp"
 
 namespace {
 
+using Profiler = ingot::Profiler<board::HostClock, 1024>;
+constinit Profiler profiler;
+
 // `constinit`: it needs no start-up code. The weights are in flash, already packed.
-constinit ingot::Network<digits::Model, ingot::Backends<ingot::CpuAcc>> net;
+constinit ingot::Network<digits::Model, ingot::Backends<ingot::CpuAcc>,
+                         ingot::Hooked<ingot::Timeline<Profiler>>>
+    net;
 static_assert(sizeof(net) <= 3072);  // all of its RAM, but for the stack
 
 // `.` is paper, `+` is light ink and `#` is dark.
@@ -32,7 +40,13 @@ int main() {
     board::log("expected 64 marks on standard input, each one of . + #\n");
     return 1;
   }
+  board::Uart uart;
+  board::Uart::start();
+  if (!profiler.open({.outgoing = uart, .process_name = "digits"}).ok()) return 1;
+  net.hook().attach(profiler);
   net.run();
+  profiler.close();
+
   const auto probabilities = net.output<0>();
   const auto best = std::ranges::max_element(probabilities);
 

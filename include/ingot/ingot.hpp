@@ -3,7 +3,8 @@
 
 #include "ingot/backends/cpu_acc.hpp"
 #include "ingot/backends/cpu_ref.hpp"
+#include "ingot/graph/dot.hpp"
 #include "ingot/model.hpp"
-#include "ingot/runtime/dot.hpp"
 #include "ingot/runtime/network.hpp"
+#include "ingot/runtime/network_details.hpp"
 #include "ingot/runtime/single_workload.hpp"

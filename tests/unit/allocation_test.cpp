@@ -3,6 +3,8 @@
 
 #include <cstdlib>
 #include <ingot/ingot.hpp>
+#include <ingot/profiling.hpp>
+#include <ingot/profiling/posix.hpp>
 #include <memory>
 
 #include "digits.hpp"
@@ -55,4 +57,25 @@ TEST_CASE_TEMPLATE("constructing, loading and running call no allocator", B, ing
   CHECK(during == 0);
   CHECK(loaded);
   CHECK(std::ranges::equal(embedded.template output<0>(), loadable.template output<0>()));
+}
+
+TEST_CASE("the timer, the timeline and their reports call no allocator") {
+  using namespace ingot;
+  using Net = Network<digits::Model, Backends<CpuAcc>,
+                      Hooked<LayerTimer<SteadyClock>, Timeline<Profiler<SteadyClock>>>>;
+  std::size_t characters = 0;
+  const auto count = [&](std::string_view text) { characters += text.size(); };
+  const int before = allocations;
+  BufferSink<1 << 14> sink;
+  Profiler<SteadyClock> profiler;
+  const bool opened = profiler.open({.outgoing = sink, .capture_period_us = 1}).ok();
+  Net net;
+  net.hook<1>().attach(profiler);
+  net.run();
+  net.hook<0>().write_table(count);
+  net.hook<0>().write_json(count, network_details<Net>);
+  write_dot(count, network_details<Net>);
+  const int during = allocations - before;
+  CHECK(during == 0);
+  CHECK((opened && profiler.dropped_packets() == 0 && characters > 1000));
 }

@@ -4,17 +4,35 @@
 
 #include "commands/commands.hpp"
 #include "commands/step_table.hpp"
-#include "error.hpp"
-#include "format.hpp"
 #include "host/compiled_model.hpp"
+#include "messages.hpp"
+#include "run/inputs.hpp"
 
 namespace ingot::tool {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json time_on_host(CompiledModel& compiled, const Samples& inputs, const Request& request) {
-  Json description = compiled.describe();
+std::string seeded_inputs(const std::vector<PortInfo>& ports) {
+  std::string bytes;
+  std::uint32_t state = 1;  // every run measures the same values
+  for (const PortInfo& port : ports) {
+    with_storage(port.info.type, [&]<class T>(T value) {
+      for (std::size_t i = 0; i < port.elements(); ++i) {
+        state = 1664525 * state + 1013904223;
+        if constexpr (std::is_same_v<T, float>)
+          value = static_cast<float>(static_cast<std::int32_t>(state)) * 0x1p-31F;
+        else
+          value = static_cast<T>(state >> (32 - 8 * sizeof(T)));
+        bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+      }
+    });
+  }
+  return bytes;
+}
+
+Json time_on_host(CompiledModel& compiled, std::string_view inputs, const Request& request) {
+  Json description = compiled.plan();
   Json report = compiled.time(inputs, request.seconds.value_or(1), request.layers);
   report["instruction_set"] = description["instruction_set"];
   if (request.layers) {
@@ -26,9 +44,9 @@ Json time_on_host(CompiledModel& compiled, const Samples& inputs, const Request&
   return report;
 }
 
-Json count_on_target(CompiledModel& compiled, const Samples& inputs, const Request& request) {
+Json count_on_target(CompiledModel& compiled, std::string_view inputs, const Request& request) {
   Json report = compiled.count(inputs);
-  Json description = compiled.describe();
+  Json description = compiled.plan();
   std::int64_t macs = 0;
   for (const Json& step : description["steps"]) macs += step["macs"].get<std::int64_t>();
   report["arena_bytes"] = description["arena_bytes"];
@@ -67,10 +85,16 @@ void bench_command(const Request& request) {
   if (request.seconds && !target.is_host())
     throw UsageError(cat("--seconds is for the host: --target ", target.name,
                          " counts the instructions of one inference"));
-  const Model model = load_model(request.model);
-  const Samples inputs =
-      request.inputs.empty() ? seeded_inputs(model) : read_inputs(model, request.inputs, false);
-  CompiledModel compiled(model, request.model, request.backends, target);
+  const Placement placement = placement_of(request.backends, request.pins);
+  const Model model = load_model(request);
+  const std::vector<PortInfo> ports = ports_of(model).inputs;
+  if (!request.input_files.empty() && request.input_files.size() != ports.size())
+    throw Error(cat("the model has ", counted(ports.size(), "input"), ", but -d names ",
+                    counted(request.input_files.size(), "file")));
+  const std::string inputs =
+      request.input_files.empty() ? seeded_inputs(ports) : read_inputs(ports, request).front();
+  CompiledModel compiled(model, request.model, placement, target);
+  for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
   const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
   if (request.json) {
     std::cout << report.dump() << '\n';

@@ -3,32 +3,33 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "io/files.hpp"
 #include "model/model.hpp"
+#include "run/options.hpp"
+#include "run/placement.hpp"
 
 namespace ingot::tool {
 
-struct Request {
-  fs::path model;
-  std::vector<std::string> backends = {"CpuAcc", "CpuRef"};
+// The other subcommands share some of run's options.
+struct Request : RunOptions {
   std::string target = "host";
-  std::vector<fs::path> inputs;
-  std::vector<fs::path> outputs;
-  bool sequence = false;
   bool json = false;
+  bool dot = false;
   bool layers = false;
   std::optional<double> seconds;
-  fs::path header;
+  fs::path product;  // of compile and build
   std::string name_space;
+  fs::path capture;
+  std::string format = "text";
 };
 
-Model load_model(const fs::path& path);
+Model load_model(const Request& request);
 
 void run_command(const Request& request);
 void bench_command(const Request& request);
+void build_command(const Request& request);
 void compile_command(const Request& request);
 void inspect_command(const Request& request);
+void timeline_command(const Request& request);
 
 }  // namespace ingot::tool

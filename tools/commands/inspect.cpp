@@ -3,8 +3,8 @@
 
 #include "commands/commands.hpp"
 #include "commands/step_table.hpp"
-#include "format.hpp"
 #include "host/compiled_model.hpp"
+#include "messages.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -37,10 +37,22 @@ void print_ports(const char* kind, const Model& model, const std::vector<Port>& 
 
 void inspect_command(const Request& request) {
   const Target& target = target_named(request.target);
-  const Model model = load_model(request.model);
+  const Placement placement = placement_of(request.backends, request.pins);
+  const Model model = load_model(request);
+  CompiledModel compiled(model, request.model, placement, target);
+  const std::vector<Fallback>& fallbacks = compiled.description().fallbacks;
+  if (request.dot) {
+    for (const Fallback& fallback : fallbacks) warn(fallback.text());
+    std::cout << compiled.description().dot;
+    return;
+  }
   Json report = {{"inputs", describe_ports(model, model.inputs)},
                  {"outputs", describe_ports(model, model.outputs)}};
-  report.update(CompiledModel(model, request.model, request.backends, target).describe());
+  report.update(compiled.plan());
+  report["warnings"] = Json::array();
+  for (const Fallback& one : fallbacks)
+    report["warnings"].push_back(
+        {{"node", one.node}, {"type", one.type}, {"backend", one.backend}, {"reason", one.reason}});
   std::int64_t macs = 0;
   std::int64_t peak = -1;
   std::size_t peak_step = 0;
@@ -59,6 +71,8 @@ void inspect_command(const Request& request) {
   print_ports("output", model, model.outputs);
   std::cout << '\n';
   print_steps(report["steps"], std::cout);
+  std::cout << (fallbacks.empty() ? "" : "\nfallbacks:\n");
+  for (const Fallback& fallback : fallbacks) std::cout << "  " << fallback.text() << '\n';
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
   // In flash, channels whose weights are all zero take no room.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <regex>
 #include <set>
 
@@ -75,8 +76,8 @@ void append_literal(std::string& text, const ModelTensor& constant) {
 
 // Brings in each of ingot's names that `declarations` use. A using-directive would clash with a
 // program's own global `Tensor` or `relu`.
-std::string using_declarations(const std::vector<std::string>& declarations) {
-  std::set<std::string> names = {"Graph", "Numbers", "Values"};
+std::string using_declarations(const std::vector<std::string>& declarations, bool has_labels) {
+  std::set<std::string> names = {"Graph", "Numbers", "Values", has_labels ? "Labelled" : ""};
   // Names in quotes, members and numbers match too, so that no part of them is taken for a word.
   const std::regex token(R"("[^"]*"|[.:0-9][\w.+-]*|(\w+))");
   for (const std::string& line : declarations) {
@@ -98,11 +99,15 @@ std::string using_declarations(const std::vector<std::string>& declarations) {
 class Emitter {
  public:
   explicit Emitter(const Model& model) : model_(model) {
-    for (const Port& input : model.inputs) declare_source("Input", input.tensor);
+    for (const Port& input : model.inputs) {
+      declare_source("Input", input.tensor);
+      if (input.label != model.tensor(input.tensor).name) label_last(input.label);
+    }
     for (const ModelNode& node : model.nodes) declare_node(node);
     for (const Port& output : model.outputs) {
       declare_constant(output.tensor);
       declarations_.push_back(cat("Output<", quoted(model.tensor(output.tensor).name), ">"));
+      label_last(output.label);
     }
   }
 
@@ -110,8 +115,8 @@ class Emitter {
     std::string text = cat("// Written by `ingot compile` from ", plain_text(source, "-. "), ".\n//\n",
                            ports("input", model_.inputs), ports("output", model_.outputs));
     text += cat("#pragma once\n\n#include <ingot/model.hpp>\n\nnamespace ", name_space, " {\n\n",
-                using_declarations(declarations_), "\nstruct Model : Graph<\n    ",
-                join(declarations_, ",\n    "), "> {\n");
+                using_declarations(declarations_, !labels_.empty()), "\nstruct Model : Graph<\n    ",
+                join(labelled_declarations(), ",\n    "), "> {\n");
     if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
     text += "};\n\n";
     if (!data_.empty()) {
@@ -137,6 +142,17 @@ class Emitter {
                   port.label.empty() ? "" : " ", plain_text(port.label, "-.:;/"), "\n");
     }
     return text;
+  }
+
+  void label_last(const std::string& label) {
+    if (!label.empty()) labels_[declarations_.size() - 1] = label;
+  }
+
+  [[nodiscard]] std::vector<std::string> labelled_declarations() const {
+    std::vector<std::string> lines = declarations_;
+    for (const auto& [line, label] : labels_)
+      lines[line] = cat("Labelled<", string_literal(label), ", ", lines[line], ">");
+    return lines;
   }
 
   void declare_source(const char* kind, int id) {
@@ -186,6 +202,7 @@ class Emitter {
 
   const Model& model_;
   std::vector<std::string> declarations_;
+  std::map<std::size_t, std::string> labels_;  // by declaration
   std::vector<std::string> numbers_;
   std::string data_;
   std::set<int> constants_;

@@ -12,8 +12,14 @@ namespace {
 
 // The compiler's first few errors: what follows them rarely helps.
 std::string explain(const Toolchain& toolchain, const std::string& errors) {
-  if (errors.find("xsimd/xsimd.hpp") != std::string::npos && errors.find("xsimd::") == std::string::npos)
-    return "\nxsimd's headers are missing: install the package libxsimd-dev";
+  constexpr std::pair<const char*, const char*> libraries[] = {{"xsimd/xsimd.hpp", "libxsimd-dev"},
+                                                               {"CLI/CLI.hpp", "libcli11-dev"},
+                                                               {"stb/stb_image.h", "libstb-dev"}};
+  for (const auto& [header, package] : libraries) {
+    if (errors.find(cat("error: ", header)) != std::string::npos ||
+        errors.find(cat("error: '", header)) != std::string::npos)
+      return cat("\nthe header ", header, " is missing: install the package ", package);
+  }
   // The linker's own messages come before the driver's "error: ld returned".
   const bool has_errors =
       errors.find("error") != std::string::npos && errors.find("ld returned") == std::string::npos;
@@ -28,7 +34,18 @@ std::string explain(const Toolchain& toolchain, const std::string& errors) {
   return shown + "\n" + toolchain.advice();
 }
 
+// Their names are paths.
+bool is_of_front_end(const BundledSource& source) { return source.name.find('/') != std::string_view::npos; }
+
 }  // namespace
+
+std::vector<std::string> front_end_units() {
+  std::vector<std::string> units;
+  for (const BundledSource& source : bundled_sources) {
+    if (is_of_front_end(source) && source.name.ends_with(".cpp")) units.emplace_back(source.name);
+  }
+  return units;
+}
 
 std::string_view bundled_source(std::string_view name) {
   for (const BundledSource& source : bundled_sources) {
@@ -40,8 +57,10 @@ std::string_view bundled_source(std::string_view name) {
 fs::path build_program(const Toolchain& toolchain, std::vector<FileContent> generated,
                        const std::vector<std::string>& units, const std::string& label) {
   std::vector<FileContent> files = std::move(generated);
-  for (const BundledSource& source : bundled_sources)
-    files.push_back({source.name, std::string(source.text)});
+  for (const BundledSource& source : bundled_sources) {
+    if (toolchain.builds_runner() || !is_of_front_end(source))
+      files.push_back({source.name, std::string(source.text)});
+  }
   Digest key;
   key.add(toolchain.fingerprint()).add(join(units));
   for (const FileContent& file : files) key.add(file.bytes);
@@ -50,7 +69,10 @@ fs::path build_program(const Toolchain& toolchain, std::vector<FileContent> gene
   const auto build = [&](const fs::path& folder) {
     const auto tick = [&] { progress.show(cat("compiling ", label, " with ", toolchain.name())); };
     tick();
-    for (FileContent& file : files) file.path = folder / file.path;
+    for (FileContent& file : files) {
+      file.path = folder / file.path;
+      fs::create_directories(file.path.parent_path());
+    }
     write_files(files);
     for (const Toolchain::Words& command : toolchain.commands(folder, units, folder / "program")) {
       const Finished tool = run_process(command, {}, tick);

@@ -19,6 +19,9 @@ struct BuildError : Error {
 // A file of runner/ or of the firmware example's board/.
 std::string_view bundled_source(std::string_view name);
 
+// The sources of run/ and io/, which a runner from `ingot build` shares with the command.
+std::vector<std::string> front_end_units();
+
 // `units` name the files to compile. `label` says in the progress line what is being built.
 fs::path build_program(const Toolchain& toolchain, std::vector<FileContent> generated,
                        const std::vector<std::string>& units, const std::string& label);

@@ -1,5 +1,6 @@
 #include "host/compiled_model.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "emit/header.hpp"
@@ -17,25 +18,39 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Puts the model's path before the message of any Error.
-template <class Action>
-auto about(const fs::path& path, Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw Error(cat(path.string(), ": ", error.what()));
+std::vector<PortInfo> ports_of(const Model& model, const std::vector<Port>& ports, const char* kind) {
+  std::vector<PortInfo> list;
+  for (const Port& port : ports) {
+    const ModelTensor& tensor = model.tensor(port.tensor);
+    list.push_back(
+        {kind, port.label.empty() ? tensor.name : port.label, tensor.info, tensor.scale, tensor.zero_point});
   }
+  return list;
 }
 
 }  // namespace
 
-CompiledModel::CompiledModel(const Model& model, fs::path path, const std::vector<std::string>& backends,
+Ports ports_of(const Model& model) {
+  return {ports_of(model, model.inputs, "input"), ports_of(model, model.outputs, "output")};
+}
+
+void check_pins(const Placement& placement, const Model& model) {
+  for (const auto& [node, backend] : placement.pins) {
+    if (std::ranges::count(model.nodes, node, &ModelNode::name) == 0)
+      throw Error(
+          cat("--pin: the model has no layer '", printable(node), "'; `ingot inspect` lists the layers"));
+  }
+}
+
+CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Placement& placement,
                              const Target& target)
-    : model_(&model),
-      path_(std::move(path)),
-      model_and_backends_(cat("model::Model, ingot::Backends<ingot::", join(backends, ", ingot::"), ">")),
+    : Engine(path.string(), ports_of(model)),
+      model_(&model),
+      name_(printable(path.filename().string())),
+      model_and_backends_("model::Model, " + placement.spelled()),
       target_(&target),
       toolchain_(Toolchain::find(target)) {
+  check_pins(placement, model);
   if (!target.is_host()) emulator_.emplace(target);
 }
 
@@ -47,16 +62,16 @@ fs::path CompiledModel::build_for_linux() const {
           ", ingot::runner::", timed ? "Timing" : "Counting", ">(argc, argv);\n}\n");
   return build_program(toolchain_,
                        {{"main.cpp", main}, {"model.hpp", emit_header(*model_, "model", "a model")}},
-                       {"main.cpp"}, printable(path_.filename().string()));
+                       {"main.cpp"}, name_);
 }
 
 fs::path CompiledModel::build_for_board(Purpose purpose) const {
-  const std::string name = printable(path_.filename().string());
   const std::string network = "Running<ingot::Network<" + model_and_backends_;
   const std::map<Purpose, std::pair<std::string, std::string>> images = {
-      {Purpose::run, {network + ">>", name}},
-      {Purpose::profile, {network + ", ingot::Hooked<MarkSteps>>>", name + " with a hook"}},
-      {Purpose::describe, {cat("Describing<", model_and_backends_, ">"), "the plan of " + name}},
+      {Purpose::run, {network + ">>", name_}},
+      {Purpose::observe, {cat("Observing<", model_and_backends_, ">"), name_ + " with an observer"}},
+      {Purpose::profile, {network + ", ingot::Hooked<MarkSteps>>>", name_ + " with a hook"}},
+      {Purpose::describe, {cat("Describing<", model_and_backends_, ">"), "the plan of " + name_}},
       {Purpose::empty, {"Empty", "an empty image"}}};
   const auto& [type, label] = images.at(purpose);
   std::string source = cat("#include \"on_board.hpp\"\n#include \"model.hpp\"\n\nnamespace ingot::runner {\n",
@@ -75,6 +90,7 @@ fs::path CompiledModel::build_for_board(Purpose purpose) const {
 }
 
 const fs::path& CompiledModel::program(Purpose purpose) {
+  const std::scoped_lock lock(building_);
   fs::path& built = programs_[target_->is_board() ? purpose : Purpose::run];
   if (built.empty()) built = target_->is_board() ? build_for_board(purpose) : build_for_linux();
   return built;
@@ -103,36 +119,29 @@ std::string CompiledModel::ask(Purpose purpose, bool measures, std::size_t amoun
 void CompiledModel::check_fits() {
   if (!target_->is_board()) return;
   check_weights_fit(*target_, *model_);
-  check_arena_fits(*target_, Json::parse(ask(Purpose::describe, false, 1))["arena_bytes"]);
+  check_arena_fits(*target_, plan()["arena_bytes"]);
 }
 
-Samples CompiledModel::run(const Samples& inputs) {
-  return about(path_, [&] {
-    check_fits();
-    Samples outputs{inputs.steps, ask(Purpose::run, false, inputs.steps, inputs.bytes)};
-    std::size_t step_bytes = 0;
-    for (const Port& port : model_->outputs) step_bytes += model_->tensor(port.tensor).info.bytes();
-    if (outputs.bytes.size() != step_bytes * inputs.steps)
-      throw Error("the compiled model's output is incomplete");
-    return outputs;
-  });
+std::string CompiledModel::ask_description() { return ask(Purpose::describe, false, 1); }
+
+std::string CompiledModel::ask_run(std::size_t count, std::string_view request, bool observed) {
+  check_fits();
+  return ask(observed ? Purpose::observe : Purpose::run, false, count, request);
 }
 
-Json CompiledModel::describe() {
-  return about(path_, [&] { return Json::parse(ask(Purpose::describe, false, 1)); });
-}
+Json CompiledModel::plan() { return Json::parse(description().plan); }
 
-Json CompiledModel::time(const Samples& inputs, double seconds, bool each_step) {
+Json CompiledModel::time(std::string_view inputs, double seconds, bool each_step) {
   const auto microseconds = static_cast<std::size_t>(seconds * 1e6);
-  return about(path_, [&] {
-    return Json::parse(ask(each_step ? Purpose::profile : Purpose::run, true, microseconds, inputs.bytes));
+  return about(path(), [&] {
+    return Json::parse(ask(each_step ? Purpose::profile : Purpose::run, true, microseconds, inputs));
   });
 }
 
-Json CompiledModel::count(const Samples& inputs) {
-  return about(path_, [&] {
+Json CompiledModel::count(std::string_view inputs) {
+  return about(path(), [&] {
     check_fits();
-    const Counts counts = read_counts(*target_, ask(Purpose::run, true, 1, inputs.bytes), 0);
+    const Counts counts = read_counts(*target_, ask(Purpose::run, true, 1, inputs), 0);
     Json report = {{"instructions", counts.instructions}};
     if (!target_->is_board()) return report;
     const Footprint image = footprint_of(program(Purpose::run), *model_);
@@ -145,11 +154,10 @@ Json CompiledModel::count(const Samples& inputs) {
   });
 }
 
-std::vector<std::int64_t> CompiledModel::count_steps(const Samples& inputs) {
-  const std::size_t steps = describe()["steps"].size();
-  return about(path_, [&] {
-    return read_counts(*target_, ask(Purpose::profile, true, 1, inputs.bytes), steps).steps;
-  });
+std::vector<std::int64_t> CompiledModel::count_steps(std::string_view inputs) {
+  const std::size_t steps = description().results.size();
+  return about(path(),
+               [&] { return read_counts(*target_, ask(Purpose::profile, true, 1, inputs), steps).steps; });
 }
 
 }  // namespace ingot::tool

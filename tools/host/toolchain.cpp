@@ -124,6 +124,24 @@ Toolchain Toolchain::for_host_library(const Words& flags) {
   return toolchain;
 }
 
+Toolchain Toolchain::for_runner() const {
+  Toolchain changed = *this;
+  changed.flags_ = flags_ + Words{"-fexceptions", "-frtti", "-pthread", "-Wno-psabi"};
+  for (const char* flag : configuration::front_end_flags) {
+    if (*flag != '\0') changed.flags_.emplace_back(flag);
+  }
+  changed.link_flags_ = link_flags_ + Words{"-static", "-s"};
+  changed.builds_runner_ = true;
+  return changed;
+}
+
+Toolchain Toolchain::for_front_end() const {
+  Toolchain changed = *this;
+  changed.flags_.emplace_back("-O1");  // it compiles in half the time
+  changed.link_flags_ = {"-r", "-nostdlib"};
+  return changed;
+}
+
 void Toolchain::set_up_for_host() {
   compiler_ = find_host_compiler();
   const Words extra = words_of(environment("CXXFLAGS"));
@@ -161,7 +179,7 @@ std::vector<Words> Toolchain::commands(const fs::path& folder, const Words& unit
                                        const fs::path& program) const {
   Words compile = compiler_;
   for (const fs::path& headers : header_folders_) compile.push_back("-I" + headers.string());
-  compile = compile + machine_flags_ + flags_;
+  compile = compile + Words{"-iquote", folder} + machine_flags_ + flags_;
 
   std::vector<Words> list;
   Words link = (linker_.empty() ? compile : linker_) + link_flags_;

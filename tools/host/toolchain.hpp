@@ -20,6 +20,11 @@ class Toolchain {
   // For a shared library that another program on this machine loads. $CXXFLAGS do not apply.
   static Toolchain for_host_library(const Words& flags);
 
+  // For the static program of `ingot build`, and for the object that holds all of it but the model.
+  [[nodiscard]] Toolchain for_runner() const;
+  [[nodiscard]] Toolchain for_front_end() const;
+  [[nodiscard]] bool builds_runner() const { return builds_runner_; }
+
   // What builds `program` from the `units` in `folder`.
   [[nodiscard]] std::vector<Words> commands(const fs::path& folder, const Words& units,
                                             const fs::path& program) const;
@@ -43,6 +48,7 @@ class Toolchain {
   Words flags_ = {"-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti"};
   Words link_flags_;
   std::vector<fs::path> header_folders_;
+  bool builds_runner_ = false;
 };
 
 }  // namespace ingot::tool

@@ -11,12 +11,6 @@
 namespace ingot::tool {
 namespace {
 
-// A device or a pipe is written to as it is: a rename would replace it.
-bool is_special(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(fs::status(path, ignored));
-}
-
 // Files beside their targets, which are removed unless they were renamed.
 struct Drafts {
   std::vector<std::pair<fs::path, fs::path>> renames;
@@ -36,6 +30,11 @@ struct Drafts {
 }  // namespace
 
 std::string system_reason() { return std::generic_category().message(errno); }
+
+bool is_special(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(fs::status(path, ignored));
+}
 
 std::string read_file(const fs::path& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));

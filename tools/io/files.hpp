@@ -12,6 +12,9 @@ namespace fs = std::filesystem;
 // What the last failed system call has to say.
 std::string system_reason();
 
+// A device or a pipe. It is written to as it is: a rename would replace it.
+bool is_special(const fs::path& path);
+
 std::string read_file(const fs::path& path);
 
 // Fails early for a path that `write_files` could not write, or that is one of `inputs`.

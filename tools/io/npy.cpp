@@ -79,6 +79,8 @@ std::string_view take_header(std::string_view& bytes) {
 
 }  // namespace
 
+bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
+
 std::string numpy_type(ElementType type) {
   if (type == ElementType::float32) return "float32";
   return cat(type == ElementType::qasymm_u8 ? "uint" : "int", 8 * size_of(type));

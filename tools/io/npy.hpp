@@ -16,6 +16,8 @@ struct Array {
   std::string data;  // little-endian, in C order
 };
 
+bool is_npy(std::string_view bytes);
+
 std::string numpy_type(ElementType type);
 
 // Takes either byte order and either element order. Throws an Error for anything but an array of numbers.

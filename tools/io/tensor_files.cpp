@@ -1,11 +1,11 @@
 #include "io/tensor_files.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <cmath>
 
-#include "error.hpp"
-#include "format.hpp"
 #include "io/npy.hpp"
-#include "model/storage.hpp"
+#include "io/text_tensor.hpp"
+#include "messages.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -21,128 +21,107 @@ bool same_layout(Dims a, Dims b) {
   return a == b;
 }
 
-Array read_input(const fs::path& path, const Port& port, const TensorInfo& info, bool sequence) {
-  const std::string bytes = read_file(path);
-  try {
-    Array array = parse_npy(bytes);
-    const Dims wanted = dims_for_numpy(info.shape);
-    const bool has_steps = !array.dims.empty() && array.dims.front() > 0;
-    const bool fits_steps = has_steps && same_layout({array.dims.begin() + 1, array.dims.end()}, wanted);
-    if (array.type == numpy_type(info.type) && (sequence ? fits_steps : same_layout(array.dims, wanted)))
-      return array;
-    throw Error(cat("it holds ", array.type, "[", join(array.dims, ","), "], but input '", port.label,
-                    "' needs ", numpy_type(info.type), "[",
-                    sequence ? (wanted.empty() ? "steps" : "steps,") : "", join(wanted, ","), "]",
-                    !sequence && fits_steps && array.dims.front() > 1
-                        ? "; --sequence runs one step for each along the first axis"
-                        : ""));
-  } catch (const Error& error) {
-    throw Error(cat(path.string(), ": ", error.what()));
-  }
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
 }
 
-template <class Generator>
-Samples generate_inputs(const Model& model, Generator value_for) {
-  Samples samples;
-  for (const Port& port : model.inputs) {
-    const ModelTensor& tensor = model.tensor(port.tensor);
-    with_storage(tensor.info.type, [&]<class T>(T) {
-      for (int i = 0; i < tensor.info.shape.elements(); ++i) {
-        const auto value = static_cast<T>(value_for(tensor, T{}));
-        samples.bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-      }
-    });
+bool has_image_name(const fs::path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".png" || extension == ".jpg" || extension == ".jpeg";
+}
+
+TensorData from_npy(std::string_view bytes, const PortInfo& port, const Wanted& wanted) {
+  Array array = parse_npy(bytes);
+  const ElementType type =
+      wanted.may_say_float && array.type == "float32" ? ElementType::float32 : wanted.type;
+  const Dims dims = dims_for_numpy(port.info.shape);
+  const bool has_steps = !array.dims.empty() && array.dims.front() > 0;
+  const bool fits_steps = has_steps && same_layout({array.dims.begin() + 1, array.dims.end()}, dims);
+  if (array.type == numpy_type(type) && (wanted.steps ? fits_steps : same_layout(array.dims, dims)))
+    return {type, std::move(array.data)};
+  throw Error(cat("it holds ", array.type, "[", join(array.dims, ","), "], but ", port.subject(), " needs ",
+                  numpy_type(type), "[", wanted.steps ? (dims.empty() ? "steps" : "steps,") : "",
+                  join(dims, ","), "]",
+                  array.type == "float32" && type != ElementType::float32 ? wanted.float_advice : "",
+                  !wanted.steps && fits_steps && array.dims.front() > 1
+                      ? "; --sequence runs one step for each along the first axis"
+                      : ""));
+}
+
+TensorData from_numbers(const fs::path& path, std::string_view bytes, const PortInfo& port,
+                        const Wanted& wanted) {
+  if (extension_of(path) != ".npy" && !is_npy(bytes)) return parse_text_tensor(path, bytes, port, wanted);
+  return about(path.string(), [&] { return from_npy(bytes, port, wanted); });
+}
+
+TensorData quantized(const fs::path& path, const TensorData& real, const PortInfo& port) {
+  TensorData data{port.info.type};
+  const Range range = range_of(data.type);
+  std::size_t saturated = 0;
+  for (std::size_t i = 0; i < real.size(); ++i) {
+    if (std::isnan(real.at(i)))
+      throw Error(
+          cat(path.string(), ": element ", i, " is NaN, which cannot be quantized for ", port.subject()));
+    const double steps = port.quantization().quantize<std::int32_t>(static_cast<float>(real.at(i)));
+    if (steps < range.low - 1 || steps > range.high + 1) ++saturated;
+    data.append(std::clamp(steps, range.low, range.high));
   }
-  return samples;
+  if (saturated > 0) {
+    const auto real_at = [&](double end) {
+      return shortest(port.quantization().dequantize(static_cast<std::int32_t>(end)));
+    };
+    warn(path.string(), ": ", counted(saturated, "value"), " saturated: ", port.subject(), " holds ",
+         real_at(range.low), " to ", real_at(range.high));
+  }
+  return data;
 }
 
 }  // namespace
 
-void check_tensor_paths(const std::vector<fs::path>& paths, std::size_t ports, const char* flag,
-                        const char* kind) {
-  if (paths.size() != ports) {
-    throw Error(cat("the model has ", counted(ports, kind), ", but ", flag, " names ",
-                    counted(paths.size(), "file")));
+InputFile read_input(const fs::path& path, const PortInfo& port, const ReadOptions& options) {
+  const std::string bytes = read_file(path);
+  const bool is_scaled = is_quantized(port.info.type);
+  InputFile file{{}, is_image(bytes) || has_image_name(path)};
+  if (file.is_image) {
+    file.data = about(path.string(), [&] { return read_image(bytes, port, options.image); });
+  } else {
+    file.data = from_numbers(path, bytes, port,
+                             {.type = options.quantize && is_scaled ? ElementType::float32 : port.info.type,
+                              .steps = options.sequence,
+                              .float_advice = is_scaled ? "; -q quantizes floats" : ""});
   }
-  for (const fs::path& path : paths) {
-    if (path.extension() != ".npy")
-      throw Error(cat(path.string(), ": a tensor file must be in NumPy's format and end in .npy"));
-  }
+  if (file.data.type != port.info.type) file.data = quantized(path, file.data, port);
+  return file;
 }
 
-Samples read_inputs(const Model& model, const std::vector<fs::path>& paths, bool sequence) {
-  check_tensor_paths(paths, model.inputs.size(), "-d", "input");
-  std::vector<Array> arrays;
-  Samples samples;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    arrays.push_back(
-        read_input(paths[i], model.inputs[i], model.tensor(model.inputs[i].tensor).info, sequence));
-    const std::size_t steps = sequence ? static_cast<std::size_t>(arrays[i].dims.front()) : 1;
-    if (i > 0 && steps != samples.steps) {
-      throw Error(cat(paths[i].string(), ": it has ", counted(steps, "step"), ", but ", paths[0].string(),
-                      " has ", samples.steps));
-    }
-    samples.steps = steps;
-  }
-  for (std::size_t step = 0; step < samples.steps; ++step) {
-    for (const Array& array : arrays) {
-      const std::size_t size = array.data.size() / samples.steps;
-      samples.bytes.append(array.data, step * size, size);
-    }
-  }
-  return samples;
+TensorData zero_input(const PortInfo& port, bool quantize) {
+  TensorData data{port.info.type};
+  for (std::size_t i = 0; i < port.elements(); ++i) data.append(quantize ? port.zero_point : 0);
+  return data;
 }
 
-Samples zero_inputs(const Model& model) {
-  return generate_inputs(model, [](const ModelTensor& tensor, auto /*type*/) { return tensor.zero_point; });
+TensorData read_output(const fs::path& path, const PortInfo& port, bool sequence, bool real) {
+  const bool is_scaled = is_quantized(port.info.type);
+  return from_numbers(path, read_file(path), port,
+                      {.type = real && is_scaled ? ElementType::float32 : port.info.type,
+                       .steps = sequence,
+                       .may_say_float = is_scaled,
+                       .float_advice = is_scaled ? "; -l compares floats" : ""});
 }
 
-Samples seeded_inputs(const Model& model) {
-  std::uint32_t state = 1;  // every run measures the same values
-  return generate_inputs(model, [&]<class T>(const ModelTensor& /*tensor*/, T) {
-    state = 1664525 * state + 1013904223;
-    if constexpr (std::is_same_v<T, float>)
-      return static_cast<float>(static_cast<std::int32_t>(state)) * 0x1p-31F;
-    else
-      return state >> (32 - 8 * sizeof(T));
-  });
+FileContent output_file(const fs::path& path, const PortInfo& port, const TensorData& data, bool sequence) {
+  if (extension_of(path) != ".npy") return {path, format_text_tensor(port.name, data)};
+  Array array{numpy_type(data.type), dims_for_numpy(port.info.shape), data.bytes};
+  if (sequence)
+    array.dims.insert(array.dims.begin(), static_cast<std::int64_t>(data.size() / port.elements()));
+  return {path, format_npy(array)};
 }
 
-void write_outputs(const Model& model, const Samples& outputs, const std::vector<fs::path>& paths,
-                   bool sequence) {
-  std::vector<FileContent> files;
-  std::size_t offset = 0;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const TensorInfo& info = model.tensor(model.outputs[i].tensor).info;
-    Array array{numpy_type(info.type), dims_for_numpy(info.shape), {}};
-    if (sequence) array.dims.insert(array.dims.begin(), static_cast<std::int64_t>(outputs.steps));
-    for (std::size_t step = 0; step < outputs.steps; ++step) {
-      array.data.append(outputs.bytes, step * (outputs.bytes.size() / outputs.steps) + offset, info.bytes());
-    }
-    offset += info.bytes();
-    files.push_back({paths[i], format_npy(array)});
-  }
-  write_files(files);
-}
-
-void print_outputs(const Model& model, const Samples& outputs, std::ostream& stream) {
-  const char* next = outputs.bytes.data();
-  for (std::size_t step = 0; step < outputs.steps; ++step) {
-    for (const Port& port : model.outputs) {
-      const ModelTensor& tensor = model.tensor(port.tensor);
-      stream << (port.label.empty() ? tensor.name : port.label) << ":";
-      with_storage(tensor.info.type, [&]<class T>(T value) {
-        for (int i = 0; i < tensor.info.shape.elements(); ++i, next += sizeof value) {
-          std::memcpy(&value, next, sizeof value);
-          if constexpr (std::is_same_v<T, float>)
-            stream << ' ' << shortest(value);
-          else
-            stream << ' ' << std::int32_t{value};
-        }
-      });
-      stream << '\n';
-    }
-  }
+void check_output_format(const fs::path& path) {
+  if (has_image_name(path) || extension_of(path) == ".npz")
+    throw Error(cat(path.string(), ": an output is written as text or as .npy, not as ", extension_of(path)));
 }
 
 }  // namespace ingot::tool

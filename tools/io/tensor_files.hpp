@@ -1,36 +1,35 @@
-// A model's inputs and outputs as files and as text.
+// A model's inputs and outputs as files: NumPy's, text, or for an input an image.
 #pragma once
 
-#include <ostream>
-#include <string>
-#include <vector>
-
 #include "io/files.hpp"
-#include "model/model.hpp"
+#include "io/image.hpp"
+#include "io/tensor_data.hpp"
 
 namespace ingot::tool {
 
-// The values of every input, or of every output, over one or more steps.
-struct Samples {
-  std::size_t steps = 1;
-  std::string bytes;  // step by step, and within a step port by port
+struct ReadOptions {
+  bool sequence = false;  // a file has a leading axis of steps
+  bool quantize = false;  // the file of a quantized input holds floats
+  ImageOptions image{};
 };
 
-// Throws an Error unless there is one .npy path for each port.
-void check_tensor_paths(const std::vector<fs::path>& paths, std::size_t ports, const char* flag,
-                        const char* kind);
+struct InputFile {
+  TensorData data;  // of the port's type
+  bool is_image = false;
+};
 
-// With `sequence`, each file has a leading axis of steps.
-Samples read_inputs(const Model& model, const std::vector<fs::path>& paths, bool sequence);
+InputFile read_input(const fs::path& path, const PortInfo& port, const ReadOptions& options);
 
-// Each element holds what stands for a real 0.
-Samples zero_inputs(const Model& model);
-Samples seeded_inputs(const Model& model);
+// What a file of zeros would give.
+TensorData zero_input(const PortInfo& port, bool quantize);
 
-void write_outputs(const Model& model, const Samples& outputs, const std::vector<fs::path>& paths,
-                   bool sequence);
+// Of the port's type, or floats. With `real`, a file that does not say its type holds floats.
+TensorData read_output(const fs::path& path, const PortInfo& port, bool sequence, bool real);
 
-// One line per output and step: its name, then its values.
-void print_outputs(const Model& model, const Samples& outputs, std::ostream& stream);
+// NumPy's format if the name ends in .npy, and otherwise text.
+FileContent output_file(const fs::path& path, const PortInfo& port, const TensorData& data, bool sequence);
+
+// Throws an Error for a name whose extension promises a format that `output_file` does not write.
+void check_output_format(const fs::path& path);
 
 }  // namespace ingot::tool

@@ -67,6 +67,21 @@ std::string float_literal(float value) {
   return digits + (digits.find_first_of(".e") == std::string::npos ? ".0F" : "F");
 }
 
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  detail::each_character(text, [&](std::string_view one) {
+    // Compilers warn of the marks that change the text's direction, which all lie in these two rows.
+    if (one.starts_with("\xe2\x80") || one.starts_with("\xe2\x81")) {
+      for (const char byte : one) literal += cat('\\', std::oct, int{static_cast<unsigned char>(byte)});
+      return;
+    }
+    const bool may_be_trigraph = one == "?" && literal.back() == '?';
+    if (one == "\"" || one == "\\" || may_be_trigraph) literal += '\\';
+    literal += one;
+  });
+  return literal += '"';
+}
+
 std::string spell(const Conv2dOptions& options) {
   return window_fields(options)("groups", &Conv2dOptions::groups)("activation", &Conv2dOptions::activation)
       .text();
@@ -100,6 +115,13 @@ std::string spell(const UnaryOptions& options) {
 
 std::string spell(const SoftmaxOptions& options) {
   return Fields(options)("beta", &SoftmaxOptions::beta).text();
+}
+
+std::string spell(const NormalizationOptions& options) {
+  using O = NormalizationOptions;
+  Fields fields(options);
+  fields("size", &O::size)("alpha", &O::alpha)("beta", &O::beta)("k", &O::k);
+  return fields("within_channel", &O::within_channel)("channels_first", &O::channels_first).text();
 }
 
 std::string spell(const ConvertOptions& options) {

@@ -8,6 +8,8 @@
 namespace ingot::tool {
 
 std::string float_literal(float value);
+// `text` must be `printable`.
+std::string string_literal(std::string_view text);
 
 std::string spell(const Conv2dOptions& options);
 std::string spell(const DepthwiseConv2dOptions& options);
@@ -18,6 +20,7 @@ std::string spell(const MeanOptions& options);
 std::string spell(const BinaryOptions& options);
 std::string spell(const UnaryOptions& options);
 std::string spell(const SoftmaxOptions& options);
+std::string spell(const NormalizationOptions& options);
 std::string spell(const ConvertOptions& options);
 std::string spell(const ReshapeOptions& options);
 std::string spell(const PadOptions& options);

@@ -12,23 +12,25 @@ namespace ingot::runner {
 [[gnu::noinline]] void record_mark() { close(mark_descriptor); }
 
 struct Counting {
-  template <int Steps>
-  using Hook = MarkSteps;
-
-  template <class Net, class Profiled>
-  static int measure(Net& net, Profiled* profiled, long long /*microseconds*/) {
-    return profiled == nullptr ? count(net) : count(*profiled);
+  template <class Model, class BackendList>
+  static Status measure(const auto& weights, bool each_step, long long /*microseconds*/) {
+    using Plain = Network<Model, BackendList, Loadable>;
+    using Marked = Network<Model, BackendList, Loadable, Hooked<MarkSteps>>;
+    return each_step ? with_network<Marked>(weights, count<Marked>)
+                     : with_network<Plain>(weights, count<Plain>);
   }
 
  private:
   template <class Net>
-  static int count(Net& net) {
-    if (!read_inputs(net)) return fail("cannot read the inputs");
+  static Status count(Net& net) {
+    Streams streams{stdin};
+    each_input(net, [&](auto bytes) { streams.receive(bytes.data(), bytes.size()); });
+    if (!streams.intact) return "cannot read the inputs";
     calibrate();
     mark();
     net.run();
     mark();
-    return 0;
+    return {};
   }
 };
 

@@ -1,60 +1,101 @@
-// A network's steps and memory as JSON. It does without printf, which on a board lacks 64-bit numbers.
+// All that the command wants to know about a network, as fields that each end in a NUL.
+// run/description.cpp reads them.
 #pragma once
 
 #include <ingot/ingot.hpp>
-#include <string_view>
+#include <ingot/profiling/timer_report.hpp>
 
 namespace ingot::runner {
 
-using Sink = void (*)(std::string_view);
+struct Fields {
+  TextWriter out;
 
-// Generated names need no escaping.
-struct Printer {
-  Sink sink;
+  void end() const { out << std::string_view("", 1); }
 
-  const Printer& operator<<(const char* text) const {
-    sink(text);
-    return *this;
-  }
-
-  const Printer& operator<<(std::uint64_t number) const {
-    char digits[21] = {};
-    char* first = digits + 20;
-    do *--first = static_cast<char>('0' + number % 10);
-    while ((number /= 10) != 0);
-    return *this << first;
-  }
-
-  const Printer& operator<<(const TensorInfo& tensor) const {
-    return *this << "\"" << (Text<128>{} << tensor).data() << "\"";
-  }
-
-  const Printer& operator<<(const LayerInfo& layer) const {
-    return *this << R"({"name": ")" << layer.node << R"(", "type": ")" << layer.type << "\"}";
-  }
-
-  const Printer& operator<<(const StepInfo& step) const {
-    return *this << R"({"layers": )" << step.layers << R"(, "backend": ")" << step.backend
-                 << R"(", "kernel": ")" << step.kernel << R"(", "inputs": )" << step.inputs
-                 << R"(, "outputs": )" << step.outputs << R"(, "macs": )" << step.macs
-                 << R"(, "scratch_bytes": )" << step.scratch_bytes << R"(, "live_bytes": )" << step.live_bytes
-                 << "}";
-  }
-
-  template <class T>
-  const Printer& operator<<(std::span<const T> items) const {
-    *this << "[";
-    for (const T& item : items) *this << (&item == items.data() ? "" : ", ") << item;
-    return *this << "]";
+  template <class... Values>
+  void operator()(const Values&... values) const {
+    ((out << values, end()), ...);
   }
 };
 
-template <class Net>
-void describe(std::size_t weight_bytes, Sink sink) {
-  static constexpr auto steps = Net::steps();
-  Printer{sink} << R"({"instruction_set": ")" << instruction_set << R"(", "arena_bytes": )"
-                << Net::arena_bytes << R"(, "weight_bytes": )" << weight_bytes << R"(, "steps": )"
-                << std::span<const StepInfo>(steps) << "}\n";
+struct Plan {
+  std::span<const StepInfo> steps;
+  std::size_t arena_bytes = 0;
+  std::size_t weight_bytes = 0;
+};
+
+[[gnu::cold]] inline void write_tensors(detail::JsonWriter& json, std::span<const TensorInfo> tensors) {
+  json.array([&] {
+    for (const TensorInfo& tensor : tensors) json.text(name_of(tensor.type), tensor.shape);
+  });
+}
+
+[[gnu::cold]] inline void write_step(detail::JsonWriter& json, const StepInfo& step) {
+  json.key("layers").array([&] {
+    for (const LayerInfo& layer : step.layers) {
+      json.object([&] {
+        json.key("name").text(layer.node);
+        json.key("type").text(layer.type);
+      });
+    }
+  });
+  json.key("backend").text(step.backend);
+  json.key("kernel").text(step.kernel);
+  write_tensors(json.key("inputs"), step.inputs);
+  write_tensors(json.key("outputs"), step.outputs);
+  json.key("macs").number(step.macs);
+  json.key("scratch_bytes").number(step.scratch_bytes);
+  json.key("live_bytes").number(step.live_bytes);
+}
+
+[[gnu::cold]] inline void write_diagnostics(const Fields& fields, const Assignment& assigned) {
+  fields(assigned.diagnostics.size());
+  for (const Diagnostic& one : assigned.diagnostics)
+    fields(static_cast<int>(one.severity), one.node, one.type, one.backend, one.reason);
+}
+
+[[gnu::cold]] inline void write_network(const Fields& fields, const Plan& plan,
+                                        const NetworkDetails& details) {
+  detail::JsonWriter json(fields.out);
+  json.object([&] {
+    json.key("instruction_set").text(instruction_set);
+    json.key("arena_bytes").number(plan.arena_bytes);
+    json.key("weight_bytes").number(plan.weight_bytes);
+    json.key("steps").array([&] {
+      for (const StepInfo& step : plan.steps) json.object([&] { write_step(json, step); });
+    });
+  });
+  fields.end();
+  write_dot(fields.out, details);
+  fields.end();
+  detail::write_layer_details(json, details);
+  fields.end();
+
+  const NetworkInfo& info = details.info;
+  fields(info.input_count, info.constant_count, info.step_count, info.guid_count, info.vertices.size());
+  for (const Vertex& vertex : info.vertices) {
+    fields(vertex.guid, vertex.name, vertex.type, vertex.backend, vertex.sources.size());
+    for (const int source : vertex.sources) fields(source);
+  }
+  for (const StepInfo& step : plan.steps) {
+    fields(step.layers.back().node, step.outputs.size());
+    for (const TensorInfo& tensor : step.outputs) {
+      fields(static_cast<int>(tensor.type), tensor.shape.rank);
+      for (int axis = 0; axis < tensor.shape.rank; ++axis) fields(tensor.shape[axis]);
+    }
+  }
+}
+
+// A model that is refused gets only its diagnostics.
+template <class Model, class BackendList>
+void describe(const TextWriter& out) {
+  write_diagnostics({out}, assignment<Model, BackendList>);
+  if constexpr (assignment<Model, BackendList>.ok()) {
+    using Net = Network<Model, BackendList, Loadable>;
+    static constexpr auto steps = Net::steps();
+    write_network({out}, {steps, Net::arena_bytes, sizeof(Weights<Model, BackendList>)},
+                  network_details<Net>);
+  }
 }
 
 }  // namespace ingot::runner

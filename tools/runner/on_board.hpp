@@ -6,7 +6,7 @@
 #include "describe.hpp"
 #include "harness.hpp"
 #include "marks.hpp"
-#include "ports.hpp"
+#include "observer.hpp"
 #include "semihosting.hpp"
 
 namespace ingot::runner {
@@ -24,6 +24,20 @@ struct Running {
   }
 };
 
+struct BoardLink : board::HostClock {
+  static void receive(void* data, std::size_t size) { runner::receive(data, size); }
+  static void send(const void* data, std::size_t size) { runner::send(data, size); }
+};
+
+template <class Model, class BackendList>
+struct Observing {
+  static inline Network<Model, BackendList, Hooked<Observer<BoardLink>>> net;
+
+  static void receive_inputs() { receive_request(net); }
+  static void infer() { net.run(); }
+  static void send_outputs() { send_reply(net); }
+};
+
 struct Empty {
   static void receive_inputs() {}
   static void infer() {}
@@ -34,15 +48,15 @@ struct Empty {
 template <class Model, class BackendList>
 struct Describing : Empty {
   static void send_outputs() {
-    using Schedule = detail::Schedule<Model, BackendList>;
-    if constexpr (Schedule::problem.found()) {
-      static constexpr detail::Message message = Schedule::message();
-      board::log(message.data());
-      board::stop(false);
-    } else {
-      describe<Network<Model, BackendList>>(sizeof(Weights<Model, BackendList>),
-                                            [](std::string_view text) { send(text.data(), text.size()); });
-    }
+    char pending[1024];  // each semihosting call is slow
+    std::size_t size = 0;
+    describe<Model, BackendList>([&](std::string_view text) {
+      for (const char character : text) {
+        if (size == sizeof pending) send(pending, std::exchange(size, 0));
+        pending[size++] = character;
+      }
+    });
+    send(pending, size);
   }
 };
 

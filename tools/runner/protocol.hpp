@@ -1,4 +1,7 @@
-// What the command and a program under QEMU agree on.
+// What the command and a compiled model agree on.
+//
+// An observed inference reads the inputs and a word of `Wishes`. It writes each step's outputs if they are
+// wished for, the start and stop of each step and of the whole as 64-bit nanoseconds, and the outputs.
 //
 // A program counts instructions by marks, each a reading of a counter. It marks the two ends of nothing,
 // of each calibration loop, and then of one inference. Between the last two, a hook may mark each step.
@@ -7,6 +10,11 @@
 #include <cstdint>
 
 namespace ingot::runner {
+
+struct Wishes {
+  std::uint16_t fresh_state;
+  std::uint16_t step_outputs;
+};
 
 // Of a loop of two instructions.
 inline constexpr std::uint32_t calibration_rounds[] = {1, 12'346, 1'000'001};

@@ -1,84 +1,89 @@
-// The Linux program that the command builds around a model. It is compiled with every model, so it stays
-// small.
+// A model under Linux. This is compiled with every model, so it stays small.
 //
-//   program run STEPS             raw inputs on standard input, raw outputs on standard output
-//   program measure MICROSECONDS  raw inputs on standard input; timing.hpp or counting.hpp answers
-//   program profile MICROSECONDS  the same, for each step too
-//   program describe 0            the steps as JSON
+//   run COUNT             that many observed inferences
+//   measure MICROSECONDS  reads raw inputs; timing.hpp or counting.hpp answers
+//   profile MICROSECONDS  the same, for each step too
+//   describe 0            the fields of describe.hpp
 //
 // The weights are Loadable: packing them at start-up takes milliseconds, and in the compiler seconds.
 #pragma once
 
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <ingot/ingot.hpp>
+#include <ingot/profiling/posix.hpp>
 #include <memory>
 
 #include "describe.hpp"
-#include "ports.hpp"
+#include "observer.hpp"
 
 namespace ingot::runner {
 
-inline int fail(const char* reason, const char* subject = "") {
-  std::fprintf(stderr, "%s%s%s\n", subject, *subject == '\0' ? "" : ": ", reason);
-  return 1;
-}
+struct Streams {
+  std::FILE* input = nullptr;
+  std::FILE* output = nullptr;
+  bool intact = true;
 
-template <class Net>
-bool read_inputs(Net& net) {
-  bool complete = true;
-  each_input(
-      net, [&](auto bytes) { complete = complete && std::fread(bytes.data(), bytes.size(), 1, stdin) == 1; });
-  return complete;
-}
-
-template <class Net>
-int run(Net& net, long long steps) {
-  bool complete = true;
-  for (long long step = 0; step < steps && complete; ++step) {
-    complete = read_inputs(net);
-    net.run();
-    each_output(net, [&](auto bytes) {
-      complete = complete && std::fwrite(bytes.data(), bytes.size(), 1, stdout) == 1;
-    });
-    complete = complete && std::fflush(stdout) == 0;  // the command takes silence for a hang
+  void receive(void* data, std::size_t size) { intact = intact && std::fread(data, size, 1, input) == 1; }
+  void send(const void* data, std::size_t size) {
+    intact = intact && std::fwrite(data, size, 1, output) == 1;
   }
-  return complete ? 0 : fail("cannot pass the tensors through a temporary file");
+  static std::uint64_t now() { return SteadyClock::now(); }
+};
+
+template <class Model, class BackendList>
+using Observed = Network<Model, BackendList, Loadable, Hooked<Observer<Streams>>>;
+
+// Makes a network on the heap, and gives it to `use`.
+template <class Net>
+Status with_network(const auto& weights, auto use) {
+  const std::unique_ptr<Net> net(new (std::nothrow) Net(weights));
+  return net ? use(*net) : "there is not enough memory for the arena";
+}
+
+template <class Net>
+Status run_observed(Net& net, Streams streams, long long count) {
+  Streams& link = net.hook().link = streams;
+  for (; count > 0 && link.intact; --count) {
+    receive_request(net);
+    net.run();
+    send_reply(net);
+    link.intact = link.intact && std::fflush(link.output) == 0;  // the command takes silence for a hang
+  }
+  return link.intact ? "" : "cannot pass the tensors to the model and back";
+}
+
+// A Meter has `measure<Model, BackendList>(weights, each_step, microseconds)`.
+template <class Model, class BackendList, class Meter = void>
+Status answer(std::string_view mode, [[maybe_unused]] long long amount, Streams streams) {
+  if (mode == "describe") {
+    describe<Model, BackendList>(
+        [&](std::string_view text) { std::fwrite(text.data(), 1, text.size(), streams.output); });
+    return {};
+  }
+  if constexpr (assignment<Model, BackendList>.ok()) {
+    using Packed = Weights<Model, BackendList>;
+    const std::unique_ptr<Packed> weights(new (std::nothrow) Packed);
+    if (!weights) return "there is not enough memory for the weights";
+    if (const Status status = weights->load(detail::embedded_numbers<Model>()); !status.ok()) return status;
+    if constexpr (!std::is_void_v<Meter>) {
+      if (mode != "run")
+        return Meter::template measure<Model, BackendList>(*weights, mode == "profile", amount);
+    }
+    return with_network<Observed<Model, BackendList>>(
+        *weights, [&](auto& net) { return run_observed(net, streams, amount); });
+  } else {
+    return "the model was refused";
+  }
 }
 
 template <class Model, class BackendList, class Meter>
 int serve(int argc, char** argv) {
-  using Schedule = detail::Schedule<Model, BackendList>;
-  if constexpr (Schedule::problem.found()) {
-    static constexpr detail::Message message = Schedule::message();
-    return fail(message.data());
-  } else {
-    if (argc != 3) return fail("the ingot command runs this program");
-    using Net = Network<Model, BackendList, Loadable>;
-    using Profiled =
-        Network<Model, BackendList, Loadable, Hooked<typename Meter::template Hook<Net::step_count>>>;
-    using Packed = Weights<Model, BackendList>;
-    const auto asks = [&](const char* mode) { return std::strcmp(argv[1], mode) == 0; };
-    const long long amount = std::strtoll(argv[2], nullptr, 10);
-
-    if (asks("describe")) {
-      describe<Net>(sizeof(Packed),
-                    [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); });
-      return 0;
-    }
-
-    const std::unique_ptr<Packed> weights(new (std::nothrow) Packed);
-    if (!weights) return fail("there is not enough memory for the weights");
-    if (const Status status = weights->load(detail::embedded_numbers<Model>()); !status.ok()) {
-      return fail(status.reason(), status.subject());
-    }
-    const std::unique_ptr<Net> net(new (std::nothrow) Net(*weights));
-    const std::unique_ptr<Profiled> profiled(asks("profile") ? new (std::nothrow) Profiled(*weights)
-                                                             : nullptr);
-    if (!net || (asks("profile") && !profiled)) return fail("there is not enough memory for the arena");
-    return asks("run") ? run(*net, amount) : Meter::measure(*net, profiled.get(), amount);
-  }
+  const Status status = argc == 3 ? answer<Model, BackendList, Meter>(
+                                        argv[1], std::strtoll(argv[2], nullptr, 10), {stdin, stdout})
+                                  : "the ingot command runs this program";
+  if (status.ok()) return 0;
+  std::fprintf(stderr, "%s%s%s\n", status.subject(), *status.subject() == '\0' ? "" : ": ", status.reason());
+  return 1;
 }
 
 }  // namespace ingot::runner

@@ -1,25 +1,20 @@
 // Measures a model on this machine, in microseconds, and prints the times as JSON.
 #pragma once
 
-#include <time.h>  // NOLINT(modernize-deprecated-headers): clock_gettime is POSIX
-
 #include "runner.hpp"
 
 namespace ingot::runner {
 
-inline double now_us() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) * 1e6 + static_cast<double>(time.tv_nsec) / 1e3;
-}
+inline double now_us() { return static_cast<double>(SteadyClock::now()) / 1e3; }
 
 // Times `run` alone. An inference uses up its inputs, so they are copied in again before each.
 template <class Net>
-bool sample(Net& net, double duration_us, std::span<double>& samples) {
+Status sample(Net& net, double duration_us, std::span<double>& samples, auto after_each) {
   std::size_t size = 0;
   each_input(net, [&](auto bytes) { size += bytes.size(); });
   const auto inputs = std::make_unique<char[]>(size);
-  if (std::fseek(stdin, 0, SEEK_SET) != 0 || std::fread(inputs.get(), 1, size, stdin) != size) return false;
+  if (std::fseek(stdin, 0, SEEK_SET) != 0 || std::fread(inputs.get(), 1, size, stdin) != size)
+    return "cannot read the inputs";
 
   constexpr std::size_t fewest = 5;
   const double warm = now_us() + duration_us / 10;
@@ -33,49 +28,50 @@ bool sample(Net& net, double duration_us, std::span<double>& samples) {
     net.run();
     end = now_us();
     if (start >= warm) samples[count++] = end - start;
+    after_each();
   }
   samples = samples.first(count);
   std::qsort(samples.data(), count, sizeof(double), [](const void* a, const void* b) {
     const double difference = *static_cast<const double*>(a) - *static_cast<const double*>(b);
     return difference < 0 ? -1 : difference > 0 ? 1 : 0;
   });
-  return true;
+  return {};
 }
 
-template <int Steps>
-struct FastestSteps {
-  double start = 0;
-  double fastest[Steps + 1] = {};
-
-  void before(const StepInfo& /*step*/) { start = now_us(); }
-  void after(const StepInfo& step) {
-    const double elapsed = now_us() - start;
-    if (fastest[step.index] == 0 || elapsed < fastest[step.index]) fastest[step.index] = elapsed;
-  }
-};
+template <class Net>
+Status print_fastest_steps(Net& net, double duration_us, std::span<double> samples) {
+  std::uint64_t fastest[Net::step_count + 1];
+  for (std::uint64_t& time : fastest) time = UINT64_MAX;
+  const Status status = sample(net, duration_us, samples, [&] {
+    for (int i = 0; i < Net::step_count; ++i)
+      fastest[i] = detail::min(fastest[i], net.hook().times[i][1] - net.hook().times[i][0]);
+  });
+  std::printf(R"(, "step_min_us": [)");
+  for (int i = 0; i < Net::step_count; ++i)
+    std::printf("%s%.3f", i == 0 ? "" : ", ", static_cast<double>(fastest[i]) / 1e3);
+  std::printf("]");
+  return status;
+}
 
 struct Timing {
-  template <int Steps>
-  using Hook = FastestSteps<Steps>;
-
-  template <class Net, class Profiled>
-  static int measure(Net& net, Profiled* profiled, long long microseconds) {
+  template <class Model, class BackendList>
+  static Status measure(const auto& weights, bool each_step, long long microseconds) {
+    using Net = Network<Model, BackendList, Loadable>;
     const auto duration_us = static_cast<double>(microseconds);
     constexpr std::size_t capacity = 1 << 21;
     const auto storage = std::make_unique<double[]>(capacity);
     std::span samples(storage.get(), capacity);
-    if (!sample(net, duration_us, samples)) return fail("cannot read the inputs");
+    Status status =
+        with_network<Net>(weights, [&](Net& net) { return sample(net, duration_us, samples, [] {}); });
+    if (!status.ok()) return status;
     std::printf(R"({"min_us": %.3f, "median_us": %.3f, "runs": %zu, "arena_bytes": %zu)", samples.front(),
                 samples[samples.size() / 2], samples.size(), Net::arena_bytes);
-    if (profiled != nullptr) {
-      if (!sample(*profiled, duration_us, samples)) return fail("cannot read the inputs");
-      std::printf(R"(, "step_min_us": [)");
-      for (int i = 0; i < Net::step_count; ++i)
-        std::printf("%s%.3f", i == 0 ? "" : ", ", profiled->hook().fastest[i]);
-      std::printf("]");
+    if (each_step) {
+      status = with_network<Observed<Model, BackendList>>(
+          weights, [&](auto& net) { return print_fastest_steps(net, duration_us, samples); });
     }
     std::printf("}\n");
-    return 0;
+    return status;
   }
 };
 

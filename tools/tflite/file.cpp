@@ -33,7 +33,7 @@ void FileTensor::check_data(std::size_t element_size) const {
   }
 }
 
-File::File(std::string_view bytes) : bytes_(bytes) {
+File::File(std::string_view bytes, std::uint32_t subgraph) : bytes_(bytes), subgraph_(subgraph) {
   if (bytes.empty()) throw Error("the file is empty");
   if (bytes.size() < 8 || !wire::FileBufferHasIdentifier(bytes.data())) {
     throw Error("this is not a TFLite model: it lacks the identifier TFL3");
@@ -46,6 +46,9 @@ File::File(std::string_view bytes) : bytes_(bytes) {
   if (root_->version() != 3)
     throw Error(cat("the model has format version ", root_->version(), "; ingot reads version 3"));
   if (root_->graphs() == nullptr || root_->graphs()->size() == 0) throw Error("the model holds no graph");
+  if (subgraph >= root_->graphs()->size())
+    throw Error(cat("there is no subgraph ", subgraph, ": the model has ",
+                    counted(root_->graphs()->size(), "subgraph")));
 }
 
 std::string_view File::buffer(std::uint32_t index) const {
@@ -64,7 +67,7 @@ std::string_view File::buffer(std::uint32_t index) const {
 FileTensor File::tensor(int index) const {
   const wire::Tensor& stored = element(graph().tensors(), index, "tensor");
   FileTensor tensor;
-  tensor.name = printable(flatbuffers::GetString(stored.name()));
+  tensor.name = printable(flatbuffers::GetString(stored.name()), 1000);
   tensor.element = static_cast<Element>(stored.element());
   tensor.dims = to_vector(stored.dims());
   tensor.open_dims = to_vector(stored.open_dims());

@@ -47,9 +47,9 @@ std::vector<T> to_vector(const flatbuffers::Vector<T>* list) {
 class File {
  public:
   // Refers to `bytes`.
-  explicit File(std::string_view bytes);
+  File(std::string_view bytes, std::uint32_t subgraph);
 
-  [[nodiscard]] const wire::Graph& graph() const { return *root_->graphs()->Get(0); }
+  [[nodiscard]] const wire::Graph& graph() const { return *root_->graphs()->Get(subgraph_); }
   [[nodiscard]] FileTensor tensor(int index) const;
   [[nodiscard]] std::string operator_name(const wire::Operator& op) const;
 
@@ -57,6 +57,7 @@ class File {
   [[nodiscard]] std::string_view buffer(std::uint32_t index) const;
 
   std::string_view bytes_;
+  std::uint32_t subgraph_;
   const wire::File* root_ = nullptr;
 };
 

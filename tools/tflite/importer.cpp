@@ -1,6 +1,7 @@
 #include "tflite/importer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "format.hpp"
 #include "tflite/operators.hpp"
@@ -55,13 +56,33 @@ Shape input_shape(FileTensor& input) {
   return shape;
 }
 
+// A shape from the command line may change only the dimensions that are open.
+Shape given_shape(const FileTensor& input, const Shape& given) {
+  std::vector<std::string> stored;
+  bool fits = std::cmp_equal(given.rank, input.dims.size());
+  for (std::size_t axis = 0; axis < input.dims.size(); ++axis) {
+    const bool open = input.dims[axis] < 0 || (axis < input.open_dims.size() && input.open_dims[axis] < 0);
+    stored.push_back(open ? "?" : std::to_string(input.dims[axis]));
+    fits = fits && (open || given.dims[axis] == input.dims[axis]);
+  }
+  if (fits) return given;
+  throw Error(cat("-s gives input '", input.name, "' the shape [", join(dims_of(given), ","),
+                  "], but the model fixes it as [", join(stored, ","), "]"));
+}
+
 class Importer {
  public:
-  explicit Importer(std::string_view bytes) : file_(bytes), translation_(file_) {}
+  Importer(std::string_view bytes, const ImportOptions& options)
+      : options_(&options), file_(bytes, options.subgraph), translation_(file_) {}
 
   Model run() && {
     std::vector<Port> inputs;
-    for (const int index : to_vector(file_.graph().inputs())) inputs.push_back(add_input(index));
+    const std::vector<int> indices = to_vector(file_.graph().inputs());
+    std::vector<std::string> names;
+    names.reserve(indices.size());
+    for (const int index : indices) names.push_back(file_.tensor(index).name);
+    const std::vector<std::optional<Shape>> shapes = options_->shapes_for(names);
+    for (const int index : indices) inputs.push_back(add_input(index, shapes[inputs.size()]));
     if (const auto* operators = file_.graph().operators()) {
       for (int position = 0; const wire::Operator* op : *operators) add_operator(*op, position++);
     }
@@ -73,12 +94,12 @@ class Importer {
   }
 
  private:
-  Port add_input(int index) {
+  Port add_input(int index, const std::optional<Shape>& given) {
     FileTensor declared = file_.tensor(index);
     translation_.claim(index);
     try {
       ModelTensor input = element_and_scale(declared);
-      input.info.shape = input_shape(declared);
+      input.info.shape = given ? given_shape(declared, *given) : input_shape(declared);
       input.name = translation_.builder.unique_name(declared.name.empty() ? "input" : declared.name);
       return {translation_.computed[index] = translation_.builder.add_tensor(std::move(input)),
               declared.name};
@@ -125,6 +146,7 @@ class Importer {
     }
   }
 
+  const ImportOptions* options_;
   File file_;
   Translation translation_;
   Report report_;
@@ -132,6 +154,8 @@ class Importer {
 
 }  // namespace
 
-Model import_model(std::string_view bytes) { return Importer(bytes).run(); }
+Model import_model(std::string_view bytes, const ImportOptions& options) {
+  return Importer(bytes, options).run();
+}
 
 }  // namespace ingot::tool::tflite

@@ -111,6 +111,13 @@ void softmax(Context& context) {
   context.emit(SoftmaxOptions{context.options<wire::Softmax>().beta()}, {context.input(0)});
 }
 
+void normalization(Context& context) {
+  const auto& stored = context.options<wire::Normalization>();
+  if (stored.radius() < 0) throw Refusal{"the radius must not be negative"};
+  const int size = 2 * std::min(stored.radius(), max_elements / 2) + 1;
+  context.emit(NormalizationOptions{size, stored.alpha(), stored.beta(), stored.bias()}, {context.input(0)});
+}
+
 void quantize(Context& context) {
   context.emit(ConvertOptions{element_and_scale(context.declared_output()).info.type}, {context.input(0)});
 }
@@ -208,6 +215,7 @@ constexpr Translator translators[] = {
     {"GELU", "gelu", gelu},
     {"HARD_SWISH", "swish", plain<HardSwish>},
     {"LEAKY_RELU", "relu", leaky_relu},
+    {"LOCAL_RESPONSE_NORMALIZATION", "norm", normalization},
     {"LOGISTIC", "sigmoid", plain<Sigmoid>},
     {"MAX_POOL_2D", "pool", pool<Pooling::max>},
     {"MEAN", "mean", mean},
@@ -222,6 +230,7 @@ constexpr Translator translators[] = {
     {"RELU_0_TO_1", "relu", plain<Relu0To1>},
     {"RELU_N1_TO_1", "relu", plain<ReluN1To1>},
     {"RESHAPE", "reshape", reshape},
+    {"RSQRT", "rsqrt", plain<Rsqrt>},
     {"SHAPE", "shape", fold_shape},
     {"SOFTMAX", "softmax", softmax},
     {"SPLIT", "split", split},

@@ -5,5 +5,6 @@ MEMORY {
 }
 REGION_ALIAS("VECTORS", FLASH);
 fpga_io = 0x40028000;
+uart0 = 0x40004000;
 
 INCLUDE sections.ld

@@ -5,5 +5,6 @@ MEMORY {
   RAM : ORIGIN = 0x21000000, LENGTH = 4M
 }
 fpga_io = 0x49302000;
+uart0 = 0x49303000;
 
 INCLUDE sections.ld

@@ -6,7 +6,15 @@
 
 namespace board {
 
-enum class Call : std::uint8_t { open = 0x01, print = 0x04, write = 0x05, read = 0x06, exit = 0x18 };
+enum class Call : std::uint8_t {
+  open = 0x01,
+  print = 0x04,
+  write = 0x05,
+  read = 0x06,
+  exit = 0x18,
+  elapsed = 0x30,
+  tick_rate = 0x31
+};
 
 inline std::uintptr_t semihost(Call call, std::uintptr_t argument) {
   register auto r0 asm("r0") = static_cast<std::uintptr_t>(call);
@@ -29,6 +37,17 @@ inline void log(const char* text) { semihost(Call::print, reinterpret_cast<std::
   constexpr std::uintptr_t run_time_error = 0x20023;
   for (;;) semihost(Call::exit, success ? application_exit : run_time_error);
 }
+
+// The host's time, in nanoseconds. On hardware, a cycle counter disturbs the program far less.
+struct HostClock {
+  static std::uint64_t now() {
+    std::uint64_t ticks = 0;
+    semihost(Call::elapsed, reinterpret_cast<std::uintptr_t>(&ticks));
+    const std::uint64_t hertz = semihost(Call::tick_rate, 0);
+    constexpr std::uint64_t second = 1'000'000'000;
+    return ticks / hertz * second + ticks % hertz * second / hertz;
+  }
+};
 
 // The host's standard input and output.
 class Console {

@@ -1,15 +1,11 @@
-// Each vertex's layers and tensors in full, for dot graphs and for the profiler's network details.
+// Makes a network's NetworkDetails. None of it is computed unless something asks for it.
 #pragma once
 
-#include "ingot/core/attributes.hpp"
+#include "ingot/graph/network_details.hpp"
 #include "ingot/runtime/network.hpp"
 
-namespace ingot::inline INGOT_ISA::detail {
-
-struct Describer {
-  void (*describe)(Inputs, Attributes&) = nullptr;
-  Clamp activation = Clamp::none;  // that the layer applies as an option of its own
-};
+namespace ingot::inline INGOT_ISA {
+namespace detail {
 
 template <class Layer>
 [[gnu::cold]] void describe_layer([[maybe_unused]] Inputs inputs, [[maybe_unused]] Attributes& attributes) {
@@ -33,26 +29,6 @@ struct DescriberTable;
 template <class Indices, class... Layers>
 struct DescriberTable<IndexedTypes<Indices, Layers...>> {
   static constexpr Describer of_node[sizeof...(Layers) + 1] = {describer_of<Layers>()..., {}};
-};
-
-// One node of a vertex.
-struct Part {
-  const char* label = "";
-  const char* type = "";
-  Inputs inputs{};
-  bool has_weights = false;
-  Describer describer{};
-};
-
-struct VertexDetails {
-  std::span<const Part> parts;  // the main one, then those that are fused with it
-  Inputs edges{};               // the tensor on each of the vertex's sources
-  std::span<const TensorInfo> outputs;
-};
-
-struct NetworkDetails {
-  NetworkInfo info;
-  std::span<const VertexDetails> vertices;
 };
 
 template <class S>
@@ -117,4 +93,10 @@ struct DetailsOfNetwork;
 template <class Model, class List, class... Policies>
 struct DetailsOfNetwork<Network<Model, List, Policies...>> : DetailsOf<Schedule<Model, List>> {};
 
-}  // namespace ingot::inline INGOT_ISA::detail
+}  // namespace detail
+
+// `Net` is a Network type. No instance is needed.
+template <class Net>
+inline constexpr const NetworkDetails& network_details = detail::DetailsOfNetwork<Net>::details;
+
+}  // namespace ingot::inline INGOT_ISA

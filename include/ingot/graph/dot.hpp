@@ -1,7 +1,7 @@
 // A network as a Graphviz graph, in the format of Arm NN's SerializeToDot.
 #pragma once
 
-#include "ingot/runtime/layer_details.hpp"
+#include "ingot/graph/network_details.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail {
@@ -59,12 +59,14 @@ class DotRecord final : public Attributes {
   out << "}\"];\n";
 }
 
-[[gnu::cold]] inline void write_dot(const NetworkDetails& network, const TextWriter& out) {
+}  // namespace detail
+
+[[gnu::cold]] inline void write_dot(const TextWriter& out, const NetworkDetails& network) {
   const std::span<const Vertex> vertices = network.info.vertices;
   out << "digraph Optimized {\n    node [shape=\"record\"];\n"
          "    edge [fontsize=8 fontcolor=\"blue\" fontname=\"arial-bold\"];\n";
   for (std::size_t i = 0; i < vertices.size(); ++i)
-    write_dot_node(vertices[i], network.vertices[i].parts, out);
+    detail::write_dot_node(vertices[i], network.vertices[i].parts, out);
   for (std::size_t i = 0; i < vertices.size(); ++i) {
     for (int edge = 0; const int source : vertices[i].sources) {
       out << "    " << vertices[static_cast<std::size_t>(source)].guid << " -> " << vertices[i].guid
@@ -72,14 +74,6 @@ class DotRecord final : public Attributes {
     }
   }
   out << "}\n";
-}
-
-}  // namespace detail
-
-// `Net` is a Network type. No instance is needed.
-template <class Net>
-void write_dot(const TextWriter& out) {
-  detail::write_dot(detail::DetailsOfNetwork<Net>::details, out);
 }
 
 }  // namespace ingot::inline INGOT_ISA

@@ -1,0 +1,87 @@
+// The timeline's messages, and the counter of the GUIDs that they use up.
+#pragma once
+
+#include "ingot/profiling/packet_writer.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+class MessageWriter : public PacketWriter {
+ public:
+  std::uint32_t thread_id = 0;
+
+  // The first of `count` new GUIDs.
+  Guid take(std::size_t count = 1) { return std::exchange(next_guid_, next_guid_ + count); }
+  [[nodiscard]] Guid next_guid() const { return next_guid_; }
+  void restart_guids(Guid first) { next_guid_ = first; }
+
+  // What a reader needs before any other message.
+  void introduce() {
+    packet(PacketKind::message_directory, write_directory);
+    for (const std::string_view text : wire::known_labels) label(text);
+    for (const wire::EventClass& known : {wire::start_of_life, wire::end_of_life}) {
+      const Guid name = label(known.name);
+      message(20).u32(Kind::event_class).u64(known.guid).u64(name);
+    }
+    end_messages();
+  }
+
+  void entity(Guid guid) { message(12).u32(Kind::entity).u64(guid); }
+
+  void link(Link kind, Guid head, Guid tail, Guid attribute) {
+    message(40).u32(Kind::relationship).u32(kind).u64(take()).u64(head).u64(tail).u64(attribute);
+  }
+
+  // A new entity. Takes two GUIDs.
+  Guid typed(Guid type) {
+    const Guid guid = take();
+    entity(guid);
+    link(Link::label, guid, type, wire::type);
+    return guid;
+  }
+
+  void value(Guid owner, std::string_view text, Guid attribute) {
+    link(Link::label, owner, label(text), attribute);
+  }
+
+  void mark(Guid owner, const wire::EventClass& event_class, std::uint64_t time) {
+    const Guid event = take();
+    message(24).u32(Kind::event).u64(time).u32(thread_id).u64(event);
+    link(Link::execution, owner, event, event_class.guid);
+  }
+
+ private:
+  using Kind = wire::MessageKind;
+
+  // A text that no packet would hold is cut, between two characters.
+  Guid label(std::string_view text) {
+    if (std::size_t room = max_body() - 20; text.size() > room) {
+      while (room > 0 && (static_cast<unsigned char>(text[room]) & 0xc0) == 0x80) --room;
+      text = {text.data(), room};
+    }
+    const Guid guid = static_guid(text);
+    message(12 + wire::string_bytes(text.size())).u32(Kind::label).u64(guid).string(text);
+    return guid;
+  }
+
+  static void write_directory(ByteCursor& out) {
+    static constexpr const char* declarations[][4] = {
+        {"declareLabel", "declare label", "ps", "guid,value"},
+        {"declareEntity", "declare entity", "p", "guid"},
+        {"declareEventClass", "declare event class", "pp", "guid,nameGuid"},
+        {"declareRelationship", "declare relationship", "Ipppp",
+         "relationshipType,relationshipGuid,headGuid,tailGuid,attributeGuid"},
+        {"declareEvent", "declare event", "@tp", "timestamp,threadId,eventGuid"}};
+    constexpr std::uint8_t stream_version = 4;
+    out.put(stream_version).put(std::uint8_t{sizeof(Guid)}).put(std::uint8_t{sizeof thread_id});
+    out.u32(std::size(declarations));
+    for (int id = 0; const auto& declaration : declarations) {
+      out.u32(id++);
+      for (const char* text : declaration) out.string(text);
+    }
+    out.next -= 4;  // Arm NN leaves out the last string's NUL and padding
+  }
+
+  Guid next_guid_ = 0;
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail

@@ -1,0 +1,53 @@
+// What `ingot run`, or a runner from `ingot build`, is asked to do.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/tensor_files.hpp"
+#include "model/import_options.hpp"
+
+namespace ingot::tool {
+
+struct ProfilingOptions {
+  bool events = false;
+  bool details = false;
+  bool details_only = false;
+  bool external = false;
+  bool timeline = false;
+  fs::path outgoing;
+  fs::path incoming;
+  std::uint32_t counter_period_us = 0;
+};
+
+struct RunOptions {
+  fs::path model;
+  std::vector<std::string> backends;
+  std::vector<std::string> pins;
+  ImportOptions import;
+
+  std::vector<fs::path> input_files;
+  ReadOptions reading;
+  std::size_t iterations = 1;
+  std::size_t threads = 0;
+  double threshold_ms = 0;
+
+  std::vector<std::string> output_names;
+  std::vector<fs::path> output_files;
+  bool quiet = false;
+  bool dequantize = false;
+  std::size_t top_k = 0;
+  fs::path labels;
+
+  bool write_dot = false;
+  bool print_layers = false;
+  bool save_layers = false;
+  std::vector<fs::path> expected_files;
+  std::vector<std::string> other_backends;
+  ProfilingOptions profiling;
+
+  bool reuse_buffers = false;
+};
+
+}  // namespace ingot::tool

@@ -1,0 +1,24 @@
+// One run from its options to its last file, the same in the command and in a runner that it built.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "run/engine.hpp"
+#include "run/options.hpp"
+#include "run/placement.hpp"
+
+namespace ingot::tool {
+
+struct Runnable {
+  Ports ports;
+  Placement placement;
+  std::function<std::unique_ptr<Engine>(const Placement&)> make_engine;
+  bool is_emulated = false;
+};
+
+// Every file is checked before an engine is asked for anything, and none is written unless all went well.
+// An inference that is slower than the threshold is an Error, after the files are written.
+void run_session(const RunOptions& options, const Runnable& model);
+
+}  // namespace ingot::tool

@@ -1,0 +1,91 @@
+// The main function of a runner that `ingot build` writes.
+#include "run/standalone.hpp"
+
+#include "messages.hpp"
+#include "run/flags.hpp"
+#include "run/session.hpp"
+
+namespace ingot::tool {
+namespace {
+
+class LinkedEngine final : public Engine {
+ public:
+  LinkedEngine(const BuiltModel& model, const BuiltVariant& variant)
+      : Engine(model.name, model.ports), variant_(&variant) {}
+
+ private:
+  std::string ask_description() override { return ask("describe", 0, " "); }
+  std::string ask_run(std::size_t count, std::string_view request, bool /*observed*/) override {
+    return ask("run", count, request);
+  }
+
+  [[nodiscard]] std::string ask(std::string_view mode, std::size_t amount, std::string_view request) const {
+    char* data = nullptr;
+    std::size_t size = 0;
+    std::FILE* input = fmemopen(const_cast<char*>(request.data()), request.size(), "r");
+    std::FILE* output = open_memstream(&data, &size);
+    const Status status = input == nullptr || output == nullptr
+                              ? "there is not enough memory"
+                              : variant_->answer(mode, static_cast<long long>(amount), input, output);
+    for (std::FILE* stream : {input, output}) {
+      if (stream != nullptr) std::fclose(stream);
+    }
+    const std::unique_ptr<char, void (*)(void*)> reply(data, std::free);
+    if (!status.ok())
+      throw Error(cat(status.subject(), *status.subject() == '\0' ? "" : ": ", status.reason()));
+    return {reply.get(), size};
+  }
+
+  const BuiltVariant* variant_;
+};
+
+std::unique_ptr<Engine> engine_for(const BuiltModel& model, const Placement& placement) {
+  std::vector<std::string> choices;
+  for (const BuiltVariant& variant : model.variants) {
+    if (variant.placement.spelled() == placement.spelled())
+      return std::make_unique<LinkedEngine>(model, variant);
+    if (!variant.placement.unfused) choices.push_back(variant.placement.flags());
+  }
+  throw Error(
+      cat("this runner cannot run ", placement.flags(), ": `ingot build` made it for ", join(choices, ", ")));
+}
+
+// A script may name the model, its subgraph and its shapes. They must be those that are built in.
+void check_same_model(const BuiltModel& model, const RunOptions& options, bool names_subgraph) {
+  if (!options.model.empty() && file_checksum(read_file(options.model)) != model.checksum)
+    throw Error(cat(options.model.string(), ": this runner was built from another file, ", model.name));
+  if (names_subgraph && options.import.subgraph != model.subgraph)
+    throw Error(cat("-x: this runner was built for subgraph ", model.subgraph));
+  const auto shapes = options.import.shapes_for(names_of(model.ports.inputs));
+  for (std::size_t i = 0; const PortInfo& port : model.ports.inputs) {
+    if (shapes[i++].value_or(port.info.shape) != port.info.shape)
+      throw Error(cat("-s: this runner was built with ", port.subject(), " as ", describe(port.info)));
+  }
+}
+
+void run(int argc, char** argv) {
+  const BuiltModel model = built_model();
+  CLI::App app(
+      cat("Runs ", model.name, ", which is built in. MODEL is optional, and is checked against it."));
+  RunOptions options;
+  add_run_flags(app, options);
+  if (!parse_command_line(app, argc, argv)) return;
+  check_run_flags(app, options);
+  check_same_model(model, options, app.count("-x") > 0);
+  if (options.model.empty()) options.model = model.name;  // for -v
+
+  Placement placement = model.variants.front().placement;
+  if (const Placement asked = placement_of(options.backends, options.pins); !options.backends.empty())
+    placement = asked.backends == placement.backends && asked.pins.empty() ? placement : asked;
+  else if (!asked.pins.empty())
+    placement.pins = asked.pins;
+  run_session(options,
+              {model.ports, placement, [&](const Placement& wanted) { return engine_for(model, wanted); }});
+}
+
+}  // namespace
+}  // namespace ingot::tool
+
+int main(int argc, char** argv) {
+  return ingot::tool::exit_status_of([&] { ingot::tool::run(argc, argv); });
+}

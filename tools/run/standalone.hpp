@@ -1,0 +1,36 @@
+// Between a runner that `ingot build` writes and its model, which are compiled apart.
+#pragma once
+
+#include <cstdio>
+#include <string_view>
+
+#include "ingot/core/status.hpp"
+#include "io/tensor_data.hpp"
+#include "run/placement.hpp"
+
+namespace ingot::tool {
+
+struct BuiltVariant {
+  Placement placement;
+  Status (*answer)(std::string_view mode, long long amount, std::FILE* input, std::FILE* output);
+};
+
+struct BuiltModel {
+  std::string name;
+  std::string checksum;  // of its file
+  std::uint32_t subgraph = 0;
+  Ports ports;
+  std::vector<BuiltVariant> variants;  // the default first
+};
+
+// The generated source defines it.
+BuiltModel built_model();
+
+// It must give the same on every processor. It tells files apart; it does not resist forgery.
+inline std::string file_checksum(std::string_view bytes) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return std::to_string(hash);
+}
+
+}  // namespace ingot::tool
