@@ -3,11 +3,9 @@
 #include <benchmark/benchmark.h>
 
 #include <Eigen/Core>
-#include <algorithm>
 #include <ingot/ingot.hpp>
 #include <memory>
 #include <random>
-#include <vector>
 
 namespace {
 
@@ -17,39 +15,47 @@ void report(benchmark::State& state, std::int64_t macs) {
   state.counters["GMAC"] = {static_cast<double>(macs) / 1e9, benchmark::Counter::kIsIterationInvariantRate};
 }
 
-template <class T>
-void fill_with_noise(std::span<T> values) {
+// As a tensor is in an arena.
+template <TensorInfo Info>
+struct alignas(tensor_alignment) Aligned {
+  Storage<Info.type> values[Info.shape.elements()];
+};
+
+template <TensorInfo Info>
+auto noise() {
+  auto tensor = std::make_unique<Aligned<Info>>();
   std::minstd_rand random;  // every run times the same values
-  std::ranges::generate(values, [&] { return static_cast<T>(static_cast<int>(random() % 255) - 127); });
+  for (auto& value : tensor->values)
+    value = static_cast<Storage<Info.type>>(static_cast<int>(random() % 255) - 127);
+  return tensor;
 }
 
 template <class InputTensor, class Layer>
 void run_layer(benchmark::State& state) {
-  struct Model : Sequential<InputTensor, Named<"y", Layer>> {};
-  constexpr Parameters constants = Layer::options.parameters(InputTensor::info);
-  std::vector<Storage<constants.tensors[0].type>> weights(
-      static_cast<std::size_t>(constants.tensors[0].shape.elements()));
-  std::vector<Storage<constants.tensors[1].type>> bias(
-      static_cast<std::size_t>(constants.tensors[1].shape.elements()));
-  fill_with_noise(std::span(weights));
+  using Work = SingleWorkload<CpuAcc, Layer, InputTensor>;
+  const auto input = noise<Work::template input_info<0>>();
+  const auto weights = noise<Work::template input_info<1>>();
+  const auto bias = std::make_unique<Aligned<Work::template input_info<2>>>();
+  const auto output = std::make_unique<Aligned<Work::template output_info<0>>>();
   const auto scale = [](float value) {
     return Quantization{is_quantized(InputTensor::info.type) ? value : 0};
   };
   const Numbers numbers[] = {{"input", scale(1)},
-                             {"y.weights", {weights.data(), weights.size()}, scale(0.001F)},
-                             {"y.bias", Values(bias.data(), bias.size())},
-                             {"y", scale(1)}};
+                             {"weights", weights->values, scale(0.001F)},
+                             {"bias", bias->values},
+                             {"output", scale(1)}};
 
-  const auto packed = std::make_unique<Weights<Model, Backends<CpuAcc>>>();
-  if (const Status status = packed->load(numbers); !status.ok()) return state.SkipWithError(status.reason());
-  const auto net = std::make_unique<Network<Model, Backends<CpuAcc>, Loadable, KeepInputs>>(*packed);
-  fill_with_noise<Storage<InputTensor::info.type>>(net->template input<0>());
+  const auto work = std::make_unique<Work>();
+  for (const Status status : {work->load(numbers), work->bind_input(input->values),
+                              work->bind_output(output->values), work->run()}) {
+    if (!status.ok()) return state.SkipWithError(status.reason());
+  }
   for ([[maybe_unused]] auto round : state) {
-    net->run();
+    benchmark::DoNotOptimize(work->run().ok());
     benchmark::ClobberMemory();
   }
-  report(state, net->steps()[0].macs);
-  state.SetLabel(net->steps()[0].kernel);
+  report(state, Work::step().macs);
+  state.SetLabel(Work::step().kernel);
 }
 
 template <class T, int Rows, int Depth, int Units>

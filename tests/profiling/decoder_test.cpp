@@ -36,7 +36,8 @@ Capture older_capture() {
         if (kind == "entity") capture.add_entity(n[0]);
         if (kind == "event_class") capture.add_event_class(n[0]);
         if (kind == "event") capture.add_event(n[0], n[1], n[2]);
-        if (kind == "relationship") capture.add_relationship(static_cast<Link>(n[0]), n[1], n[2], n[3]);
+        if (kind == "relationship")
+          capture.add_relationship(static_cast<Relationship>(n[0]), n[1], n[2], n[3]);
       });
   return capture;
 }

@@ -3,6 +3,7 @@
 
 #include <doctest/doctest.h>
 
+#include <ingot/ingot.hpp>
 #include <ingot/profiling.hpp>
 #include <ingot/profiling/capture_reports.hpp>
 #include <ingot/profiling/decoder.hpp>

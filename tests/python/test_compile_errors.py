@@ -49,6 +49,12 @@ MISTAKES = [
         "Idle",
         "node `conv` (Conv2d): no backend takes it; Idle: it has no kernel for this layer",
     ),
+    (
+        "Idle, CpuRef",
+        'CpuRef, Pin<"sum", Idle>',
+        "node `sum` (Add): the backend that it is pinned to does not",
+    ),
+    ("Idle, CpuRef", "Undefined", "the list holds no backend that is defined"),
     ("{1, 2, 3, 4}", "{1, 2, 3}", "constant `w`: the number of its values does not match its shape"),
     (', {"q", {.scale = 0.5F}}', "", "node `q` (Quantize): the weight source has no scale for it"),
     ("1, 4, 4, 2>>,", "1, 0, 4, 2>>,", "input `image`: a tensor needs"),

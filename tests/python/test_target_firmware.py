@@ -1,5 +1,6 @@
 """examples/firmware, built and run as its README says."""
 
+import json
 import re
 import subprocess
 
@@ -22,18 +23,32 @@ FORBIDDEN = re.compile(
         ("cortex-m55", "mps3-an547", "helium"),
     ],
 )
-def test_the_firmware_classifies_without_heap_exceptions_or_rtti(cpu, board, kernels, tmp_path):
+def test_the_firmware_classifies_without_heap_exceptions_or_rtti(ingot, cpu, board, kernels, tmp_path):
     require(cpu)
     options = [f"-DCPU={cpu}", f"-DINGOT_COMMAND={BUILD}/ingot", "-DCMAKE_CXX_FLAGS=-Werror"]
     output_of("cmake", "-S", EXAMPLE, "-B", tmp_path, *options)
     output_of("cmake", "--build", tmp_path)
     image = tmp_path / "firmware.elf"
-    qemu = ["qemu-system-arm", "-M", board, "-display", "none", "-monitor", "none", "-serial", "none"]
-    qemu += ["-semihosting", "-kernel", image]
+    qemu = [
+        "qemu-system-arm",
+        "-M",
+        board,
+        "-display",
+        "none",
+        "-monitor",
+        "none",
+    ]
+    qemu += ["-serial", f"file:{tmp_path}/capture.bin", "-semihosting", "-kernel", image]
 
     for digit in "247":
         answer = output_of(*qemu, input=(DRAWINGS / f"{digit}.txt").read_text(), timeout=60)
         assert re.fullmatch(rf"{digit} \(probability \d+%, {kernels} kernels\)\n", answer)
+    decoded = ingot("timeline", tmp_path / "capture.bin", "--format", "json")
+    assert decoded.stderr == ""
+    layers = json.loads(decoded.stdout)["ArmNN"]
+    assert (next(iter(layers)), layers["conv1_4"]["backendId"]) == ("image_0", "CpuAcc")
+    assert layers["conv1_4"]["raw"][0] > 0
+
     short = subprocess.run(qemu, input=b"#", capture_output=True, timeout=60, check=False)
     assert (short.returncode, short.stdout) == (1, b"")
 

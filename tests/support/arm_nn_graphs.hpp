@@ -22,7 +22,7 @@ struct Multilayer : Graph<
     Labelled<"output", Output<"softmax">>> {
   static constexpr float w[9] = {1, -2, 3, -4, 5, -6, 7, -8, 9};
   static constexpr float b[1] = {1};
-  static constexpr float m[12] = {0.1F, 0, 0, 0, 0, 0.1F, 0, 0, 0, 0, 0.1F, 0};
+  static constexpr float m[12] = {0.01F, 0, 0, 0, 0, 0.02F, 0, 0, 0, 0, 0.03F, 0};
   static constexpr Numbers numbers[] = {{"w", w}, {"b", b}, {"m", m}};
 };
 // clang-format on

@@ -81,12 +81,12 @@ class Capture {
   }
 
   // The older dialect gives no `attribute`: a second relationship then labels the first.
-  void add_relationship(Link kind, Guid guid, Guid head, Guid tail, Guid attribute = 0) {
+  void add_relationship(Relationship kind, Guid guid, Guid head, Guid tail, Guid attribute = 0) {
     if (attribute == 0) plain_links_[guid] = {kind, head, tail};
-    const bool known = kind == Link::label       ? add_label_link(head, tail, attribute)
-                       : kind == Link::retention ? retain(guid, head, tail, attribute)
-                       : kind == Link::execution ? attach_event(head, tail, attribute)
-                                                 : classify(head, tail);
+    const bool known = kind == Relationship::label       ? add_label_link(head, tail, attribute)
+                       : kind == Relationship::retention ? retain(guid, head, tail, attribute)
+                       : kind == Relationship::execution ? attach_event(head, tail, attribute)
+                                                         : classify(head, tail);
     if (!known) ++loose_links;
   }
 
@@ -117,7 +117,7 @@ class Capture {
 
  private:
   struct PlainLink {
-    Link kind;
+    Relationship kind;
     Guid head;
     Guid tail;
   };
@@ -153,8 +153,9 @@ class Capture {
     const PlainLink& link = found->second;
     Entity* owner = entity(link.head);
     if (owner == nullptr) return true;
-    if (link.kind == Link::label) owner->attributes[text_of(label)] = text_of(link.tail);
-    if (link.kind == Link::retention && text_of(label) == "connection" && find(link.tail) != nullptr) {
+    if (link.kind == Relationship::label) owner->attributes[text_of(label)] = text_of(link.tail);
+    if (link.kind == Relationship::retention && text_of(label) == "connection" &&
+        find(link.tail) != nullptr) {
       const auto child = std::find(owner->children.begin(), owner->children.end(), entity_at_[link.tail]);
       if (child != owner->children.end()) owner->children.erase(child);
       owner->connections.push_back({head, entity_at_[link.tail]});

@@ -92,7 +92,8 @@ class CaptureDecoder final : public PacketHandler {
   bool read_packet(detail::ByteReader& file) {
     const std::uint64_t start = file.at;
     const auto rest = file.bytes.subspan(static_cast<std::size_t>(start));
-    if (std::ranges::all_of(rest, [](std::byte byte) { return byte == std::byte{}; })) {
+    if (rest.size() >= header_bytes &&
+        std::ranges::all_of(rest, [](std::byte byte) { return byte == std::byte{}; })) {
       flaw("the capture ends at byte ", start, ": only zeros follow");
       return false;
     }
@@ -210,8 +211,8 @@ class CaptureDecoder final : public PacketHandler {
   bool read_relationship(detail::ByteReader& body) {
     const std::uint64_t kind = body.u32();
     const Guid guids[] = {body.u64(), body.u64(), body.u64(), links_have_attributes_ ? body.u64() : 0};
-    if (body.overrun || kind > static_cast<unsigned>(Link::label)) return false;
-    capture.add_relationship(static_cast<Link>(kind), guids[0], guids[1], guids[2], guids[3]);
+    if (body.overrun || kind > static_cast<unsigned>(Relationship::label)) return false;
+    capture.add_relationship(static_cast<Relationship>(kind), guids[0], guids[1], guids[2], guids[3]);
     return true;
   }
 

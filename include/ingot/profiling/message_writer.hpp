@@ -27,7 +27,7 @@ class MessageWriter : public PacketWriter {
 
   void entity(Guid guid) { message(12).u32(Kind::entity).u64(guid); }
 
-  void link(Link kind, Guid head, Guid tail, Guid attribute) {
+  void link(Relationship kind, Guid head, Guid tail, Guid attribute) {
     message(40).u32(Kind::relationship).u32(kind).u64(take()).u64(head).u64(tail).u64(attribute);
   }
 
@@ -35,18 +35,18 @@ class MessageWriter : public PacketWriter {
   Guid typed(Guid type) {
     const Guid guid = take();
     entity(guid);
-    link(Link::label, guid, type, wire::type);
+    link(Relationship::label, guid, type, wire::type);
     return guid;
   }
 
   void value(Guid owner, std::string_view text, Guid attribute) {
-    link(Link::label, owner, label(text), attribute);
+    link(Relationship::label, owner, label(text), attribute);
   }
 
   void mark(Guid owner, const wire::EventClass& event_class, std::uint64_t time) {
     const Guid event = take();
     message(24).u32(Kind::event).u64(time).u32(thread_id).u64(event);
-    link(Link::execution, owner, event, event_class.guid);
+    link(Relationship::execution, owner, event, event_class.guid);
   }
 
  private:

@@ -48,7 +48,7 @@ class NetworkTimeline {
       }
     }
     inference_ = writer().typed(wire::inference);
-    writer().link(Link::retention, network_guid(), inference_, wire::execution_of);
+    writer().link(Relationship::retention, network_guid(), inference_, wire::execution_of);
     mark(inference_, wire::start_of_life);
     execute_copies(network_->inputs().size());
     next_step_ = first_step_;
@@ -123,11 +123,11 @@ class NetworkTimeline {
       const Guid layer = guid_of(vertex);
       writer().entity(layer);
       writer().value(layer, vertex.name[0] == '\0' ? "<Unnamed>" : vertex.name, wire::name);
-      writer().link(Link::label, layer, wire::layer, wire::type);
-      writer().link(Link::retention, network, layer, wire::child);
+      writer().link(Relationship::label, layer, wire::layer, wire::type);
+      writer().link(Relationship::retention, network, layer, wire::child);
       for (const int source : vertex.sources)
-        writer().link(Link::retention, guid_of(network_->vertices[static_cast<std::size_t>(source)]), layer,
-                      wire::connection);
+        writer().link(Relationship::retention, guid_of(network_->vertices[static_cast<std::size_t>(source)]),
+                      layer, wire::connection);
       if (&vertex >= steps.data() && &vertex < steps.data() + steps.size()) declare_workload(vertex);
     }
     writer().end_messages();
@@ -136,13 +136,13 @@ class NetworkTimeline {
   void declare_workload(const Vertex& vertex) {
     const Guid workload = writer().typed(wire::workload);
     writer().value(workload, vertex.backend, wire::backend_id);
-    writer().link(Link::retention, guid_of(vertex), workload, wire::child);
+    writer().link(Relationship::retention, guid_of(vertex), workload, wire::child);
   }
 
   void start_execution(Guid workload) {
     execution_ = writer().typed(wire::workload_execution);
-    writer().link(Link::retention, inference_, execution_, wire::child);
-    writer().link(Link::retention, workload, execution_, wire::execution_of);
+    writer().link(Relationship::retention, inference_, execution_, wire::child);
+    writer().link(Relationship::retention, workload, execution_, wire::execution_of);
     mark(execution_, wire::start_of_life);
   }
 

@@ -34,7 +34,7 @@ struct Packet {
   std::span<const std::byte> body{};
 };
 
-enum class Link : std::uint8_t { retention, execution, data, label };
+enum class Relationship : std::uint8_t { retention, execution, data, label };
 
 // libstdc++'s 64-bit hash of a string, MurmurHash64A, with the top bit set.
 constexpr Guid static_guid(std::string_view text) {

@@ -1,0 +1,106 @@
+"""PNG and JPEG inputs, and top-k."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from helpers import DIGITS, DRAWINGS
+from tflite_builder import Builder
+
+PIXELS = np.random.default_rng(1).integers(0, 256, (4, 6, 3), dtype=np.uint8)
+
+
+@pytest.fixture(scope="module")
+def fed(ingot, tmp_path_factory):
+    """What three inputs get from one image: float NHWC, int8 NHWC and float NCHW."""
+    folder = tmp_path_factory.mktemp("images")
+    b = Builder()
+    inputs = [
+        b.input([1, 4, 6, 3]),
+        b.input([1, 4, 6, 3], dtype="int8", scales=[1 / 64]),
+        b.input([1, 3, 4, 6]),
+    ]
+    model = b.write(folder, *inputs)
+
+    def feed(image, *flags, status=0):
+        outputs = [folder / f"{i}.npy" for i in range(3)]
+        files = ["-d", f"{image},{image},{image}", "-w", ",".join(map(str, outputs))]
+        result = ingot("run", model, "-N", *files, *flags, status=status)
+        return [np.load(path)[0] for path in outputs] if status == 0 else result.stderr
+
+    return feed
+
+
+def saved(path, pixels, **options):
+    Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def test_scaling_and_layouts(fed, tmp_path):
+    image = saved(tmp_path / "x.png", PIXELS)
+    real, quantized, planar = fed(image)
+    np.testing.assert_allclose(real, PIXELS / 255, atol=1e-7)
+    np.testing.assert_array_equal(quantized, PIXELS.astype(int) - 128)
+    np.testing.assert_array_equal(planar, real.transpose(2, 0, 1))
+
+    real, quantized, _ = fed(image, "--image-range", "-1,1", "--image-bgr")
+    np.testing.assert_allclose(real, PIXELS[..., ::-1] / 127.5 - 1, atol=1e-7)
+    np.testing.assert_array_equal(quantized, np.round(real * 64))
+
+    real = fed(image, "--image-mean", "100,110,120", "--image-std", 128)[0]
+    np.testing.assert_allclose(real, (PIXELS - np.array([100, 110, 120])) / 128, atol=1e-7)
+    assert "gives 2 values, but the input has 3 channels" in fed(image, "--image-mean", "1,2", status=1)
+
+
+def test_gray_transparent_and_jpeg_images(fed, tmp_path):
+    def pixels_of(image):
+        return fed(image, "--image-range", "0,255")[0]
+
+    np.testing.assert_array_equal(
+        pixels_of(saved(tmp_path / "g.png", PIXELS[..., 0])), PIXELS[..., [0, 0, 0]]
+    )
+    np.testing.assert_array_equal(pixels_of(saved(tmp_path / "a.png", PIXELS[..., [0, 1, 2, 0]])), PIXELS)
+    jpeg = saved(tmp_path / "x.JPG", PIXELS, subsampling=0, progressive=True)
+    np.testing.assert_allclose(pixels_of(jpeg), np.array(Image.open(jpeg)), atol=3)  # decoders round apart
+
+
+def test_an_image_of_another_size(fed, tmp_path):
+    framed = saved(tmp_path / "framed.png", np.pad(PIXELS, [(0, 0), (5, 5), (0, 0)]))
+    np.testing.assert_array_equal(fed(framed, "--image-fit", "crop", "--image-range", "0,255")[0], PIXELS)
+    assert "it has 16x4 pixels, and input 'input' takes 6x4" in fed(framed, "--image-fit", "exact", status=1)
+
+    ramp = np.broadcast_to(np.arange(240, dtype=np.uint8)[None, :, None], (33, 240, 3))
+    stretched = fed(saved(tmp_path / "ramp.png", ramp.copy()), "--image-range", "0,255")[0]
+    np.testing.assert_allclose(stretched[2, :, 1], np.arange(20, 240, 40), atol=2)
+
+
+@pytest.mark.parametrize("name", ["x.png", "x.jpeg"])
+def test_a_cut_image_is_refused(fed, tmp_path, name):
+    whole = saved(tmp_path / name, np.tile(PIXELS, (8, 8, 1))).read_bytes()
+    for length in (0, 3, 30, len(whole) // 2, len(whole) - 20):
+        (tmp_path / name).write_bytes(whole[:length])
+        assert name in fed(tmp_path / name, status=1)
+
+
+def test_an_input_that_is_no_image_refuses_one(ingot, tmp_path):
+    b = Builder()
+    model = b.write(tmp_path, b.input([1, 72], name="flat"))
+    assert "input 'flat' is float[1,72], not one image" in ingot.refusal(
+        "run", model, "-d", saved(tmp_path / "x.png", PIXELS)
+    )
+
+
+def test_top_k_with_labels(ingot, tmp_path):
+    drawing = saved(tmp_path / "7.png", (np.load(DRAWINGS / "7.npy")[0, ..., 0] * 255).astype(np.uint8))
+    labels = tmp_path / "labels.txt"
+    names = ["zero", "one", "two", "three", "four", "five", "six", "the seven", "eight", "nine"]
+    labels.write_bytes("\r\n".join([*names, "", ""]).encode("utf-8-sig"))
+    lines = ingot("run", DIGITS, "-d", drawing, "--labels", labels).stdout.splitlines()
+    assert (len(lines), lines[0]) == (6, "Identity:")
+    assert lines[1].split(maxsplit=1)[1] == "7  the seven"
+    assert lines[2].endswith("0  zero")
+    assert len(ingot("run", DIGITS, "-d", drawing, "--top-k", 99).stdout.splitlines()) == 11
+    labels.write_text("\n".join(names[1:]))
+    assert "9 labels, but output 'Identity' has 10 classes" in ingot.refusal(
+        "run", DIGITS, "--labels", labels
+    )
