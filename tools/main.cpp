@@ -43,6 +43,8 @@ void add_commands(CLI::App& app, Request& request) {
   add_placement(bench, request);
   add_list(bench, "-d,--input-tensor-data", request.input_files, "One file per input (default: seeded noise)")
       ->type_name("FILES");
+  bench.add_flag("-q,--quantize-input", request.reading.quantize,
+                 "The files of quantized inputs hold floats");
   bench.add_option("--threads", "Threads that one inference uses")->check(CLI::IsMember({"1"}));
   bench.add_option("--seconds", request.seconds, "How long to measure on the host (default: 1)")
       ->check(CLI::Range(0.001, 3600.0));

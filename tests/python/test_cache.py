@@ -39,13 +39,13 @@ def test_the_key_covers_the_model_the_backends_the_flags_and_the_compiler(fresh_
     assert compiles(fresh_ingot, model, CXXFLAGS="-O0 -DOTHER")
     assert compiles(fresh_ingot, model, CXX=wrapper(tmp_path, ""))
     assert compiles(fresh_ingot, model, CXX=wrapper(tmp_path, "# upgraded"))
-    assert fresh_ingot("run", constant_model(tmp_path, 2.0), **QUICK).stdout == "y: 2\n"
+    assert fresh_ingot("run", constant_model(tmp_path, 2.0), **QUICK).stdout == "y: 2.000000 \n"
 
 
 def test_runs_at_once_share_one_build(fresh_ingot, model, tmp_path):
     compiler = wrapper(tmp_path, f'[ "$1" = --version ] || echo build >> {tmp_path}/log')
     runs = [fresh_ingot.start("run", model, CXX=compiler, **QUICK) for _ in range(3)]
-    assert [run.communicate()[0] for run in runs] == ["y: 1\n"] * 3
+    assert [run.communicate()[0] for run in runs] == ["y: 1.000000 \n"] * 3
     assert (tmp_path / "log").read_text() == "build\n"
 
 
@@ -55,12 +55,12 @@ def test_a_killed_build_and_a_damaged_program_are_built_again(fresh_ingot, model
         time.sleep(0.01)
     os.killpg(run.pid, signal.SIGKILL)
     run.communicate()
-    assert fresh_ingot("run", model, **QUICK).stdout == "y: 1\n"
+    assert fresh_ingot("run", model, **QUICK).stdout == "y: 1.000000 \n"
     assert not list(fresh_ingot.cache.glob("*/build-*"))
 
     (program,) = fresh_ingot.cache.glob("*/program")
     program.write_bytes(program.read_bytes()[:1000])
-    assert fresh_ingot("run", model, **QUICK).stdout == "y: 1\n"
+    assert fresh_ingot("run", model, **QUICK).stdout == "y: 1.000000 \n"
 
 
 def test_what_stops_a_build_is_named(fresh_ingot, tmp_path):

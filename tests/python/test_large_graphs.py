@@ -39,7 +39,12 @@ def test_a_very_deep_int8_layer_is_packed_within_the_constexpr_limits(tmp_path):
     "graph", [deep_graph(nodes=1000, distinct=100), wide_graph(nodes=1000)], ids=["deep", "wide"]
 )
 def test_a_thousand_nodes(tmp_path, graph):
-    (tmp_path / "large.cpp").write_text(program(graph))
+    described = """
+        void draw(const TextWriter& out) { write_dot(out, network_details<decltype(net)>); }
+        struct Idle { static constexpr const char* name = "Idle"; };
+        static_assert(assignment<Model, Backends<Idle, CpuRef>>.diagnostics.size() == 1000);
+    """
+    (tmp_path / "large.cpp").write_text(program(graph) + described)
     compile_cpp(tmp_path / "large.cpp", "-O2", "-march=native")
     assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss < 2 * 1024 * 1024
     assert output_of(tmp_path / "large") == "1\n"

@@ -40,7 +40,9 @@ def test_a_runner_takes_runs_flags_and_needs_nothing(ingot, tmp_path, target, em
     Image.fromarray((np.load(SEVEN)[0, ..., 0] * 255).astype(np.uint8)).save(tmp_path / "7.jpg", quality=100)
     assert runner("-d", "7.jpg", "--top-k", 1).split()[-1] == "7"
     assert "No layer differs" in runner("-d", SEVEN, "-B", "CpuRef")
-    assert runner("-d", SEVEN, "-p", "-c", "CpuRef") == runner("-d", SEVEN, "-p")
+    assert runner("-d", SEVEN, "-p", "-c", "CpuRef,CpuAcc") == runner(
+        "-d", SEVEN, "-p", "-c", "GpuAcc,CpuAcc"
+    )
 
     profile = runner(
         "-N", "-I", 4, "-P", 2, "-e", "-v", "-a", "-g", "--timeline-profiling", "-j", "capture.bin"

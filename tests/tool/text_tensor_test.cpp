@@ -35,7 +35,7 @@ std::string refusal(const std::string& text, ElementType type = ElementType::flo
 TEST_CASE("scenario: tensor files, with any separators and line ends") {
   for (const std::string& text :
        {"1 -2 3 40"s, "1,-2:3\t40\n"s, "\xef\xbb\xbf"s + "1, -2,\r\n\r\n3, 40,\r\n", "\n\n1\r-2\r3\r40"s,
-        "+1 -2.0 .3e1 4.000000000000000000e+01"s, "1: -2: 3: 40"s,
+        "+1 -2.0 .3e1 4.000000000000000000e+01"s, "1: -2: 3: 40"s, "1;-2\n3;40"s, R"("1","-2","3","40")"s,
         "\xff\xfe"s + "1\0 \0-\0"s + "2\0\r\0\n\0"s + "3\0 \0"s + "4\0"s + "0\0"s, "Identity:0: 1 -2 3 40 "s,
         "7: 1 -2 3 40 "s}) {
     CAPTURE(text);
@@ -67,6 +67,8 @@ TEST_CASE(
         "x.txt:3: the file has 6 values, but input '7', float[4], needs 4");
   CHECK(refusal("") == "x.txt:1: the file has 0 values, but input '7', float[4], needs 4");
   CHECK(refusal("1\n2\n3x\n4") == "x.txt:3: '3x' is not a number; input '7' needs 4 numbers");
+  CHECK(refusal("n/a\n2\n3\n4").ends_with("needs 4 numbers"));
+  CHECK(refusal("1,,3,4").ends_with("an empty cell is the likely cause"));
   CHECK(refusal("1 2 3 0x10").starts_with("x.txt:1: '0x10' is not a number"));
   CHECK(refusal("1 2 3\n1e39") == "x.txt:2: '1e39' is out of range: input '7' takes Float32 values");
   CHECK(refusal("1 2 3 128", ElementType::qasymm_s8) ==
@@ -88,7 +90,7 @@ TEST_CASE("a decimal comma or a header row is named as the likely cause") {
     CHECK(refusal(text).find("decimal comma") != std::string::npos);
   }
   for (const char* text : {"a,b\n1,2\n3,4", "# saved today\n1 2 3 4", "0,1\n1.5,2\n3,4", "0,1,2,3\n5,6,7,8",
-                           "\"x\";\"y\"\n1;2\n3;4"}) {
+                           "\"x\";\"y\"\n1;2\n3;4", "Run 7\n1 2 3 4"}) {
     CAPTURE(text);
     CHECK(refusal(text).find("header row") != std::string::npos);
   }

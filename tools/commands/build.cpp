@@ -68,10 +68,13 @@ BuiltModel built_model() {
 
 // All but the model, as one object that every runner for this target shares.
 std::string front_end(const Toolchain& toolchain) {
+  // One unit compiles fastest. stb's headers would be read only once in it, without their definitions.
+  const std::string stb = "./io/stb.cpp";
   std::string source;
-  for (const std::string& unit : front_end_units()) source += cat("#include \"", unit, "\"\n");
-  return read_file(build_program(toolchain.for_front_end(), {{"front_end.cpp", source}}, {"front_end.cpp"},
-                                 "the runner's command line"));
+  for (const std::string& unit : front_end_units())
+    source += unit == stb ? "" : cat("#include \"", unit, "\"\n");
+  return read_file(build_program(toolchain.for_front_end(), {{"front_end.cpp", source}},
+                                 {"front_end.cpp", stb}, "the runner's command line"));
 }
 
 // The runner cannot run here, so its verdict is read from its file. No name holds this control character.

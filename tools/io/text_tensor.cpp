@@ -39,6 +39,8 @@ struct Number {
 };
 
 std::optional<Number> to_number(std::string_view token, bool single) {
+  if (token.size() > 2 && token.starts_with('"') && token.ends_with('"'))
+    token = token.substr(1, token.size() - 2);
   const std::string copy(token);
   if (copy.find_first_of("xX(\v\f") != none) return std::nullopt;  // strtod takes more than people mean
   char* end = nullptr;
@@ -60,6 +62,13 @@ std::size_t count_tokens(std::string_view text) {
   std::size_t count = 0;
   while (!take_token(text).empty()) ++count;
   return count;
+}
+
+bool is_mostly_words(std::string_view line) {
+  int excess = 0;
+  for (std::string_view word; !(word = take_token(line, " \t,:;\"[]")).empty();)
+    excess += to_number(word, false) ? -1 : 1;
+  return excess >= 0;
 }
 
 // No point anywhere, and no field with more than one comma, as in "0,5 1,25" or "0,5;1,25".
@@ -84,6 +93,8 @@ class Parser {
       throw Error(cat(path_->string(), ": it is not a text, .npy, PNG or JPEG file"));
     body_ = std::string_view(text_).substr(std::min(text_.find_first_not_of(" \t\n"), text_.size()));
     skip_prefix();
+    // Beside commas, a semicolon would mean that those are decimal ones.
+    if (body_.find(',') == none) std::ranges::replace(text_, ';', ' ');
     TensorData data{wanted_.type};
     std::string_view last = body_.substr(0, 0);
     std::string_view rest = body_;
@@ -109,7 +120,7 @@ class Parser {
 
   // -w writes "name, Type : " before the values, and older ExecuteNetworks "name: ".
   void skip_prefix() {
-    std::string_view line = first_line();
+    const std::string_view line = first_line();
     const std::size_t colon = line.rfind(": ");
     if (colon == none) return;
     const std::string_view prefix = line.substr(0, colon);
@@ -156,14 +167,12 @@ class Parser {
 
   [[noreturn]] void fail_token(std::string_view token) const {
     const std::string_view line = first_line();
-    std::string_view words = line;
-    const bool is_header = token.data() < line.data() + line.size() &&
-                           count_tokens(body_) > count_tokens(line) &&
-                           !to_number(take_token(words, " \t,:;\""), false);
+    const bool is_header = token.data() < line.data() + line.size() && is_mostly_words(line) &&
+                           count_tokens(body_) > count_tokens(line) && !is_whole(count_tokens(body_));
     const bool has_other_marks = token.find_first_of(";\"[]") != none;
     fail(token, shown(token), " is not a number; ", port_->subject(), " needs ",
          counted(port_->elements(), "number"),
-         is_header && !line.starts_with('[')            ? header_row
+         is_header                                      ? header_row
          : has_other_marks && has_decimal_commas(body_) ? decimal_comma
          : has_other_marks ? ", with only spaces, tabs, commas, colons or new lines between them"
                            : "");
@@ -177,7 +186,8 @@ class Parser {
                             ? decimal_comma
                         : in_first_line < count && is_whole(count - in_first_line) ? header_row
                         : too_many && has_decimal_commas(body_)                    ? decimal_comma
-                                                                                   : "";
+                        : !too_many && body_.find(",,") != none ? "; an empty cell is the likely cause"
+                                                                : "";
     fail(at, "the file has ", counted(count, "value"), ", but ", port_->subject(), ", ",
          describe(port_->info), ", needs ", wanted_.steps ? "a multiple of " : "", port_->elements(), cause);
   }

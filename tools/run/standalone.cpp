@@ -39,15 +39,26 @@ class LinkedEngine final : public Engine {
   const BuiltVariant* variant_;
 };
 
-std::unique_ptr<Engine> engine_for(const BuiltModel& model, const Placement& placement) {
+// Two lists give the same result if every layer is taken before they part.
+bool serves(Engine& engine, const Placement& built, const Placement& wanted) {
+  const auto shared_end = std::ranges::mismatch(built.backends, wanted.backends).in1;
+  if (shared_end == built.backends.begin()) return false;
+  return std::ranges::none_of(engine.description().fallbacks, [&](const Fallback& refusal) {
+    return refusal.backend == *std::prev(shared_end);
+  });
+}
+
+std::unique_ptr<Engine> engine_for(const BuiltModel& model, const Placement& wanted) {
   std::vector<std::string> choices;
   for (const BuiltVariant& variant : model.variants) {
-    if (variant.placement.spelled() == placement.spelled())
-      return std::make_unique<LinkedEngine>(model, variant);
-    if (!variant.placement.unfused) choices.push_back(variant.placement.flags());
+    const Placement& built = variant.placement;
+    if (built.unfused != wanted.unfused) continue;
+    auto engine = std::make_unique<LinkedEngine>(model, variant);
+    if (built.pins == wanted.pins && serves(*engine, built, wanted)) return engine;
+    choices.push_back(built.flags());
   }
   throw Error(
-      cat("this runner cannot run ", placement.flags(), ": `ingot build` made it for ", join(choices, ", ")));
+      cat("this runner cannot run ", wanted.flags(), ": `ingot build` made it for ", join(choices, ", ")));
 }
 
 // A script may name the model, its subgraph and its shapes. They must be those that are built in.
