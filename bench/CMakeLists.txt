@@ -4,7 +4,8 @@ add_custom_command(OUTPUT bench_model.hpp COMMAND ingot_command compile ${INGOT_
 add_executable(profiling_bench profiling.cpp bench_model.hpp)
 target_include_directories(profiling_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(profiling_bench PRIVATE ${INGOT_NATIVE_FLAG})
-target_link_libraries(profiling_bench PRIVATE ingot::ingot ingot_warnings)
+find_package(Threads REQUIRED)
+target_link_libraries(profiling_bench PRIVATE ingot::ingot ingot_warnings Threads::Threads)
 
 find_package(benchmark QUIET)
 find_package(Eigen3 QUIET NO_MODULE)

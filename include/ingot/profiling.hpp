@@ -1,5 +1,5 @@
 // The profiling hooks. Like the engine they use no heap, so they suit firmware. On a host, see also
-// profiling/posix.hpp for a clock and a file, and profiling/decoder.hpp for reading captures.
+// profiling/posix.hpp for a clock, file_sink.hpp, and decoder.hpp for reading captures.
 #pragma once
 
 #include "ingot/profiling/layer_timer.hpp"

@@ -1,4 +1,5 @@
 // The timeline writer, against Arm NN's captures and its file-only test.
+#include <ingot/profiling/file_sink.hpp>
 #include <ingot/profiling/posix.hpp>
 
 #include "profiling/recording.hpp"
@@ -115,11 +116,11 @@ TEST_CASE("scenario: the capture file is complete once profiling is closed, and 
       profiler.open({.outgoing = file, .process_id = this_process_id(), .thread_id = this_thread_id()}).ok());
   Traced<RsqrtGraph, Profiler<SteadyClock>> net;
   net.hook().attach(profiler);
-  for (int i = 0; i < 100; ++i) net.run();
+  for (int i = 0; i < 500; ++i) net.run();
   REQUIRE(profiler.close().ok());
   const Capture capture = decoded(contents_of(folder.path("capture.bin")));
   CHECK(capture.flaws.empty());
-  CHECK(count_of(capture, "inference") == 100);
+  CHECK(count_of(capture, "inference") == 500);
   CHECK(capture.events.back().thread == this_thread_id());
 }
 
@@ -133,7 +134,7 @@ TEST_CASE("a capture file that cannot be written is reported") {
   REQUIRE(profiler.open({.outgoing = full}).ok());
   Traced<RsqrtGraph> net;
   net.hook().attach(profiler);
-  for (int i = 0; i < 100; ++i) net.run();
+  for (int i = 0; i < 500; ++i) net.run();
   CHECK(profiler.dropped_packets() > 0);
   CHECK(std::string(profiler.close().reason()) == "the capture file cannot be written");
 }
@@ -163,6 +164,27 @@ TEST_CASE("a full sink drops whole packets, and they are counted") {
   CHECK(profiler.dropped_packets() == 6);
   CHECK(kept + profiler.dropped_packets() == all.count);
   CHECK(count_of(decoded(sink.bytes()), "inference") == 1);
+}
+
+TEST_CASE("a slow sink does not count as a step's time") {
+  struct SlowSink : StringSink {
+    FakeClock* clock = nullptr;
+    bool write(std::span<const std::byte> packet) {
+      clock->time += 1'000'000;
+      return StringSink::write(packet);
+    }
+  };
+  Profiler<FakeClock, 652> profiler;
+  SlowSink sink{{}, &profiler.clock()};
+  REQUIRE(profiler.open({.outgoing = sink}).ok());
+  Traced<TwentyRelus, decltype(profiler)> net;
+  net.hook().attach(profiler);
+  net.run();
+  const Capture capture = decoded(sink.bytes);
+  for (const Capture::Entity& entity : capture.entities) {
+    if (entity.attribute("type") == "workload_execution")
+      CHECK(capture.events[entity.events.at(1)].time - capture.events[entity.events.at(0)].time == 1000);
+  }
 }
 
 TEST_CASE("networks share a profiler, and declare themselves again after a reset of the GUIDs") {

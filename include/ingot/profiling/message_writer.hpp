@@ -25,10 +25,10 @@ class MessageWriter : public PacketWriter {
     end_messages();
   }
 
-  void entity(Guid guid) { message(12).u32(Kind::entity).u64(guid); }
+  void entity(Guid guid) { put_entity(message(entity_bytes), guid); }
 
   void link(Relationship kind, Guid head, Guid tail, Guid attribute) {
-    message(40).u32(Kind::relationship).u32(kind).u64(take()).u64(head).u64(tail).u64(attribute);
+    put_link(message(link_bytes), kind, take(), head, tail, attribute);
   }
 
   // A new entity. Takes two GUIDs.
@@ -45,12 +45,41 @@ class MessageWriter : public PacketWriter {
 
   void mark(Guid owner, const wire::EventClass& event_class, std::uint64_t time) {
     const Guid event = take();
-    message(24).u32(Kind::event).u64(time).u32(thread_id).u64(event);
+    put_event(message(event_bytes), event, time);
     link(Relationship::execution, owner, event, event_class.guid);
+  }
+
+  // One run of a workload. These are most of a capture, so they ask for room once where they can.
+  void execution(Guid inference, Guid workload, std::uint64_t start, std::uint64_t stop) {
+    const auto put_all = [&, own = take(8)](auto room) {
+      put_entity(room(entity_bytes), own);
+      put_link(room(link_bytes), Relationship::label, own + 1, own, wire::workload_execution, wire::type);
+      put_link(room(link_bytes), Relationship::retention, own + 2, inference, own, wire::child);
+      put_link(room(link_bytes), Relationship::retention, own + 3, workload, own, wire::execution_of);
+      put_event(room(event_bytes), own + 4, start);
+      put_link(room(link_bytes), Relationship::execution, own + 5, own, own + 4, wire::start_of_life.guid);
+      put_event(room(event_bytes), own + 6, stop);
+      put_link(room(link_bytes), Relationship::execution, own + 7, own, own + 6, wire::end_of_life.guid);
+    };
+    constexpr std::size_t bytes = entity_bytes + 5 * link_bytes + 2 * event_bytes;
+    if (!has_room(bytes)) return put_all([this](std::size_t size) { return message(size); });
+    std::byte* next = message(bytes).next;
+    put_all([&next](std::size_t size) { return ByteCursor{std::exchange(next, next + size)}; });
   }
 
  private:
   using Kind = wire::MessageKind;
+  static constexpr std::size_t entity_bytes = 12;
+  static constexpr std::size_t link_bytes = 40;
+  static constexpr std::size_t event_bytes = 24;
+
+  static void put_entity(ByteCursor out, Guid guid) { out.u32(Kind::entity).u64(guid); }
+  static void put_link(ByteCursor out, Relationship kind, Guid guid, Guid head, Guid tail, Guid attribute) {
+    out.u32(Kind::relationship).u32(kind).u64(guid).u64(head).u64(tail).u64(attribute);
+  }
+  void put_event(ByteCursor out, Guid guid, std::uint64_t time) const {
+    out.u32(Kind::event).u64(time).u32(thread_id).u64(guid);
+  }
 
   // A text that no packet would hold is cut, between two characters.
   Guid label(std::string_view text) {

@@ -44,10 +44,11 @@ class PacketWriter {
 
   [[nodiscard]] std::size_t max_body() const { return buffer_.size() - wire::header_bytes; }
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
+  [[nodiscard]] bool has_room(std::size_t size) const { return size <= max_body() - body_; }
 
   // Room for a timeline message. A packet that it does not fit is sent first.
   ByteCursor message(std::size_t size) {
-    if (size > max_body() - body_) end_messages();
+    if (!has_room(size)) end_messages();
     return {buffer_.data() + wire::header_bytes + std::exchange(body_, body_ + size)};
   }
 

@@ -49,29 +49,31 @@ class NetworkTimeline {
     }
     inference_ = writer().typed(wire::inference);
     writer().link(Relationship::retention, network_guid(), inference_, wire::execution_of);
-    mark(inference_, wire::start_of_life);
+    writer().mark(inference_, wire::start_of_life, now());
     execute_copies(network_->inputs().size());
     next_step_ = first_step_;
   }
 
-  // The GUIDs were taken in order, so a step's workload follows from the one before it.
-  [[gnu::noinline]] void before(const StepInfo& step) {
+  void before(const StepInfo& /*step*/) {
+    if (recording_) step_start_ = now();
+  }
+
+  // All of a step's messages come after it, so that a slow sink never counts as the step's time.
+  [[gnu::noinline]] void after(const StepInfo& step) {
     if (!is_recording()) return;
+    const std::uint64_t stop = now();
+    // The GUIDs were taken in order, so a step's workload follows from the one before it.
     const Guid workload =
         next_step_ + guids_before_workload(network_->steps()[static_cast<std::size_t>(step.index)]);
     next_step_ = workload + workload_guids;
-    start_execution(workload);
-  }
-
-  [[gnu::noinline]] void after(const StepInfo& /*step*/) {
-    if (is_recording()) mark(execution_, wire::end_of_life);
+    writer().execution(inference_, workload, step_start_, stop);
   }
 
   [[gnu::noinline]] void after_run() {
     if (profiler_ == nullptr) return;
     if (is_recording()) {
       execute_copies(network_->outputs().size());
-      mark(inference_, wire::end_of_life);
+      writer().mark(inference_, wire::end_of_life, now());
     }
     profiler_->counters_.add(Tally::inferences);
     profiler_->poll();
@@ -93,9 +95,7 @@ class NetworkTimeline {
     return first_layer_ + 2 * static_cast<Guid>(network_->guid_count);
   }
 
-  void mark(Guid owner, const wire::EventClass& event_class) {
-    writer().mark(owner, event_class, profiler_->clock_.now());
-  }
+  std::uint64_t now() { return profiler_->clock_.now(); }
 
   [[nodiscard]] std::uint32_t backend_count() const {
     std::uint32_t count = 0;
@@ -111,7 +111,7 @@ class NetworkTimeline {
     epoch_ = profiler_->epoch_;
     first_layer_ = writer().take(2 * static_cast<std::size_t>(network_->guid_count));
     const Guid network = writer().typed(wire::network);
-    mark(network, wire::start_of_life);
+    writer().mark(network, wire::start_of_life, now());
     const auto name_process = [&](std::string_view digits) {
       writer().value(network, digits, wire::process_id);
     };
@@ -139,17 +139,10 @@ class NetworkTimeline {
     writer().link(Relationship::retention, guid_of(vertex), workload, wire::child);
   }
 
-  void start_execution(Guid workload) {
-    execution_ = writer().typed(wire::workload_execution);
-    writer().link(Relationship::retention, inference_, execution_, wire::child);
-    writer().link(Relationship::retention, workload, execution_, wire::execution_of);
-    mark(execution_, wire::start_of_life);
-  }
-
   void execute_copies(std::size_t count) {
     for (; count > 0; --count, next_copy_ += workload_guids) {
-      start_execution(next_copy_);
-      mark(execution_, wire::end_of_life);
+      const std::uint64_t start = now();
+      writer().execution(inference_, next_copy_, start, now());
     }
   }
 
@@ -162,7 +155,7 @@ class NetworkTimeline {
   Guid next_step_ = 0;
   Guid next_copy_ = 0;
   Guid inference_ = 0;
-  Guid execution_ = 0;
+  std::uint64_t step_start_ = 0;
 };
 
 }  // namespace detail
