@@ -115,7 +115,9 @@ class Parser {
 
   template <class... Parts>
   [[noreturn]] void fail(std::string_view at, const Parts&... parts) const {
-    throw Error(cat(path_->string(), ":", 1 + std::count(text_.data(), at.data(), '\n'), ": ", parts...));
+    const std::ptrdiff_t offset = at.data() - text_.data();
+    throw Error(cat(path_->string(), ":", 1 + std::count(text_.begin(), text_.begin() + offset, '\n'), ": ",
+                    parts...));
   }
 
   // -w writes "name, Type : " before the values, and older ExecuteNetworks "name: ".

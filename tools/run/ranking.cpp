@@ -45,8 +45,8 @@ void Ranking::print(const PortInfo& port, const TensorData& data, std::ostream& 
       const double score = scores.at(first + index);
       return std::pair(std::isnan(score), std::isnan(score) ? 0 : -score);
     };
-    std::sort(order.begin(), order.end(),
-              [&](std::size_t a, std::size_t b) { return std::pair(key(a), a) < std::pair(key(b), b); });
+    std::ranges::sort(
+        order, [&](std::size_t a, std::size_t b) { return std::pair(key(a), a) < std::pair(key(b), b); });
     order.resize(std::min(count_, classes));
     for (const std::size_t index : order) {
       stream << "  " << std::to_string(scores.at(first + index)) << "  " << index;

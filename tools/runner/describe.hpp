@@ -10,7 +10,10 @@ namespace ingot::runner {
 struct Fields {
   TextWriter out;
 
-  void end() const { out << std::string_view("", 1); }
+  void end() const {
+    constexpr char nul = '\0';
+    out << std::string_view(&nul, 1);
+  }
 
   template <class... Values>
   void operator()(const Values&... values) const {

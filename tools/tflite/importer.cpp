@@ -82,6 +82,7 @@ class Importer {
     names.reserve(indices.size());
     for (const int index : indices) names.push_back(file_.tensor(index).name);
     const std::vector<std::optional<Shape>> shapes = options_->shapes_for(names);
+    inputs.reserve(indices.size());
     for (const int index : indices) inputs.push_back(add_input(index, shapes[inputs.size()]));
     if (const auto* operators = file_.graph().operators()) {
       for (int position = 0; const wire::Operator* op : *operators) add_operator(*op, position++);

@@ -32,11 +32,17 @@ constexpr std::size_t character_length(std::string_view text) {
   return overlong || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : length;
 }
 
+// Unlike `substr`, it brings no exception into firmware.
+constexpr std::string_view first_bytes(std::string_view text, std::size_t count) {
+  if (text.size() > count) text.remove_suffix(text.size() - count);
+  return text;
+}
+
 // Calls `visit` with each character. A byte that is no part of one becomes U+FFFD.
 constexpr void each_character(std::string_view text, auto visit) {
   while (!text.empty()) {
     const std::size_t length = character_length(text);
-    visit(length == 0 ? std::string_view("\xef\xbf\xbd") : std::string_view(text.data(), length));
+    visit(length == 0 ? std::string_view("\xef\xbf\xbd") : first_bytes(text, length));
     text.remove_prefix(length == 0 ? 1 : length);
   }
 }

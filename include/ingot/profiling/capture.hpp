@@ -156,7 +156,7 @@ class Capture {
     if (link.kind == Relationship::label) owner->attributes[text_of(label)] = text_of(link.tail);
     if (link.kind == Relationship::retention && text_of(label) == "connection" &&
         find(link.tail) != nullptr) {
-      const auto child = std::find(owner->children.begin(), owner->children.end(), entity_at_[link.tail]);
+      const auto child = std::ranges::find(owner->children, entity_at_[link.tail]);
       if (child != owner->children.end()) owner->children.erase(child);
       owner->connections.push_back({head, entity_at_[link.tail]});
     }

@@ -218,11 +218,10 @@ class CaptureDecoder final : public PacketHandler {
 
   // What shows that whole packets are missing.
   void note_gaps(std::size_t size) {
-    const auto last =
-        std::find_if(capture.entities.rbegin(), capture.entities.rend(),
-                     [](const Capture::Entity& entity) { return entity.attribute("type") == "inference"; });
-    if (capture.flaws.empty() && last != capture.entities.rend() &&
-        capture.event_of(*last, "end_of_life") == nullptr)
+    const Capture::Entity* last = nullptr;
+    for (const Capture::Entity& entity : capture.entities)
+      last = entity.attribute("type") == "inference" ? &entity : last;
+    if (capture.flaws.empty() && last != nullptr && capture.event_of(*last, "end_of_life") == nullptr)
       flaw("the capture is cut short: it ends at byte ", size, ", inside inference ", last->guid);
     if (capture.loose_links > 0)
       flaw(capture.loose_links,

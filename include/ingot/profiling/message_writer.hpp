@@ -85,7 +85,7 @@ class MessageWriter : public PacketWriter {
   Guid label(std::string_view text) {
     if (std::size_t room = max_body() - 20; text.size() > room) {
       while (room > 0 && (static_cast<unsigned char>(text[room]) & 0xc0) == 0x80) --room;
-      text = {text.data(), room};
+      text = first_bytes(text, room);
     }
     const Guid guid = static_guid(text);
     message(12 + wire::string_bytes(text.size())).u32(Kind::label).u64(guid).string(text);

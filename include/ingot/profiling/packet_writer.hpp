@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "ingot/core/text_writer.hpp"
 #include "ingot/profiling/sinks.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
@@ -84,8 +85,7 @@ class PacketWriter {
 
 // The first packet of a capture. Its texts name the protocol's dialect, so they are Arm NN's.
 inline void write_metadata(ByteCursor& out, std::uint32_t process_id, std::string_view process_name) {
-  const std::string_view texts[] = {
-      "ArmNN", "", "Armnn 22.0", {process_name.data(), process_name.size() < 60 ? process_name.size() : 60}};
+  const std::string_view texts[] = {"ArmNN", "", "Armnn 22.0", first_bytes(process_name, 60)};
   out.u32(wire::magic).u32(wire::version).u32(wire::max_packet_bytes).u32(process_id);
   std::size_t offset = 40;
   for (const std::string_view text : texts) out.u32(std::exchange(offset, offset + text.size() + 1));

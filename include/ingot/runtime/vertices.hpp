@@ -65,7 +65,7 @@ struct Vertices {
 
   // -1 for a vertex that is no step.
   static constexpr int step_of(int vertex) {
-    return vertex >= first_step && vertex < first_step + S::steps.count ? vertex - first_step : -1;
+    return vertex - first_step < S::steps.count ? max(vertex - first_step, -1) : -1;
   }
 
   // Calls `visit(source vertex, tensor)` for each edge into a vertex.
