@@ -7,6 +7,12 @@ target_compile_options(profiling_bench PRIVATE ${INGOT_NATIVE_FLAG})
 find_package(Threads REQUIRED)
 target_link_libraries(profiling_bench PRIVATE ingot::ingot ingot_warnings Threads::Threads)
 
+find_library(CLBLAST_LIBRARY clblast)
+if(INGOT_HAS_OPENCL AND CLBLAST_LIBRARY)
+  add_executable(gpu_bench gpu.cpp)
+  target_link_libraries(gpu_bench PRIVATE ingot::ingot ingot_warnings OpenCL::OpenCL ${CLBLAST_LIBRARY})
+endif()
+
 find_package(benchmark QUIET)
 find_package(Eigen3 QUIET NO_MODULE)
 if(NOT benchmark_FOUND OR NOT Eigen3_FOUND)

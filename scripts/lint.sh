@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-scripts/setup.sh lint
+scripts/setup.sh bench gpu lint
 python_packages 'ruff==0.17.*' 'mypy==2.5.*' numpy
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
@@ -20,7 +20,9 @@ tidy() { xargs -P "$jobs" -I {} clang-tidy-19 --quiet {} "$@" 2> >(grep -v 'warn
 # The build does not compile these, so its database has no flags for them.
 bare_metal=('examples/firmware/*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
 plugin=tools/runner/count_plugin.cpp
-sources '*.cpp' "${bare_metal[@]/#/:!}" ":!$plugin" | tidy -p "$build" --extra-arg=-Wno-unknown-warning-option
+# More seeds would only instantiate the same templates again.
+sources '*.cpp' "${bare_metal[@]/#/:!}" ":!$plugin" |
+  tidy -p "$build" --extra-arg=-Wno-unknown-warning-option --extra-arg=-DINGOT_SWEEP_SEEDS=2
 echo $plugin | tidy -- -std=c++20 -DPLUGIN_API=1
 
 cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)

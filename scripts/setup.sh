@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing. On other systems it says what to install.
 #
-#   scripts/setup.sh GROUP...    with groups among: command tests bench lint targets
+#   scripts/setup.sh GROUP...    with groups among: command tests bench gpu lint targets
 set -euo pipefail
 
 packages=()
@@ -11,6 +11,7 @@ for group in "$@"; do
       nlohmann-json3-dev libstb-dev) ;;
     tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz) ;;
     bench) packages+=(libbenchmark-dev libeigen3-dev python3-venv) ;;
+    gpu) packages+=(opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd oclgrind libclblast-dev clang-19) ;;
     lint) packages+=(git clang-19 clang-format-19 clang-tidy-19 shellcheck python3-venv
       gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
     targets) packages+=(clang-19 libclang-rt-19-dev libsimde-dev llvm-19 qemu-user qemu-system-arm

@@ -29,6 +29,24 @@ add_executable(tool_tests tool/session_test.cpp tool/text_tensor_test.cpp)
 target_link_libraries(tool_tests PRIVATE test_main ingot_tool)
 add_test(NAME tool_tests COMMAND tool_tests)
 
+# The kernel tests again, on GpuAcc. Their host code is not worth optimizing.
+if(INGOT_HAS_OPENCL)
+  add_executable(gpu_tests gpu/session_test.cpp kernels/fusion_test.cpp support/compare.cpp)
+  add_executable(gpu_sweeps EXCLUDE_FROM_ALL kernels/convolution_test.cpp kernels/depthwise_test.cpp
+    kernels/elementwise_test.cpp kernels/fusion_test.cpp kernels/reduction_test.cpp support/compare.cpp)
+  set_target_properties(gpu_sweeps PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  foreach(name gpu_tests gpu_sweeps)
+    target_compile_definitions(${name} PRIVATE INGOT_TEST_GPU)
+    target_compile_options(${name} PRIVATE -O0)
+    target_link_libraries(${name} PRIVATE test_main OpenCL::OpenCL)
+  endforeach()
+  add_test(NAME gpu_tests COMMAND gpu_tests)
+
+  # The command compiles it. Here it meets the warnings and the linters.
+  add_library(device_list OBJECT ${PROJECT_SOURCE_DIR}/tools/runner/devices.cpp)
+  target_link_libraries(device_list PRIVATE ingot::ingot ingot_warnings OpenCL::OpenCL)
+endif()
+
 ingot_add_test(allocation_test unit/allocation_test.cpp)
 target_include_directories(allocation_test PRIVATE ${PROJECT_BINARY_DIR}/examples)
 add_dependencies(allocation_test digits)

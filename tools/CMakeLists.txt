@@ -57,7 +57,7 @@ add_library(ingot_tool STATIC
   commands/bench.cpp commands/build.cpp commands/compile.cpp commands/inspect.cpp commands/load_model.cpp
   commands/run.cpp commands/step_table.cpp commands/timeline.cpp
   emit/header.cpp
-  host/build.cpp host/cache.cpp host/compiled_model.cpp host/process.cpp host/toolchain.cpp
+  host/build.cpp host/cache.cpp host/compiled_model.cpp host/opencl.cpp host/process.cpp host/toolchain.cpp
   io/files.cpp io/image.cpp io/npy.cpp io/stb.cpp io/tensor_files.cpp io/text_tensor.cpp
   model/builder.cpp model/spelling.cpp
   run/comparison.cpp run/description.cpp run/engine.cpp run/flags.cpp run/inputs.cpp run/layer_outputs.cpp

@@ -1,6 +1,7 @@
 // The command line of `ingot`.
 #include "commands/commands.hpp"
 #include "configuration.hpp"
+#include "host/opencl.hpp"
 #include "messages.hpp"
 #include "run/flags.hpp"
 #include "target/target.hpp"
@@ -50,6 +51,7 @@ void add_commands(CLI::App& app, Request& request) {
       ->check(CLI::Range(0.001, 3600.0));
   bench.add_flag("--layers", request.layers, "Also measure each step");
   bench.add_flag("--json", request.json, "Print one JSON object");
+  add_gpu_flags(bench, request.gpu);
 
   CLI::App& build =
       add_command(app, "build", "Write a static Linux program that runs a model, with run's flags", request,
@@ -67,6 +69,10 @@ void add_commands(CLI::App& app, Request& request) {
   add_placement(inspect, request);
   CLI::Option* json = inspect.add_flag("--json", request.json, "Print one JSON object");
   inspect.add_flag("--dot", request.dot, "Print the graph for Graphviz")->excludes(json);
+
+  app.add_subcommand("devices", "List the OpenCL devices that GpuAcc can use")->callback([] {
+    std::cout << list_gpu_devices();
+  });
 
   CLI::App& timeline =
       *app.add_subcommand("timeline", "Decode a profiling capture, of ingot's or of Arm NN's");

@@ -31,6 +31,12 @@ TEST_CASE_TEMPLATE("means", T, float, QAsymmS8) {
   check_against_reference<Single<T, Mean<{.axes = {1}}>, Shape{3, 1, 7}>>();
 }
 
+TEST_CASE("normalization across channels") {
+  check_against_reference<Single<float, Normalization<{.size = 5, .alpha = 0.3F}>, Shape{2, 3, 4, 7}>>();
+  check_against_reference<
+      Single<float, Normalization<{.size = 2, .k = 2, .channels_first = true}>, Shape{2, 5, 3}>>();
+}
+
 TEST_CASE_TEMPLATE("softmax", T, float, QAsymmS8) {
   check_against_reference<Single<T, Softmax<>, Shape{3, 1}>>();
   check_against_reference<Single<T, Softmax<{.beta = 30}>, Shape{2, 3, 16}>>();

@@ -56,6 +56,14 @@ def fresh_ingot(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def gpu(ingot):
+    listing = ingot("devices", status=None)
+    if listing.returncode != 0:
+        (pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip)(listing.stderr)
+    return listing.stdout
+
+
+@pytest.fixture(scope="session")
 def shared() -> Path:
     if not (SHARED / "models").is_dir():
         if os.environ.get("INGOT_REQUIRE_SHARED"):

@@ -38,7 +38,7 @@ def test_a_typical_call_with_names_that_order_the_files(ingot, two_by_two, tmp_p
     words = [
         "run",
         "-c",
-        "GpuAcc,CpuAcc",
+        "GpuFsa,CpuAcc",
         "-c",
         "CpuRef",
         "-m",
@@ -261,7 +261,7 @@ def flags_in(text):
 
 
 def test_the_docs_list_every_flag(ingot):
-    documented = flags_in((ROOT / "docs/command.md").read_text() + (ROOT / "docs/arm-nn.md").read_text())
+    documented = flags_in(" ".join(page.read_text() for page in (ROOT / "docs").glob("*.md")))
     assert flags_in(ingot("run", "--help").stdout) <= documented
 
 

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <cstdlib>
 #include <deque>
 #include <random>
 
@@ -198,7 +199,9 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
 
 void compare_runners(const GraphView& graph, std::initializer_list<Runner> runners) {
   INFO(describe(graph));
-  for (unsigned seed = 0; seed < 12; ++seed) {
+  const char* asked = std::getenv("INGOT_TEST_TRIALS");
+  const unsigned trials = asked == nullptr ? 12 : std::strtoul(asked, nullptr, 10);
+  for (unsigned seed = 0; seed < trials; ++seed) {
     CAPTURE(seed);
     const Trial trial(graph, static_cast<Mode>(seed % 4),
                       seed + 100 * static_cast<unsigned>(graph.tensors[0].bytes()));

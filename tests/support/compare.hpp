@@ -1,4 +1,5 @@
-// Checks CpuAcc against CpuRef on any graph, with seeded weights, scales and inputs.
+// Checks CpuAcc, or with INGOT_TEST_GPU GpuAcc, against CpuRef on any graph, with seeded weights, scales and
+// inputs.
 #pragma once
 
 #include <ingot/ingot.hpp>
@@ -7,6 +8,10 @@
 #include <vector>
 
 #include "support/guarded.hpp"
+
+#if defined(INGOT_TEST_GPU)
+#include "support/on_gpu.hpp"
+#endif
 
 namespace ingot::test {
 
@@ -36,16 +41,18 @@ using Runner = std::vector<Bytes> (*)(std::span<const Numbers>, const std::vecto
 // `runners` starts with the reference.
 void compare_runners(const detail::GraphView& graph, std::initializer_list<Runner> runners);
 
-template <class Model, class Backend>
+template <class Model, class Backend, auto... Options>
 std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<Bytes>& inputs) {
   using Net = Network<Model, Backends<Backend>, Loadable>;
   const auto weights = std::make_unique<Weights<Model, Backends<Backend>>>();
   if (!weights->load(numbers).ok()) return {};
   const auto net = std::make_unique<Net>(*weights);
+  const Status prepared = net->prepare(Options()...);
+  REQUIRE_MESSAGE(prepared.ok(), std::string(prepared.reason()));
   [&]<int... I>(std::integer_sequence<int, I...>) {
     (std::memcpy(net->template input<I>().data(), inputs[I].data(), inputs[I].size()), ...);
   }(std::make_integer_sequence<int, Net::input_count>{});
-  net->run();
+  if (!net->run().ok()) return {};
   return [&]<int... I>(std::integer_sequence<int, I...>) {
     const auto copy = [](std::span<const std::byte> bytes) { return Bytes(bytes.begin(), bytes.end()); };
     return std::vector<Bytes>{copy(std::as_bytes(net->template output<I>()))...};
@@ -54,8 +61,13 @@ std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<By
 
 template <class Model>
 void check_against_reference() {
+#if defined(INGOT_TEST_GPU)
+  compare_runners(detail::Lowered<Model>::graph,
+                  {&run_on<Model, CpuRef>, &run_on<Model, GpuAcc, &options_on_gpu>});
+#else
   compare_runners(detail::Lowered<Model>::graph,
                   {&run_on<Model, CpuRef>, &run_on<Model, CpuAcc>, &run_on<Model, Guarded>});
+#endif
 }
 
 // Checks `Case<T, seed>` for `Count` seeds from `First`.

@@ -51,11 +51,11 @@ struct Session {
     std::ostringstream messages;
     std::streambuf* const streams[] = {std::cout.rdbuf(results.rdbuf()), std::cerr.rdbuf(messages.rdbuf())};
     try {
-      run_session(options,
-                  {copy_ports(), placement_of(options.backends, {}), [&](const Placement& /*placement*/) {
-                     ++engines;
-                     return std::make_unique<CopyEngine>();
-                   }});
+      run_session(options, {copy_ports(), placement_of(options.backends, {}, no_gpu_in_a_runner),
+                            [&](const Placement& /*placement*/) {
+                              ++engines;
+                              return std::make_unique<CopyEngine>();
+                            }});
     } catch (const Error& error) {
       results << "error: " << error.what();
     }
@@ -68,11 +68,11 @@ struct Session {
 
 TEST_CASE_FIXTURE(Session, "scenario: backend names and paths are validated before any work") {
   options.backends = {"Nope"};
-  CHECK(run() == "error: -c: 'Nope' is no backend; the backends are CpuAcc, CpuRef");
-  options.backends = {"GpuAcc", "CpuRef", "CpuRef"};
+  CHECK(run() == "error: -c: 'Nope' is no backend; the backends are CpuAcc, CpuRef, GpuAcc");
+  options.backends = {"GpuFsa", "CpuRef", "CpuRef"};
   options.input_files = {folder.path("none.txt")};
   CHECK(run().ends_with("none.txt: cannot read it: No such file or directory"));
-  CHECK(log == "ingot: warning: -c: 'GpuAcc' is not built into ingot, so it is skipped\n");
+  CHECK(log == "ingot: warning: -c: 'GpuFsa' is not built into ingot, so it is skipped\n");
   options.input_files = {folder.path("")};
   CHECK(run().ends_with("Is a directory"));
   options.input_files = {};

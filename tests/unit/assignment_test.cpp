@@ -9,7 +9,7 @@
 namespace ingot {
 namespace {
 
-// Stand-ins for a GPU backend, in a build without it and in one with it.
+// Stand-ins for GpuAcc, in a build without OpenCL and in one with it.
 struct AbsentGpu : Undefined {
   static constexpr const char* name = "GpuAcc";
 };

@@ -5,6 +5,7 @@
 #include "commands/commands.hpp"
 #include "commands/step_table.hpp"
 #include "host/compiled_model.hpp"
+#include "host/opencl.hpp"
 #include "messages.hpp"
 #include "run/inputs.hpp"
 
@@ -61,10 +62,14 @@ Json count_on_target(CompiledModel& compiled, std::string_view inputs, const Req
 }
 
 void print_times(const Json& report) {
+  const bool on_device = report.contains("device");
   std::cout << "min " << report["min_us"] << " us, median " << report["median_us"] << " us over "
-            << grouped(report["runs"]) << " runs on one thread ("
-            << report["instruction_set"].get<std::string>() << "); arena " << grouped(report["arena_bytes"])
-            << " bytes\n";
+            << grouped(report["runs"]) << " runs on "
+            << (on_device ? report["device"].get<std::string>()
+                          : cat("one thread (", report["instruction_set"].get<std::string>(), ")"))
+            << "; arena " << grouped(report["arena_bytes"]) << " bytes";
+  if (on_device) std::cout << "; loaded in " << report["load_ms"] << " ms";
+  std::cout << '\n';
 }
 
 void print_counts(const Json& report, const Target& target) {
@@ -85,7 +90,7 @@ void bench_command(const Request& request) {
   if (request.seconds && !target.is_host())
     throw UsageError(cat("--seconds is for the host: --target ", target.name,
                          " counts the instructions of one inference"));
-  const Placement placement = placement_of(request.backends, request.pins);
+  const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
   const Model model = load_model(request);
   const std::vector<PortInfo> ports = ports_of(model).inputs;
   if (!request.input_files.empty() && request.input_files.size() != ports.size())
@@ -93,7 +98,8 @@ void bench_command(const Request& request) {
                     counted(request.input_files.size(), "file")));
   const std::string inputs =
       request.input_files.empty() ? seeded_inputs(ports) : read_inputs(ports, request).front();
-  CompiledModel compiled(model, request.model, placement, target);
+  request.gpu.check(placement.names_gpu(), {request.model});
+  CompiledModel compiled(model, request.model, placement, target, request.gpu);
   for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
   const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
   if (request.json) {

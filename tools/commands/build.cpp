@@ -95,7 +95,7 @@ void build_command(const Request& request) {
     throw UsageError(cat("a runner needs Linux, which --target ", target.name,
                          " lacks; `ingot compile` writes a header for firmware"));
   }
-  const Placement placement = placement_of(request.backends, request.pins);
+  const Placement placement = placement_of(request.backends, request.pins, no_gpu_in_a_runner);
   check_writable(request.product, {request.model});
   const Model model = load_model(request);
   check_pins(placement, model);

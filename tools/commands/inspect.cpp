@@ -4,6 +4,7 @@
 #include "commands/commands.hpp"
 #include "commands/step_table.hpp"
 #include "host/compiled_model.hpp"
+#include "host/opencl.hpp"
 #include "messages.hpp"
 
 namespace ingot::tool {
@@ -37,7 +38,7 @@ void print_ports(const char* kind, const Model& model, const std::vector<Port>& 
 
 void inspect_command(const Request& request) {
   const Target& target = target_named(request.target);
-  const Placement placement = placement_of(request.backends, request.pins);
+  const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
   const Model model = load_model(request);
   CompiledModel compiled(model, request.model, placement, target);
   const std::vector<Fallback>& fallbacks = compiled.description().fallbacks;
@@ -71,6 +72,12 @@ void inspect_command(const Request& request) {
   print_ports("output", model, model.outputs);
   std::cout << '\n';
   print_steps(report["steps"], std::cout);
+  std::cout << (report["copies"].empty() ? "" : "\ncopies:\n");
+  for (const Json& copy : report["copies"]) {
+    std::cout << (copy["to_device"] ? "  to the device before step " : "  to the host after step ")
+              << copy["step"] << ": " << copy["node"].get<std::string>() << ", "
+              << copy["tensor"].get<std::string>() << '\n';
+  }
   std::cout << (fallbacks.empty() ? "" : "\nfallbacks:\n");
   for (const Fallback& fallback : fallbacks) std::cout << "  " << fallback.text() << '\n';
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";

@@ -1,18 +1,19 @@
 #include "commands/commands.hpp"
 #include "host/compiled_model.hpp"
+#include "host/opencl.hpp"
 #include "run/session.hpp"
 
 namespace ingot::tool {
 
 void run_command(const Request& request) {
   if (request.model.empty()) throw UsageError("MODEL is required, or -m\nRun with --help for the options.");
-  const Placement placement = placement_of(request.backends, request.pins);
   const Target& target = target_named(request.target);
+  const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
   const Model model = load_model(request);
   const auto compile = [&](const Placement& wanted) {
-    return std::make_unique<CompiledModel>(model, request.model, wanted, target);
+    return std::make_unique<CompiledModel>(model, request.model, wanted, target, request.gpu);
   };
-  run_session(request, {ports_of(model), placement, compile, !target.is_host()});
+  run_session(request, {ports_of(model), placement, compile, gpu_obstacle_on(target), !target.is_host()});
 }
 
 }  // namespace ingot::tool

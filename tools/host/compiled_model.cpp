@@ -7,6 +7,7 @@
 #include "error.hpp"
 #include "format.hpp"
 #include "host/build.hpp"
+#include "host/cache.hpp"
 #include "host/process.hpp"
 #include "runner/protocol.hpp"
 #include "target/board_memory.hpp"
@@ -28,6 +29,16 @@ std::vector<PortInfo> ports_of(const Model& model, const std::vector<Port>& port
   return list;
 }
 
+// As runner/device.hpp reads them.
+void append_device_words(const GpuFlags& flags, std::vector<std::string>& command) {
+  fs::path cache = flags.cache_file;
+  if (cache.empty()) fs::create_directories(cache = cache_folder() / "opencl");
+  const bool is_read_only = !flags.cache_file.empty() && !flags.saves_cache_file;
+  command.insert(command.end(),
+                 {std::to_string(flags.device), flags.half ? "1" : "0", cache, is_read_only ? "1" : "0",
+                  flags.tuning_path, std::to_string(flags.tuning_level)});
+}
+
 }  // namespace
 
 Ports ports_of(const Model& model) {
@@ -43,7 +54,7 @@ void check_pins(const Placement& placement, const Model& model) {
 }
 
 CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Placement& placement,
-                             const Target& target)
+                             const Target& target, GpuFlags gpu)
     : Engine(path.string(), ports_of(model)),
       model_(&model),
       name_(printable(path.filename().string())),
@@ -51,13 +62,18 @@ CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Pla
       target_(&target),
       toolchain_(Toolchain::find(target)) {
   check_pins(placement, model);
+  if (placement.names_gpu()) {
+    gpu_ = std::move(gpu);
+    toolchain_ = toolchain_.with_opencl();
+  }
   if (!target.is_host()) emulator_.emplace(target);
 }
 
 fs::path CompiledModel::build_for_linux() const {
   const bool timed = target_->is_host();
   const std::string main =
-      cat("#include \"", timed ? "timing" : "counting", ".hpp\"\n#include \"model.hpp\"\n\n",
+      cat(gpu_ ? "#include <ingot/backends/gpu_acc.hpp>\n" : "", "#include \"", timed ? "timing" : "counting",
+          ".hpp\"\n#include \"model.hpp\"\n\n",
           "int main(int argc, char** argv) {\n  return ingot::runner::serve<", model_and_backends_,
           ", ingot::runner::", timed ? "Timing" : "Counting", ">(argc, argv);\n}\n");
   return build_program(toolchain_,
@@ -103,7 +119,9 @@ std::string CompiledModel::ask(Purpose purpose, bool measures, std::size_t amoun
                                                          : "run";
   Finished finished;
   if (!emulator_) {
-    finished = run_process({program(purpose), mode, std::to_string(amount)}, input);
+    std::vector<std::string> command = {program(purpose), mode, std::to_string(amount)};
+    if (gpu_) append_device_words(*gpu_, command);
+    finished = run_process(command, input);
   } else if (!target_->is_board()) {
     finished = emulator_->run(program(purpose), {mode, std::to_string(amount)}, input, measures);
   } else {

@@ -12,6 +12,7 @@
 #include "host/toolchain.hpp"
 #include "model/model.hpp"
 #include "run/engine.hpp"
+#include "run/gpu_flags.hpp"
 #include "run/placement.hpp"
 #include "target/emulator.hpp"
 
@@ -26,7 +27,8 @@ void check_pins(const Placement& placement, const Model& model);
 class CompiledModel final : public Engine {
  public:
   // `path` is for messages. `model` must outlive this.
-  CompiledModel(const Model& model, const fs::path& path, const Placement& placement, const Target& target);
+  CompiledModel(const Model& model, const fs::path& path, const Placement& placement, const Target& target,
+                GpuFlags gpu = {});
 
   // The steps and the memory.
   [[nodiscard]] nlohmann::ordered_json plan();
@@ -56,6 +58,7 @@ class CompiledModel final : public Engine {
   std::string name_;
   std::string model_and_backends_;  // as template arguments
   const Target* target_;
+  std::optional<GpuFlags> gpu_;  // if the placement names GpuAcc
   Toolchain toolchain_;
   std::optional<Emulator> emulator_;
   std::map<Purpose, fs::path> programs_;

@@ -124,6 +124,12 @@ Toolchain Toolchain::for_host_library(const Words& flags) {
   return toolchain;
 }
 
+Toolchain Toolchain::with_opencl() const {
+  Toolchain changed = *this;
+  changed.libraries_ = {"-lOpenCL"};
+  return changed;
+}
+
 Toolchain Toolchain::for_runner() const {
   Toolchain changed = *this;
   changed.flags_ = flags_ + Words{"-fexceptions", "-frtti", "-pthread", "-Wno-psabi"};
@@ -189,7 +195,7 @@ std::vector<Words> Toolchain::commands(const fs::path& folder, const Words& unit
     if (!linker_.empty()) list.push_back(compile + Words{"-c", source, "-o", source + ".o"});
     link.push_back(linker_.empty() ? source : source + ".o");
   }
-  list.push_back(link + Words{"-o", program});
+  list.push_back(link + libraries_ + Words{"-o", program});
   return list;
 }
 
@@ -204,7 +210,7 @@ std::string Toolchain::fingerprint() const {
                      fs::last_write_time(*program).time_since_epoch().count()));
     }
   }
-  for (const std::string& flag : machine_flags_ + flags_ + link_flags_) digest.add(flag);
+  for (const std::string& flag : machine_flags_ + flags_ + link_flags_ + libraries_) digest.add(flag);
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) digest.add(environment(variable));
   for (const fs::path& folder : header_folders_) add_tree(digest, folder / "ingot");
   std::error_code ignored;

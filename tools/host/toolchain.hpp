@@ -20,6 +20,8 @@ class Toolchain {
   // For a shared library that another program on this machine loads. $CXXFLAGS do not apply.
   static Toolchain for_host_library(const Words& flags);
 
+  [[nodiscard]] Toolchain with_opencl() const;
+
   // For the static program of `ingot build`, and for the object that holds all of it but the model.
   [[nodiscard]] Toolchain for_runner() const;
   [[nodiscard]] Toolchain for_front_end() const;
@@ -47,6 +49,7 @@ class Toolchain {
   Words machine_flags_;  // what the compiler needs to find the target's C++ library
   Words flags_ = {"-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti"};
   Words link_flags_;
+  Words libraries_;
   std::vector<fs::path> header_folders_;
   bool builds_runner_ = false;
 };

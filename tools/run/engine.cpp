@@ -30,7 +30,8 @@ std::vector<Outcome> Engine::run(const Job& job) {
   const bool needs_resets = !job.is_sequence && job.inputs.size() > 1;
   const bool observed = !can_run_unobserved() || job.wants_times || job.wants_step_outputs || needs_resets;
   const runner::Wishes wishes{static_cast<std::uint16_t>(needs_resets),
-                              static_cast<std::uint16_t>(job.wants_step_outputs)};
+                              static_cast<std::uint16_t>(job.wants_step_outputs),
+                              static_cast<std::uint16_t>(job.wants_times)};
   std::string request;
   for (const std::string_view inputs : job.inputs) {
     request += inputs;

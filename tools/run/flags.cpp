@@ -17,22 +17,16 @@ struct IdleFlag {
   const char* reason;
 };
 
-constexpr const char* gpu_only = "it is for GpuAcc, which is not built in";
 constexpr const char* from_model = "the model's file says this";
 
 constexpr IdleFlag idle_flags[] = {
     {"--infer-output-shape", false, Fate::noted, "shapes are always inferred"},
     {"--allow-expanded-dims", false, Fate::noted, "shapes are always inferred"},
     {"--parse-unsupported", false, Fate::noted, "an operator that ingot lacks is always an error"},
-    {"--fp16-turbo-mode", false, Fate::noted, "the CPU backends compute floats in 32 bits"},
-    {"--bf16-turbo-mode", false, Fate::noted, "the CPU backends compute floats in 32 bits"},
+    {"--bf16-turbo-mode", false, Fate::noted, "no backend computes in bfloat16"},
     {"--enable-fast-math", false, Fate::noted, "CpuAcc always takes its fastest kernel"},
     {"--import-inputs-if-aligned", false, Fate::noted, "an inference never copies its inputs or outputs"},
-    {"--save-cached-network", false, Fate::noted, gpu_only},
-    {"--cached-network-filepath", true, Fate::noted, gpu_only},
-    {"--tuning-path", true, Fate::noted, gpu_only},
-    {"--tuning-level", true, Fate::noted, gpu_only},
-    {"--MLGOTuningFilePath", true, Fate::noted, gpu_only},
+    {"--MLGOTuningFilePath", true, Fate::noted, "GpuAcc has its own tuner; see --tuning-level"},
     {"-f,--model-format", true, Fate::noted, from_model},
     {"-y,--input-type", true, Fate::noted, from_model},
     {"-z,--output-type", true, Fate::noted, from_model},
@@ -154,7 +148,6 @@ void add_idle_flags(CLI::App& command) {
         flag.takes_value ? command.add_option(flag.names, help) : command.add_flag(flag.names, help);
     option->group(flag.fate == Fate::noted ? "Ignored, with a note" : "Refused");
   }
-  command.get_option("--tuning-level")->check(CLI::Range(0, 3));
   command.get_option("--infer-output-shape")->excludes("--allow-expanded-dims");
   command.get_option("--bf16-turbo-mode")->needs("--enable-fast-math");
 }
@@ -234,6 +227,23 @@ void add_import_flags(CLI::App& command, RunOptions& options) {
       ->check(CLI::Range(0, INT32_MAX));
 }
 
+void add_gpu_flags(CLI::App& command, GpuFlags& flags) {
+  command.option_defaults()->group("GpuAcc");
+  command.add_option("--gpu-device", flags.device, "Its number in `ingot devices` (default: 0)")
+      ->check(CLI::Range(0, 1023));
+  command.add_flag("--fp16-turbo-mode", flags.half,
+                   "Store floats in 16 bits, and multiply so where the device can");
+  CLI::Option* file = command.add_option("--cached-network-filepath", flags.cache_file,
+                                         "Read the built kernels from here, not from ingot's cache");
+  file->type_name("FILE");
+  command.add_flag("--save-cached-network", flags.saves_cache_file, "Write them there too")->needs(file);
+  command.add_option("--tuning-path", flags.tuning_path, "The tuner's results")->type_name("FILE");
+  command
+      .add_option("--tuning-level", flags.tuning_level,
+                  "0 uses that file; 1 to 3 try more and more tiles, and write it")
+      ->check(CLI::Range(0, 3));
+}
+
 void add_run_flags(CLI::App& command, RunOptions& options) {
   CLI::Option* positional = command.add_option("MODEL", options.model, "A .tflite file")->type_name("");
   command.add_option("-m,--model-path", options.model, "The same as MODEL")
@@ -245,6 +255,7 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
   add_execution_flags(command, options);
   add_output_flags(command, options);
   add_profiling_flags(command, options.profiling);
+  add_gpu_flags(command, options.gpu);
   add_idle_flags(command);
 }
 

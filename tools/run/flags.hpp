@@ -18,8 +18,9 @@ CLI::Option* add_list(CLI::App& command, const char* names, std::vector<T>& list
 
 void add_placement_flags(CLI::App& command, RunOptions& options);
 void add_import_flags(CLI::App& command, RunOptions& options);
+void add_gpu_flags(CLI::App& command, GpuFlags& flags);
 
-// All of them, these two groups too. After parsing, `check_run_flags` must be called.
+// All of them, these groups too. After parsing, `check_run_flags` must be called.
 void add_run_flags(CLI::App& command, RunOptions& options);
 
 // Refuses what cannot be done or does not go together, and notes what is ignored.

@@ -7,6 +7,7 @@
 
 #include "io/tensor_files.hpp"
 #include "model/import_options.hpp"
+#include "run/gpu_flags.hpp"
 
 namespace ingot::tool {
 
@@ -26,6 +27,7 @@ struct RunOptions {
   std::vector<std::string> backends;
   std::vector<std::string> pins;
   ImportOptions import;
+  GpuFlags gpu;
 
   std::vector<fs::path> input_files;
   ReadOptions reading;

@@ -7,15 +7,26 @@
 namespace ingot::tool {
 namespace {
 
-constexpr std::string_view built_in[] = {"CpuAcc", "CpuRef"};
+constexpr std::string_view built_in[] = {"CpuAcc", "CpuRef", "GpuAcc"};
 constexpr std::string_view of_arm_nn[] = {"GpuAcc", "GpuFsa", "TosaRef", "EthosNAcc"};
 
-std::string why_unusable(const std::string& name) {
+// Empty if it is usable.
+std::string why_unusable(const std::string& name, const GpuObstacle& obstacle) {
+  if (name == "GpuAcc") {
+    const std::string reason = obstacle();
+    return reason.empty() ? "" : cat("GpuAcc cannot run (", reason, ")");
+  }
+  if (std::ranges::count(built_in, name) > 0) return "";
   return cat("'", printable(name),
              std::ranges::count(of_arm_nn, name) > 0 ? "' is not built into ingot" : "' is no backend");
 }
 
 }  // namespace
+
+bool Placement::names_gpu() const {
+  return std::ranges::count(backends, "GpuAcc") > 0 ||
+         std::ranges::any_of(pins, [](const auto& pin) { return pin.second == "GpuAcc"; });
+}
 
 std::string Placement::spelled() const {
   std::string text = "ingot::Backends<ingot::" + join(backends, ", ingot::");
@@ -29,13 +40,14 @@ std::string Placement::flags() const {
   return text;
 }
 
-std::vector<std::string> usable_backends(const std::vector<std::string>& names, const char* flag) {
+std::vector<std::string> usable_backends(const std::vector<std::string>& names, const char* flag,
+                                         const GpuObstacle& obstacle) {
   std::vector<std::string> usable;
   std::vector<std::string> skipped;
   for (const std::string& name : names) {
-    const bool exists = std::ranges::count(built_in, name) > 0;
-    std::vector<std::string>& list = exists ? usable : skipped;
-    const std::string entry = exists ? name : why_unusable(name);
+    const std::string reason = why_unusable(name, obstacle);
+    std::vector<std::string>& list = reason.empty() ? usable : skipped;
+    const std::string& entry = reason.empty() ? name : reason;
     if (std::ranges::count(list, entry) == 0) list.push_back(entry);
   }
   if (usable.empty()) {
@@ -47,14 +59,15 @@ std::vector<std::string> usable_backends(const std::vector<std::string>& names, 
   return usable;
 }
 
-Placement placement_of(const std::vector<std::string>& backends, const std::vector<std::string>& pins) {
-  Placement placement{backends.empty() ? std::vector<std::string>(std::begin(built_in), std::end(built_in))
-                                       : usable_backends(backends, "-c")};
+Placement placement_of(const std::vector<std::string>& backends, const std::vector<std::string>& pins,
+                       const GpuObstacle& obstacle) {
+  Placement placement{backends.empty() ? std::vector<std::string>{"CpuAcc", "CpuRef"}
+                                       : usable_backends(backends, "-c", obstacle)};
   for (const std::string& pin : pins) {
     const std::size_t equals = pin.find('=');
     if (equals == std::string::npos)
       throw UsageError(cat("--pin takes NODE=BACKEND, not '", printable(pin), "'"));
-    const std::string backend = usable_backends({pin.substr(equals + 1)}, "--pin").front();
+    const std::string backend = usable_backends({pin.substr(equals + 1)}, "--pin", obstacle).front();
     if (placement.pins.emplace(pin.substr(0, equals), backend).first->second != backend)
       throw UsageError(cat("--pin gives '", printable(pin.substr(0, equals)), "' two backends"));
   }

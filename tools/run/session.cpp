@@ -18,10 +18,11 @@ constexpr std::size_t batch_bytes = 64 << 20;
 
 fs::path dot_path(const RunOptions& options) { return fs::path(options.model).replace_extension(".dot"); }
 
-void check_written_paths(const RunOptions& options) {
+void check_written_paths(const RunOptions& options, bool uses_gpu) {
   std::vector<fs::path> read = options.input_files;
   read.insert(read.end(), options.expected_files.begin(), options.expected_files.end());
   read.insert(read.end(), {options.model, options.labels});
+  options.gpu.check(uses_gpu, read);
   std::vector<fs::path> written = options.output_files;
   if (options.write_dot) written.push_back(dot_path(options));
   for (const fs::path& capture : {options.profiling.outgoing, options.profiling.incoming}) {
@@ -147,12 +148,13 @@ class Session {
 
 void run_session(const RunOptions& options, const Runnable& model) {
   RunOptions checked = options;
-  if (!options.other_backends.empty()) checked.other_backends = usable_backends(options.other_backends, "-B");
+  if (!options.other_backends.empty())
+    checked.other_backends = usable_backends(options.other_backends, "-B", model.gpu_obstacle);
   if (model.is_emulated && options.threshold_ms > 0)
     throw UsageError("--threshold-time (-r) is for the host: under QEMU, `ingot bench` counts instructions");
   if (model.is_emulated && (options.profiling.events || options.profiling.external))
     note("the profile's times are QEMU's, not the target's");
-  check_written_paths(checked);
+  check_written_paths(checked, model.placement.names_gpu() || Placement{checked.other_backends}.names_gpu());
   Session(checked, model).run();
 }
 

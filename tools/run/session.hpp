@@ -14,6 +14,7 @@ struct Runnable {
   Ports ports;
   Placement placement;
   std::function<std::unique_ptr<Engine>(const Placement&)> make_engine;
+  GpuObstacle gpu_obstacle = no_gpu_in_a_runner;
   bool is_emulated = false;
 };
 

@@ -86,7 +86,8 @@ void run(int argc, char** argv) {
   if (options.model.empty()) options.model = model.name;  // for -v
 
   Placement placement = model.variants.front().placement;
-  if (const Placement asked = placement_of(options.backends, options.pins); !options.backends.empty())
+  if (const Placement asked = placement_of(options.backends, options.pins, no_gpu_in_a_runner);
+      !options.backends.empty())
     placement = asked.backends == placement.backends && asked.pins.empty() ? placement : asked;
   else if (!asked.pins.empty())
     placement.pins = asked.pins;

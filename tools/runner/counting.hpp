@@ -13,11 +13,10 @@ namespace ingot::runner {
 
 struct Counting {
   template <class Model, class BackendList>
-  static Status measure(const auto& weights, bool each_step, long long /*microseconds*/) {
+  static Status measure(const auto& setup, bool each_step, long long /*microseconds*/) {
     using Plain = Network<Model, BackendList, Loadable>;
     using Marked = Network<Model, BackendList, Loadable, Hooked<MarkSteps>>;
-    return each_step ? with_network<Marked>(weights, count<Marked>)
-                     : with_network<Plain>(weights, count<Plain>);
+    return each_step ? with_network<Marked>(setup, count<Marked>) : with_network<Plain>(setup, count<Plain>);
   }
 
  private:

@@ -23,6 +23,7 @@ struct Fields {
 
 struct Plan {
   std::span<const StepInfo> steps;
+  std::span<const BorderCopy> copies;
   std::size_t arena_bytes = 0;
   std::size_t weight_bytes = 0;
 };
@@ -67,6 +68,16 @@ struct Plan {
     json.key("steps").array([&] {
       for (const StepInfo& step : plan.steps) json.object([&] { write_step(json, step); });
     });
+    json.key("copies").array([&] {
+      for (const BorderCopy& copy : plan.copies) {
+        json.object([&] {
+          json.key("to_device").number(copy.to_device);
+          json.key("step").number(copy.step);
+          json.key("node").text(copy.node);
+          json.key("tensor").text(name_of(copy.tensor.type), copy.tensor.shape);
+        });
+      }
+    });
   });
   fields.end();
   write_dot(fields.out, details);
@@ -96,7 +107,7 @@ void describe(const TextWriter& out) {
   if constexpr (assignment<Model, BackendList>.ok()) {
     using Net = Network<Model, BackendList, Loadable>;
     static constexpr auto steps = Net::steps();
-    write_network({out}, {steps, Net::arena_bytes, sizeof(Weights<Model, BackendList>)},
+    write_network({out}, {steps, Net::border_copies(), Net::arena_bytes, sizeof(Weights<Model, BackendList>)},
                   network_details<Net>);
   }
 }

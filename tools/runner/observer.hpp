@@ -17,10 +17,20 @@ struct Observer {
     Wishes wishes{};
     std::uint64_t times[Info.step_count + 1][2] = {};
 
+    [[nodiscard]] Watch watch() const {
+      return wishes.step_outputs != 0 ? Watch::outputs : wishes.step_times != 0 ? Watch::time : Watch::none;
+    }
+
     void before_run() { times[Info.step_count][0] = link.now(); }
-    [[gnu::noinline]] void before(const StepInfo& step) { times[step.index][0] = link.now(); }
+    [[gnu::noinline]] void before(const StepInfo& step) {
+      times[step.index][1] = 0;
+      times[step.index][0] = link.now();
+    }
+    void device_time(const StepInfo& step, std::uint64_t nanoseconds) {
+      times[step.index][1] = times[step.index][0] + nanoseconds;
+    }
     [[gnu::noinline]] void after(const StepInfo& step, StepOutputs outputs) {
-      times[step.index][1] = link.now();
+      if (times[step.index][1] == 0) times[step.index][1] = link.now();
       if (wishes.step_outputs == 0) return;
       for (std::size_t i = 0; i < outputs.size(); ++i) link.send(outputs[i], step.outputs[i].bytes());
     }

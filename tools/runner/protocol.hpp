@@ -14,6 +14,7 @@ namespace ingot::runner {
 struct Wishes {
   std::uint16_t fresh_state;
   std::uint16_t step_outputs;
+  std::uint16_t step_times;  // on a device they are exact only if wished for
 };
 
 // Of a loop of two instructions.

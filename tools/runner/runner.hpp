@@ -14,6 +14,7 @@
 #include <memory>
 
 #include "describe.hpp"
+#include "device.hpp"
 #include "observer.hpp"
 
 namespace ingot::runner {
@@ -33,11 +34,21 @@ struct Streams {
 template <class Model, class BackendList>
 using Observed = Network<Model, BackendList, Loadable, Hooked<Observer<Streams>>>;
 
+// What the networks of one request are made from.
+template <class Packed>
+struct Setup {
+  const Packed* weights;
+  DeviceWords words;
+  std::uint64_t start;  // before the weights were packed
+};
+
 // Makes a network on the heap, and gives it to `use`.
 template <class Net>
-Status with_network(const auto& weights, auto use) {
-  const std::unique_ptr<Net> net(new (std::nothrow) Net(weights));
-  return net ? use(*net) : "there is not enough memory for the arena";
+Status with_network(const auto& setup, auto use) {
+  const std::unique_ptr<Net> net(new (std::nothrow) Net(*setup.weights));
+  if (!net) return "there is not enough memory for the arena";
+  const Status prepared = prepare(*net, setup.words);
+  return kept(prepared.ok() ? use(*net) : prepared);
 }
 
 template <class Net>
@@ -45,16 +56,17 @@ Status run_observed(Net& net, Streams streams, long long count) {
   Streams& link = net.hook().link = streams;
   for (; count > 0 && link.intact; --count) {
     receive_request(net);
-    net.run();
+    if (const Status status = net.run(); !status.ok()) return status;
     send_reply(net);
     link.intact = link.intact && std::fflush(link.output) == 0;  // the command takes silence for a hang
   }
   return link.intact ? "" : "cannot pass the tensors to the model and back";
 }
 
-// A Meter has `measure<Model, BackendList>(weights, each_step, microseconds)`.
+// A Meter has `measure<Model, BackendList>(setup, each_step, microseconds)`.
 template <class Model, class BackendList, class Meter = void>
-Status answer(std::string_view mode, [[maybe_unused]] long long amount, Streams streams) {
+Status answer(std::string_view mode, [[maybe_unused]] long long amount, Streams streams,
+              [[maybe_unused]] DeviceWords words = {}) {
   if (mode == "describe") {
     describe<Model, BackendList>(
         [&](std::string_view text) { std::fwrite(text.data(), 1, text.size(), streams.output); });
@@ -62,15 +74,16 @@ Status answer(std::string_view mode, [[maybe_unused]] long long amount, Streams 
   }
   if constexpr (assignment<Model, BackendList>.ok()) {
     using Packed = Weights<Model, BackendList>;
+    const std::uint64_t start = SteadyClock::now();
     const std::unique_ptr<Packed> weights(new (std::nothrow) Packed);
     if (!weights) return "there is not enough memory for the weights";
     if (const Status status = weights->load(detail::embedded_numbers<Model>()); !status.ok()) return status;
+    const Setup<Packed> setup{weights.get(), words, start};
     if constexpr (!std::is_void_v<Meter>) {
-      if (mode != "run")
-        return Meter::template measure<Model, BackendList>(*weights, mode == "profile", amount);
+      if (mode != "run") return Meter::template measure<Model, BackendList>(setup, mode == "profile", amount);
     }
     return with_network<Observed<Model, BackendList>>(
-        *weights, [&](auto& net) { return run_observed(net, streams, amount); });
+        setup, [&](auto& net) { return run_observed(net, streams, amount); });
   } else {
     return "the model was refused";
   }
@@ -78,9 +91,10 @@ Status answer(std::string_view mode, [[maybe_unused]] long long amount, Streams 
 
 template <class Model, class BackendList, class Meter>
 int serve(int argc, char** argv) {
-  const Status status = argc == 3 ? answer<Model, BackendList, Meter>(
-                                        argv[1], std::strtoll(argv[2], nullptr, 10), {stdin, stdout})
-                                  : "the ingot command runs this program";
+  const Status status = argc >= 3
+                            ? answer<Model, BackendList, Meter>(argv[1], std::strtoll(argv[2], nullptr, 10),
+                                                                {stdin, stdout}, {argv + 3, argv + argc})
+                            : "the ingot command runs this program";
   if (status.ok()) return 0;
   std::fprintf(stderr, "%s%s%s\n", status.subject(), *status.subject() == '\0' ? "" : ": ", status.reason());
   return 1;

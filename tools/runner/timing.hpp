@@ -25,8 +25,9 @@ Status sample(Net& net, double duration_us, std::span<double>& samples, auto aft
       std::memcpy(bytes.data(), std::exchange(next, next + bytes.size()), bytes.size());
     });
     const double start = now_us();
-    net.run();
+    const Status status = net.run();
     end = now_us();
+    if (!status.ok()) return status;
     if (start >= warm) samples[count++] = end - start;
     after_each();
   }
@@ -42,6 +43,7 @@ template <class Net>
 Status print_fastest_steps(Net& net, double duration_us, std::span<double> samples) {
   std::uint64_t fastest[Net::step_count + 1];
   for (std::uint64_t& time : fastest) time = UINT64_MAX;
+  net.hook().wishes.step_times = 1;
   const Status status = sample(net, duration_us, samples, [&] {
     for (int i = 0; i < Net::step_count; ++i)
       fastest[i] = detail::min(fastest[i], net.hook().times[i][1] - net.hook().times[i][0]);
@@ -53,22 +55,31 @@ Status print_fastest_steps(Net& net, double duration_us, std::span<double> sampl
   return status;
 }
 
+inline void print_device(std::string_view identity) {
+  const auto print = [](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); };
+  detail::JsonWriter{print}.key("device").text(identity);
+  print(", ");
+}
+
 struct Timing {
   template <class Model, class BackendList>
-  static Status measure(const auto& weights, bool each_step, long long microseconds) {
+  static Status measure(const auto& setup, bool each_step, long long microseconds) {
     using Net = Network<Model, BackendList, Loadable>;
     const auto duration_us = static_cast<double>(microseconds);
     constexpr std::size_t capacity = 1 << 21;
     const auto storage = std::make_unique<double[]>(capacity);
     std::span samples(storage.get(), capacity);
-    Status status =
-        with_network<Net>(weights, [&](Net& net) { return sample(net, duration_us, samples, [] {}); });
+    Status status = with_network<Net>(setup, [&](Net& net) {
+      std::printf(R"({"load_ms": %.1f, )", static_cast<double>(SteadyClock::now() - setup.start) / 1e6);
+      if constexpr (Net::uses_device) print_device(net.session().device()->identity());
+      return sample(net, duration_us, samples, [] {});
+    });
     if (!status.ok()) return status;
-    std::printf(R"({"min_us": %.3f, "median_us": %.3f, "runs": %zu, "arena_bytes": %zu)", samples.front(),
+    std::printf(R"("min_us": %.3f, "median_us": %.3f, "runs": %zu, "arena_bytes": %zu)", samples.front(),
                 samples[samples.size() / 2], samples.size(), Net::arena_bytes);
     if (each_step) {
       status = with_network<Observed<Model, BackendList>>(
-          weights, [&](auto& net) { return print_fastest_steps(net, duration_us, samples); });
+          setup, [&](auto& net) { return print_fastest_steps(net, duration_us, samples); });
     }
     std::printf("}\n");
     return status;

@@ -43,8 +43,14 @@ struct LayerTimer {
   class For {
    public:
     void before_run() { slot(whole).start = clock_.now(); }
-    void before(const StepInfo& step) { slot(static_cast<std::size_t>(step.index)).start = clock_.now(); }
-    void after(const StepInfo& step) { slot(static_cast<std::size_t>(step.index)).stop = clock_.now(); }
+    void before(const StepInfo& step) { slot(step) = {clock_.now(), 0}; }
+    // A device's own time takes the place of the clock's.
+    void device_time(const StepInfo& step, std::uint64_t nanoseconds) {
+      slot(step).stop = slot(step).start + nanoseconds;
+    }
+    void after(const StepInfo& step) {
+      if (slot(step).stop == 0) slot(step).stop = clock_.now();
+    }
 
     void after_run() {
       slot(whole).stop = clock_.now();
@@ -84,6 +90,7 @@ struct LayerTimer {
     static constexpr std::size_t whole = Info.step_count;
 
     detail::Interval& slot(std::size_t index) { return history_[runs_ % History][index]; }
+    detail::Interval& slot(const StepInfo& step) { return slot(static_cast<std::size_t>(step.index)); }
 
     void write_times(detail::JsonWriter& json) const {
       const auto kept = static_cast<std::size_t>(detail::min<std::uint64_t>(runs_, History));

@@ -1,6 +1,7 @@
 // The hook that writes a network and its inferences to a Profiler, in Arm NN's order and with its GUIDs.
 #pragma once
 
+#include "ingot/core/border_copy.hpp"
 #include "ingot/core/text_writer.hpp"
 #include "ingot/graph/network_info.hpp"
 #include "ingot/profiling/profiler.hpp"
@@ -53,6 +54,8 @@ class NetworkTimeline {
     execute_copies(network_->inputs().size());
     next_step_ = first_step_;
   }
+
+  [[nodiscard]] Watch watch() const { return recording_ ? Watch::time : Watch::none; }
 
   void before(const StepInfo& /*step*/) {
     if (recording_) step_start_ = now();

@@ -109,6 +109,7 @@ class EmbeddedWeights {
   }
 
   static constexpr bool loaded() { return true; }
+  static constexpr std::uint32_t version() { return 0; }
 
   template <int TensorId>
   static const void* constant() {

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "ingot/core/border_copy.hpp"
 #include "ingot/runtime/vertices.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -45,6 +46,10 @@ template <class H>
 concept SeesRunStart = requires(H hook) { hook.before_run(); } || requires { &H::before_run; };
 template <class H>
 concept SeesRunEnd = requires(H hook) { hook.after_run(); } || requires { &H::after_run; };
+template <class H>
+concept SeesDeviceTime = requires(H hook, const StepInfo& step) {
+  hook.device_time(step, std::uint64_t{});
+} || requires { &H::device_time; };
 
 template <class Indices, class... Hooks>
 class HookSet;
@@ -55,6 +60,7 @@ class HookSet<std::index_sequence<Index...>, Hooks...> {
   static constexpr bool sees_steps = ((SeesBefore<Hooks> || SeesAfter<Hooks> || SeesOutputs<Hooks>) || ...);
   static constexpr bool sees_outputs = (SeesOutputs<Hooks> || ...);
   static constexpr bool sees_runs = ((SeesRunStart<Hooks> || SeesRunEnd<Hooks>) || ...);
+  static constexpr bool sees_device_time = (SeesDeviceTime<Hooks> || ...);
 
   [[no_unique_address]] std::tuple<Hooks...> hooks{};
 
@@ -67,9 +73,33 @@ class HookSet<std::index_sequence<Index...>, Hooks...> {
                                     [[maybe_unused]] StepOutputs outputs) {
     (leave(std::get<last - Index>(hooks), step, outputs), ...);
   }
+  void device_time([[maybe_unused]] const StepInfo& step, [[maybe_unused]] std::uint64_t nanoseconds) {
+    (tell(std::get<Index>(hooks), step, nanoseconds), ...);
+  }
+
+  [[nodiscard]] Watch watch() const {
+    Watch closest = Watch::none;
+    ((closest = max(closest, watch_of(std::get<Index>(hooks)))), ...);
+    return closest;
+  }
 
  private:
   static constexpr std::size_t last = sizeof...(Hooks) - 1;
+
+  template <class H>
+  static Watch watch_of([[maybe_unused]] const H& hook) {
+    if constexpr (requires { hook.watch(); })
+      return hook.watch();
+    else
+      return SeesOutputs<H>                                       ? Watch::outputs
+             : SeesBefore<H> || SeesAfter<H> || SeesDeviceTime<H> ? Watch::time
+                                                                  : Watch::none;
+  }
+  template <class H>
+  static void tell([[maybe_unused]] H& hook, [[maybe_unused]] const StepInfo& step,
+                   [[maybe_unused]] std::uint64_t nanoseconds) {
+    if constexpr (SeesDeviceTime<H>) hook.device_time(step, nanoseconds);
+  }
 
   template <class H>
   static void start([[maybe_unused]] H& hook) {

@@ -118,11 +118,11 @@ class Weights {
     }
     pack(entries.data(), binding.entry_of_tensor, typename S::StepIndices{});
     copy({entries.data(), binding.entry_of_tensor});
-    loaded_ = true;
+    ++loads_;
     return {};
   }
 
-  [[nodiscard]] bool loaded() const { return loaded_; }
+  [[nodiscard]] bool loaded() const { return loads_ != 0; }
 
  private:
   friend struct detail::WeightAccess;
@@ -159,7 +159,7 @@ class Weights {
 
   alignas(tensor_alignment) std::byte bytes_[detail::max<std::size_t>(layout.bytes, 1)] = {};
   Quantization edges_[edge_count + 1] = {};
-  bool loaded_ = false;
+  std::uint32_t loads_ = 0;
 };
 
 namespace detail {
@@ -177,6 +177,7 @@ struct WeightAccess {
     constexpr explicit Handle(const W& weights) : weights_(&weights) {}
 
     [[nodiscard]] bool loaded() const { return weights_->loaded(); }
+    [[nodiscard]] std::uint32_t version() const { return weights_->loads_; }
 
     template <int TensorId>
     [[nodiscard]] const void* constant() const {

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "ingot/passes/border_copies.hpp"
 #include "ingot/runtime/embedded.hpp"
 #include "ingot/runtime/hooks.hpp"
 #include "ingot/runtime/loadable.hpp"
@@ -23,6 +24,13 @@ template <class Work, class Args>
 }
 
 struct NoState {};
+
+// A Network's hold on a device, and which load of the weights it has there.
+template <class Session>
+struct DeviceState {
+  Session session;
+  std::uint32_t weights_version = 0;
+};
 
 template <std::size_t Bytes>
 struct alignas(tensor_alignment) Memory {
@@ -56,6 +64,8 @@ class Network {
   using Source = std::conditional_t<loadable, detail::WeightAccess::Handle<Weights<Model, BackendList>>,
                                     detail::EmbeddedWeights<Model, S>>;
   using Hooks = detail::HooksOf<S, Policies...>;
+  using Device = detail::DeviceOf<BackendList>;
+  using Session = typename Device::Session;
   static_assert(detail::Checked<Source>::reported);
 
   template <int TensorId>
@@ -79,6 +89,7 @@ class Network {
   static constexpr int step_count = S::steps.count;
   static constexpr std::size_t arena_bytes = Layout::plan.bytes;
   static constexpr std::size_t state_bytes = Layout::lives.state_bytes;
+  static constexpr bool uses_device = Device::template is_used<S>();
 
   template <int Index>
   static constexpr TensorInfo input_info = info<input_tensor<Index>()>;
@@ -87,6 +98,14 @@ class Network {
 
   static constexpr std::array<StepInfo, step_count> steps() { return describe(typename S::StepIndices{}); }
   static constexpr const NetworkInfo& network_info() { return detail::Vertices<S>::info; }
+  static constexpr std::span<const BorderCopy> border_copies() {
+    if constexpr (uses_device) {
+      using Copies = detail::BorderCopies<S, Layout, Device>;
+      return {Copies::list.copies, Copies::list.size};
+    } else {
+      return {};
+    }
+  }
 
   constexpr Network()
     requires(!loadable)
@@ -128,12 +147,38 @@ class Network {
     return weights_.template quantization<output_tensor<Index>()>();
   }
 
-  // One inference. It fails only if Loadable weights have not been loaded.
+  // With steps on a device, this must come before `run`, and again after Loadable weights change. It takes
+  // that backend's options. Without such steps it does nothing.
+  [[nodiscard]] Status prepare([[maybe_unused]] const auto&... options) {
+    if constexpr (uses_device && Source::usable) {
+      if (!weights_.loaded()) return "no weights are loaded";
+      device_.weights_version = weights_.version();
+      const auto plan = [this](auto& planner) { plan_steps(planner, typename S::StepIndices{}); };
+      return device_.session.prepare({arena_.bytes, border_copies(), Hooks::sees_device_time}, plan,
+                                     options...);
+    } else {
+      return {};
+    }
+  }
+
+  [[nodiscard]] const Session& session() const
+    requires uses_device
+  {
+    return device_.session;
+  }
+
+  // One inference. It fails only if Loadable weights have not been loaded, or for a reason of a device's.
   Status run() {
     if (!weights_.loaded()) return "no weights are loaded";
+    if constexpr (uses_device) {
+      if (!device_.session.status().ok()) return device_.session.status();
+      if (device_.weights_version != weights_.version())
+        return "the weights have changed: call prepare() again";
+    }
     if constexpr (Hooks::sees_runs) hooks_.before_run();
     if constexpr (Source::usable) run_steps(typename S::StepIndices{});
     if constexpr (Hooks::sees_runs) hooks_.after_run();
+    if constexpr (uses_device) return device_.session.status();
     return {};
   }
 
@@ -205,15 +250,29 @@ class Network {
   template <int Index>
   bool run_step() {
     using Work = typename S::template At<Index>::Work;
-    if constexpr (Hooks::sees_steps) hooks_.before(detail::StepDescription<S, Layout, Index>::info);
-    if constexpr (detail::Surveys<Work> && !loadable)
+    using Description = detail::StepDescription<S, Layout, Index>;
+    if constexpr (Hooks::sees_steps) hooks_.before(Description::info);
+    if constexpr (Device::template runs<S>(Index)) {
+      [[maybe_unused]] const auto time = device_.session.run(Index, arena_.bytes, hooks_.watch());
+      if constexpr (Hooks::sees_device_time) {
+        if (time) hooks_.device_time(Description::info, *time);
+      }
+    } else if constexpr (detail::Surveys<Work> && !loadable) {
       detail::invoke<typename Work::template Knowing<Source::template facts<Index>>>(arguments<Index>());
-    else if constexpr (!Work::is_view)
+    } else if constexpr (!Work::is_view) {
       detail::invoke<Work>(arguments<Index>());
+    }
     if constexpr (Hooks::sees_outputs)
       show_outputs<Index>(std::make_integer_sequence<int, S::steps.records[Index].output_count>{});
     else if constexpr (Hooks::sees_steps)
-      hooks_.after(detail::StepDescription<S, Layout, Index>::info, {});
+      hooks_.after(Description::info, {});
+    return true;
+  }
+
+  template <int Index>
+  bool plan_step([[maybe_unused]] auto& planner) {
+    if constexpr (Device::template runs<S>(Index))
+      planner.template add_step<typename S::template At<Index>::Work>(Index, arguments<Index>());
     return true;
   }
 
@@ -238,6 +297,10 @@ class Network {
     [[maybe_unused]] const bool done[] = {true, run_step<Index>()...};
   }
   template <int... Index>
+  void plan_steps(auto& planner, std::integer_sequence<int, Index...> /*steps*/) {
+    [[maybe_unused]] const bool done[] = {true, plan_step<Index>(planner)...};
+  }
+  template <int... Index>
   void reset_steps(std::integer_sequence<int, Index...> /*steps*/) {
     [[maybe_unused]] const bool done[] = {true, reset_step<Index>()...};
   }
@@ -246,6 +309,8 @@ class Network {
   [[no_unique_address]] detail::StateMemory<state_bytes> state_{};
   [[no_unique_address]] Source weights_;
   [[no_unique_address]] Hooks hooks_{};
+  [[no_unique_address]] std::conditional_t<uses_device, detail::DeviceState<Session>, detail::NoSession>
+      device_{};
 };
 
 }  // namespace ingot::inline INGOT_ISA

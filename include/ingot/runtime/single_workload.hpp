@@ -1,6 +1,8 @@
 // One layer on one backend, on the caller's tensors.
 #pragma once
 
+#include <optional>
+
 #include "ingot/graph/sequential.hpp"
 #include "ingot/runtime/network.hpp"
 
@@ -99,6 +101,14 @@ class SingleWorkload {
     return status;
   }
 
+  // For a backend with a device, as `Network::prepare`. The tensors are then copied there and back.
+  [[nodiscard]] Status prepare([[maybe_unused]] const auto&... options) {
+    if constexpr (Net::uses_device)
+      return on_device_.emplace(weights_).prepare(options...);
+    else
+      return {};
+  }
+
   // The tensors stay the caller's, and need no more than their elements' alignment.
   template <int Index = 0>
   [[nodiscard]] Status bind_input(std::span<const Storage<input_info<Index>.type>> tensor) {
@@ -124,6 +134,45 @@ class SingleWorkload {
   // With the caller's: `scratch_bytes` or more, at a multiple of `tensor_alignment`.
   [[nodiscard]] Status run(std::span<std::byte> scratch) {
     if (const Status status = check(scratch); !status.ok()) return status;
+    if constexpr (Net::uses_device)
+      return run_on_device(std::make_integer_sequence<int, Net::input_count>{},
+                           std::make_integer_sequence<int, Net::output_count>{});
+    else
+      return run_on_host(scratch);
+  }
+
+  // The next run starts from the layer's first state.
+  void reset() { fresh_ = true; }
+
+ private:
+  // Its network refers to this object's weights, so a copy must be prepared anew.
+  struct OnDevice : std::optional<Net> {
+    OnDevice() = default;
+    OnDevice(const OnDevice& /*other*/) : std::optional<Net>() {}
+    OnDevice& operator=(const OnDevice& /*other*/) {  // NOLINT(*-unhandled-self-assignment): it only resets
+      this->reset();
+      return *this;
+    }
+  };
+
+  template <int... In, int... Out>
+  Status run_on_device(std::integer_sequence<int, In...> /*inputs*/,
+                       std::integer_sequence<int, Out...> /*outputs*/) {
+    if (!on_device_) return "the workload is not prepared: call prepare() before run()";
+    const std::span<std::byte> inputs[] = {std::as_writable_bytes(on_device_->template input<In>())..., {}};
+    for (int next = 0; const void* bound : bound_.inputs) {
+      if (bound == nullptr) continue;
+      std::memcpy(inputs[next].data(), bound, inputs[next].size());
+      ++next;
+    }
+    const Status status = on_device_->run();
+    if (status.ok())
+      (std::memcpy(bound_.outputs[Out], on_device_->template output<Out>().data(), output_info<Out>.bytes()),
+       ...);
+    return status;
+  }
+
+  Status run_on_host(std::span<std::byte> scratch) {
     Args arguments = bound_;
     add_weights(arguments, std::make_integer_sequence<int, Step::input_count>{},
                 std::make_integer_sequence<int, std::tuple_size_v<typename Work::Tables>>{});
@@ -143,10 +192,6 @@ class SingleWorkload {
     return {};
   }
 
-  // The next run starts from the layer's first state.
-  void reset() { fresh_ = true; }
-
- private:
   static constexpr auto constant_operands = [] {
     std::array<bool, Step::input_count> result{};
     for (int i = 0; bool& constant : result) constant = S::graph.is_constant(S::inputs_of(0)[i++]);
@@ -190,6 +235,7 @@ class SingleWorkload {
   Args bound_{};
   [[no_unique_address]] detail::StateMemory<Work::state_bytes> state_{};
   bool fresh_ = true;
+  [[no_unique_address]] std::conditional_t<Net::uses_device, OnDevice, detail::NoSession> on_device_;
 };
 
 }  // namespace ingot::inline INGOT_ISA

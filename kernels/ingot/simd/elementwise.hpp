@@ -3,21 +3,11 @@
 
 #include <utility>
 
-#include "ingot/core/elementwise.hpp"
+#include "ingot/common/chain_link.hpp"
 #include "ingot/simd/broadcast_loop.hpp"
 #include "ingot/simd/rescale.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
-
-// One link of a chain. It applies `function` to the running value, or combines that with an operand.
-struct Link {
-  int operand = -1;
-  bool operand_first = false;
-  Operation operation = Operation::add;
-  Function function = Function::clamp;
-  float alpha = 0;
-  Bounds bounds{};
-};
 
 template <int Lanes>
 INGOT_INLINE Floats<Lanes> sigmoid(Floats<Lanes> x) {
@@ -47,7 +37,7 @@ INGOT_INLINE Floats<Lanes> activate(Floats<Lanes> x, float alpha) {
     return x;
 }
 
-template <int Lanes, Link One>
+template <int Lanes, ChainLink One>
 INGOT_INLINE Floats<Lanes> apply_link(Floats<Lanes> value, const Floats<Lanes>* operands) {
   if constexpr (One.operand < 0)
     value = activate<Lanes, One.function>(value, One.alpha);
@@ -59,7 +49,7 @@ INGOT_INLINE Floats<Lanes> apply_link(Floats<Lanes> value, const Floats<Lanes>* 
 }
 
 // The running value starts as operand 0.
-template <auto Nest, Link... Links, int Operands>
+template <auto Nest, ChainLink... Links, int Operands>
 void run_chain(const float* const (&operands)[Operands], float* output) {
   constexpr int lanes = Nest.lanes();
   broadcast_loop<Nest>(operands, output,

@@ -1,11 +1,9 @@
 // Functions of one byte as tables: a chain of int8 activations, or a conversion.
 #pragma once
 
-#include <utility>
-
 #include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/elementwise_fusion.hpp"
 #include "ingot/common/lookup.hpp"
-#include "ingot/layers/activation.hpp"
 #include "ingot/layers/quantize.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::acc {
@@ -20,17 +18,6 @@ struct LookupWorkload : Workload {
     look_up(arguments.input(), S::input().shape.elements(), arguments.table(), arguments.output());
   }
 };
-
-template <class S>
-constexpr std::int8_t activation_entry(const OperandNumbers& numbers, int bits) {
-  auto value = static_cast<std::int8_t>(bits);
-  [&]<int... Position>(std::integer_sequence<int, Position...>) {
-    ((value = activate(S::template Layer<Position>::options, numbers.input(Position),
-                       S::result(numbers, Position), value)),
-     ...);
-  }(std::make_integer_sequence<int, S::layer_count>{});
-  return value;
-}
 
 template <class S>
 constexpr auto conversion_entry(const OperandNumbers& numbers, int bits) {

@@ -1,7 +1,8 @@
 // What the numbers of an int8 layer with weights allow: which channels are constants, and the rescale's form.
 #pragma once
 
-#include "ingot/backends/cpu_acc/weighted_fusion.hpp"
+#include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/weighted_fusion.hpp"
 #include "ingot/cortex_m/epilogue.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::acc {

@@ -1,7 +1,8 @@
 // Convolution, depthwise convolution and fully connected layers on CpuAcc's vector kernels.
 #pragma once
 
-#include "ingot/backends/cpu_acc/weighted_fusion.hpp"
+#include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/weighted_fusion.hpp"
 #include "ingot/simd/convolution.hpp"
 #include "ingot/simd/depthwise.hpp"
 #include "ingot/simd/winograd.hpp"

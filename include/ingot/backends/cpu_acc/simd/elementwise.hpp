@@ -11,13 +11,6 @@
 namespace ingot::inline INGOT_ISA {
 namespace detail::acc {
 
-constexpr simd::Link link_of(const UnaryOptions& options) {
-  return {.function = options.function, .alpha = options.alpha, .bounds = bounds_of(options.bounds)};
-}
-constexpr simd::Link link_of(const BinaryOptions& options) {
-  return {.operand = 0, .operation = options.operation, .bounds = bounds_of(options.activation)};
-}
-
 template <class S, class Positions = std::make_integer_sequence<int, S::layer_count>>
 struct FloatChain;
 
@@ -26,27 +19,8 @@ struct FloatChain<S, std::integer_sequence<int, Position...>> : Workload {
   static constexpr const char* kernel = "elementwise";
   static constexpr std::uint64_t in_place = ~std::uint64_t{0};
 
-  // The operands are the step's inputs without the chained ones.
-  static constexpr int operand_count = S::input_count - (S::layer_count - 1);
-  struct Program {
-    simd::Link links[S::layer_count];
-    int inputs[operand_count];
-    Shape shapes[operand_count];
-  };
-
-  static constexpr Program program = [] {
-    Program result{{link_of(S::template Layer<Position>::options)...}, {0}, {S::input().shape}};
-    for (int layer = 0, count = 1; layer < S::layer_count; ++layer) {
-      simd::Link& link = result.links[layer];
-      if (link.operand < 0) continue;
-      const int first = S::signature.first_input[layer];
-      link.operand_first = S::signature.chained_input[layer] == first + 1;
-      link.operand = count++;
-      result.inputs[link.operand] = link.operand_first ? first : first + 1;
-      result.shapes[link.operand] = S::input(result.inputs[link.operand]).shape;
-    }
-    return result;
-  }();
+  static constexpr int operand_count = ChainProgram<S>::operand_count;
+  static constexpr auto program = ChainProgram<S>::program;
 
   static void run(const auto& arguments) {
     const float* operands[operand_count];
@@ -89,14 +63,6 @@ struct VectorConversion : ref::ReferenceFor<S> {
       simd::quantize<count>(arguments.input(), arguments.table()->output, arguments.output());
     else
       simd::dequantize<count>(arguments.input(), arguments.table()->input, arguments.output());
-  }
-};
-
-struct Elementwise {
-  // A follower that broadcasts the running value would compute the links before it many times.
-  static constexpr bool absorbs(const NodeView* run, int /*length*/, const NodeView& next) {
-    if (!next.traits.is_elementwise || next.output != run[0].output) return false;
-    return !is_quantized(next.output.type) || (run[0].inputs.count == 1 && next.inputs.count == 1);
   }
 };
 

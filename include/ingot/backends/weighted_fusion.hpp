@@ -1,7 +1,6 @@
-// What CpuAcc fuses with a convolution or a fully connected layer, on any processor.
+// What the accelerated backends fuse with a convolution or a fully connected layer.
 #pragma once
 
-#include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/weighted_step.hpp"
 #include "ingot/common/convolution_key.hpp"
 #include "ingot/layers/binary.hpp"

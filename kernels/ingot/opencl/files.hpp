@@ -1,0 +1,44 @@
+// The few file operations of the program cache and the tuner.
+#pragma once
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+#include "ingot/opencl/launch.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::opencl {
+
+// FNV-1a. It tells contents apart; it does not resist forgery.
+inline std::uint64_t fingerprint(std::string_view bytes) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return hash;
+}
+
+inline std::optional<std::string> read_whole(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  if (file == nullptr) return std::nullopt;
+  std::string bytes;
+  char part[1 << 14];
+  for (std::size_t size = 0; (size = std::fread(part, 1, sizeof part, file)) > 0;) bytes.append(part, size);
+  const bool whole = std::ferror(file) == 0;
+  std::fclose(file);
+  return whole ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+// The file changes whole, or not at all.
+inline bool replace_whole(const std::string& path, std::string_view bytes) {
+  std::string draft = path + ".XXXXXX";
+  const int number = mkstemp(draft.data());
+  if (number < 0) return false;
+  for (ssize_t size = 0; !bytes.empty() && (size = write(number, bytes.data(), bytes.size())) > 0;)
+    bytes.remove_prefix(static_cast<std::size_t>(size));
+  if (close(number) == 0 && bytes.empty() && std::rename(draft.c_str(), path.c_str()) == 0) return true;
+  unlink(draft.c_str());
+  return false;
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail::opencl
