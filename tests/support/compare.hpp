@@ -41,10 +41,10 @@ using Runner = std::vector<Bytes> (*)(std::span<const Numbers>, const std::vecto
 // `runners` starts with the reference.
 void compare_runners(const detail::GraphView& graph, std::initializer_list<Runner> runners);
 
-template <class Model, class Backend, auto... Options>
+template <class Model, class List, auto... Options>
 std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<Bytes>& inputs) {
-  using Net = Network<Model, Backends<Backend>, Loadable>;
-  const auto weights = std::make_unique<Weights<Model, Backends<Backend>>>();
+  using Net = Network<Model, List, Loadable>;
+  const auto weights = std::make_unique<Weights<Model, List>>();
   if (!weights->load(numbers).ok()) return {};
   const auto net = std::make_unique<Net>(*weights);
   const Status prepared = net->prepare(Options()...);
@@ -63,10 +63,11 @@ template <class Model>
 void check_against_reference() {
 #if defined(INGOT_TEST_GPU)
   compare_runners(detail::Lowered<Model>::graph,
-                  {&run_on<Model, CpuRef>, &run_on<Model, GpuAcc, &options_on_gpu>});
+                  {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<GpuAcc>, &options_on_gpu>});
 #else
   compare_runners(detail::Lowered<Model>::graph,
-                  {&run_on<Model, CpuRef>, &run_on<Model, CpuAcc>, &run_on<Model, Guarded>});
+                  {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<CpuAcc>>,
+                   &run_on<Model, Backends<Guarded>>});
 #endif
 }
 
