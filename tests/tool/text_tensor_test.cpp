@@ -84,7 +84,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a decimal comma or a header row is named as the likely cause") {
-  for (const char* text : {"0,5 1,5 2 3,25", "0,5\n1,5\n2,5\n3,5\n", "0,5;1,5\n2,5;3,5",
+  for (const char* text : {"0,5 1,5 2 3,25", "0,5\n1,5\n2,5\n3,5\n", "0,5;1,5\n2,5;3,5", "0,5,1,5,2,5,3,5",
                            R"("0,5","1,5","2,5","3,5")", "1,5e-3\t2\t3\t4"}) {
     CAPTURE(text);
     CHECK(refusal(text).find("decimal comma") != std::string::npos);

@@ -170,7 +170,8 @@ class Parser {
   [[noreturn]] void fail_token(std::string_view token) const {
     const std::string_view line = first_line();
     const bool is_header = token.data() < line.data() + line.size() && is_mostly_words(line) &&
-                           count_tokens(body_) > count_tokens(line) && !is_whole(count_tokens(body_));
+                           count_tokens(body_) > count_tokens(line) &&
+                           (wanted_.steps || !is_whole(count_tokens(body_)));
     const bool has_other_marks = token.find_first_of(";\"[]") != none;
     fail(token, shown(token), " is not a number; ", port_->subject(), " needs ",
          counted(port_->elements(), "number"),
@@ -180,18 +181,24 @@ class Parser {
                            : "");
   }
 
-  [[noreturn]] void fail_count(std::size_t count, std::string_view at) const {
-    const bool too_many = count > port_->elements();
+  [[nodiscard]] const char* cause_of_count(std::size_t count) const {
     const auto commas = static_cast<std::size_t>(std::ranges::count(body_, ','));
     const std::size_t in_first_line = count_tokens(first_line());
-    const char* cause = has_decimal_commas(body_) && commas < count && is_whole(count - commas)
-                            ? decimal_comma
-                        : in_first_line < count && is_whole(count - in_first_line) ? header_row
-                        : too_many && has_decimal_commas(body_)                    ? decimal_comma
-                        : !too_many && body_.find(",,") != none ? "; an empty cell is the likely cause"
-                                                                : "";
+    if (has_decimal_commas(body_) && commas < count && is_whole(count - commas)) return decimal_comma;
+    if (in_first_line < count && is_whole(count - in_first_line)) return header_row;
+    if (count < port_->elements())
+      return body_.find(",,") == none ? "" : "; an empty cell is the likely cause";
+    // With commas between the values too, only the count shows it.
+    const bool is_doubled =
+        count == 2 * port_->elements() && commas >= port_->elements() && body_.find('.') == none;
+    return has_decimal_commas(body_) || (is_doubled && wanted_.type == ElementType::float32) ? decimal_comma
+                                                                                             : "";
+  }
+
+  [[noreturn]] void fail_count(std::size_t count, std::string_view at) const {
     fail(at, "the file has ", counted(count, "value"), ", but ", port_->subject(), ", ",
-         describe(port_->info), ", needs ", wanted_.steps ? "a multiple of " : "", port_->elements(), cause);
+         describe(port_->info), ", needs ", wanted_.steps ? "a multiple of " : "", port_->elements(),
+         cause_of_count(count));
   }
 
   static constexpr const char* decimal_comma = "; a decimal comma is the likely cause: write 0.5, not 0,5";
