@@ -100,6 +100,7 @@ void bench_command(const Request& request) {
       request.input_files.empty() ? seeded_inputs(ports) : read_inputs(ports, request).front();
   request.gpu.check(placement.names_gpu(), {request.model});
   CompiledModel compiled(model, request.model, placement, target, request.gpu);
+  compiled.check_weights();
   for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
   const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
   if (request.json) {

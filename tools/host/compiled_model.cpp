@@ -134,16 +134,18 @@ std::string CompiledModel::ask(Purpose purpose, bool measures, std::size_t amoun
   throw Error(finished.errors.empty() ? "the compiled model " + finished.failure : finished.errors);
 }
 
-void CompiledModel::check_fits() {
-  if (!target_->is_board()) return;
-  check_weights_fit(*target_, *model_);
-  check_arena_fits(*target_, plan()["arena_bytes"]);
+void CompiledModel::check_weights() {
+  if (target_->is_board()) about(path(), [&] { check_weights_fit(*target_, *model_); });
+}
+
+void CompiledModel::check_arena() {
+  if (target_->is_board()) check_arena_fits(*target_, plan()["arena_bytes"]);
 }
 
 std::string CompiledModel::ask_description() { return ask(Purpose::describe, false, 1); }
 
 std::string CompiledModel::ask_run(std::size_t count, std::string_view request, bool observed) {
-  check_fits();
+  check_arena();
   return ask(observed ? Purpose::observe : Purpose::run, false, count, request);
 }
 
@@ -158,7 +160,7 @@ Json CompiledModel::time(std::string_view inputs, double seconds, bool each_step
 
 Json CompiledModel::count(std::string_view inputs) {
   return about(path(), [&] {
-    check_fits();
+    check_arena();
     const Counts counts = read_counts(*target_, ask(Purpose::run, true, 1, inputs), 0);
     Json report = {{"instructions", counts.instructions}};
     if (!target_->is_board()) return report;

@@ -30,6 +30,9 @@ class CompiledModel final : public Engine {
   CompiledModel(const Model& model, const fs::path& path, const Placement& placement, const Target& target,
                 GpuFlags gpu = {});
 
+  // Spares a model whose weights cannot fit the board every build. Its plan can still be asked for.
+  void check_weights();
+
   // The steps and the memory.
   [[nodiscard]] nlohmann::ordered_json plan();
   // On the host: times of whole inferences, and with `each_step` those of the steps too.
@@ -52,7 +55,7 @@ class CompiledModel final : public Engine {
   [[nodiscard]] fs::path build_for_board(Purpose purpose) const;
   [[nodiscard]] std::string ask(Purpose purpose, bool measures, std::size_t amount,
                                 std::string_view input = {});
-  void check_fits();
+  void check_arena();
 
   const Model* model_;
   std::string name_;
