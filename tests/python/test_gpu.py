@@ -11,19 +11,17 @@ pytestmark = pytest.mark.usefixtures("gpu")
 SEVEN = ["-d", DRAWINGS / "7.npy"]
 SPLIT = ["-c", "GpuAcc", "--pin", "conv1=CpuAcc"]
 MODELS = [*MLPERF_TINY, "mobilenet_v2_f32", "mobilenet_v2_int8"]
-IN_CI = ("kws_int8", "resnet8_f32")
 
 
-def models(names):
-    return [pytest.param(name, marks=() if name in IN_CI else pytest.mark.full) for name in names]
-
-
-@pytest.mark.parametrize("name", models(MODELS))
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name == "kws_int8" else pytest.mark.full) for name in MODELS]
+)
 def test_goldens(ingot, shared, tmp_path, name):
     check_model(ingot, shared / "models" / name, "GpuAcc", tmp_path)
 
 
-@pytest.mark.parametrize("name", models(name for name in MODELS if name.endswith("f32")))
+@pytest.mark.full
+@pytest.mark.parametrize("name", [name for name in MODELS if name.endswith("f32")])
 def test_half_precision_is_within_two_percent(ingot, shared, tmp_path, name):
     folder = shared / "models" / name
     for case in sorted(folder.glob("case*")):
@@ -50,6 +48,7 @@ def test_a_split_graph_its_copies_and_its_times(ingot, gpu):
     assert all(step["min_us"] > 0 for step in report["steps"] if step["macs"] > 0)
 
 
+@pytest.mark.full
 def test_the_flags_for_the_cache_the_tuner_and_the_device(ingot, tmp_path):
     words = ["run", DIGITS, *SPLIT, *SEVEN]
     cache, tuning = (

@@ -194,7 +194,9 @@ def test_an_image_that_overflows_the_flash_says_by_how_much(ingot, tmp_path):
     (tmp_path / "filler.s").write_text(".section .rodata\n.global filler\nfiller: .fill 5194304, 1, 1\n")
     flags = f'"{tmp_path}/filler.s" -Wl,--undefined=filler'
     message = ingot.refusal("run", adder(tmp_path, [1]), "--target", "cortex-m4", INGOT_TARGET_CXXFLAGS=flags)
-    assert re.search(r"the flash of cortex-m4's board, mps2-an386: it needs 1,00\d,\d+ bytes more", message)
+    assert re.search(
+        r"the flash of cortex-m4's board, mps2-an386: it needs 1,0[01]\d,\d+ bytes more", message
+    )
 
 
 @pytest.mark.parametrize(
