@@ -153,7 +153,7 @@ class Network {
     if constexpr (uses_device && Source::usable) {
       if (!weights_.loaded()) return "no weights are loaded";
       device_.weights_version = weights_.version();
-      const auto plan = [this](auto& planner) { plan_steps(planner, typename S::StepIndices{}); };
+      const auto plan = [this](auto& planner) { this->plan_steps(planner, typename S::StepIndices{}); };
       return device_.session.prepare({arena_.bytes, border_copies(), Hooks::sees_device_time}, plan,
                                      options...);
     } else {
