@@ -114,8 +114,11 @@ struct Contest {
     const int border = layer.taps / 2;
     window.place({border, border, border, border});
     window.output_channels = layer.filters;
-    const std::size_t side = layer.side, depth = layer.depth, filters = layer.filters, taps = layer.taps,
-                      stride = layer.stride;  // NOLINT(readability-isolate-declaration)
+    const std::size_t side = layer.side;
+    const std::size_t depth = layer.depth;
+    const std::size_t filters = layer.filters;
+    const std::size_t taps = layer.taps;
+    const std::size_t stride = layer.stride;
     const std::size_t outputs = window.output_shape().elements();
     const Floats input = noise(layer.side * layer.side * layer.depth);
     const Floats weights = noise(layer.filters * window.taps() * layer.depth);
@@ -155,7 +158,7 @@ struct Contest {
                                     : transposed(read(result, 0, outputs), filters, outputs / filters);
     if (!std::ranges::equal(own, other, [](float a, float b) { return std::abs(a - b) < 1e-3F; }))
       fail("the two results differ");
-    const double macs = static_cast<double>(outputs * taps * taps * depth);
+    const auto macs = static_cast<double>(outputs * taps * taps * depth);
     std::printf("%4d %5d %7d %4d %6d %10.0f %7.1f %12.0f %6.2f\n", layer.side, layer.depth, layer.filters,
                 layer.taps, layer.stride, own_us, macs / own_us / 1e3, peer_us, peer_us / own_us);
     return peer_us / own_us;

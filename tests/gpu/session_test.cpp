@@ -219,7 +219,7 @@ TEST_CASE("failures name their cause, and the network then refuses to run") {
   CHECK_FALSE(net.run().ok());
 
   detail::opencl::Failure failure;
-  detail::opencl::Compiler small = *detail::gpu::open_device({}, failure);
+  detail::opencl::Compiler small{{}, gpu_devices().front()};
   small.device.max_buffer_bytes = 10;
   detail::gpu::make_buffer(small, CL_MEM_READ_ONLY, std::vector<std::byte>(11), "the weights", failure);
   CHECK(

@@ -38,7 +38,7 @@ inline std::optional<opencl::Compiler> open_device(const GpuOptions& options, Fa
 // `bytes` are copied in, since a driver may put off allocating until a buffer is used.
 inline cl::Buffer make_buffer(const opencl::Compiler& compiler, cl_mem_flags flags,
                               std::vector<std::byte> bytes, const char* what, Failure& failure) {
-  const std::uint64_t limit = min<std::uint64_t>(compiler.device.max_buffer_bytes, UINT32_MAX);
+  const auto limit = min<std::uint64_t>(compiler.device.max_buffer_bytes, UINT32_MAX);
   if (bytes.size() > limit) {
     failure.set(cat("the device has too little memory: ", bytes.size(), " bytes are needed for ", what,
                     ", and a buffer holds ", limit));

@@ -16,7 +16,8 @@ class GpuSession {
   }
   GpuSession(GpuSession&&) = default;
   GpuSession& operator=(const GpuSession& other) {
-    return this == &other ? *this : *this = GpuSession(other);
+    if (this != &other) *this = GpuSession(other);
+    return *this;
   }
   GpuSession& operator=(GpuSession&&) = default;
   ~GpuSession() = default;
