@@ -31,14 +31,14 @@ add_test(NAME tool_tests COMMAND tool_tests)
 
 # The kernel tests again, on GpuAcc. Their host code is not worth optimizing.
 if(INGOT_HAS_OPENCL)
-  add_executable(gpu_tests gpu/session_test.cpp kernels/fusion_test.cpp support/compare.cpp)
+  add_executable(gpu_tests gpu/allocation_test.cpp gpu/session_test.cpp kernels/fusion_test.cpp support/compare.cpp)
   add_executable(gpu_sweeps EXCLUDE_FROM_ALL kernels/convolution_test.cpp kernels/depthwise_test.cpp
     kernels/elementwise_test.cpp kernels/fusion_test.cpp kernels/reduction_test.cpp support/compare.cpp)
   set_target_properties(gpu_sweeps PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   foreach(name gpu_tests gpu_sweeps)
     target_compile_definitions(${name} PRIVATE INGOT_TEST_GPU)
     target_compile_options(${name} PRIVATE -O0)
-    target_link_libraries(${name} PRIVATE test_main OpenCL::OpenCL)
+    target_link_libraries(${name} PRIVATE test_main OpenCL::OpenCL ${CMAKE_DL_LIBS})
   endforeach()
   add_test(NAME gpu_tests COMMAND gpu_tests)
 
