@@ -13,15 +13,17 @@ if(INGOT_HAS_OPENCL AND CLBLAST_LIBRARY)
   target_link_libraries(gpu_bench PRIVATE ingot::ingot ingot_warnings OpenCL::OpenCL ${CLBLAST_LIBRARY})
 endif()
 
+add_executable(audio_bench audio.cpp)
+target_include_directories(audio_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_compile_options(audio_bench PRIVATE ${INGOT_NATIVE_FLAG})
+target_link_libraries(audio_bench PRIVATE ingot::ingot ingot_warnings ingot_eigen)
+
 find_package(benchmark QUIET)
-find_package(Eigen3 QUIET NO_MODULE)
-if(NOT benchmark_FOUND OR NOT Eigen3_FOUND)
-  message(STATUS "No kernel benchmarks: they need libbenchmark-dev and libeigen3-dev")
+if(NOT benchmark_FOUND)
+  message(STATUS "No kernel benchmarks: they need libbenchmark-dev")
   return()
 endif()
 
 add_executable(kernel_bench kernels.cpp)
 target_compile_options(kernel_bench PRIVATE ${INGOT_NATIVE_FLAG})
-# g++ 12 warns about its own AVX-512 intrinsics where Eigen uses them.
-target_compile_options(kernel_bench PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
-target_link_libraries(kernel_bench PRIVATE ingot::ingot ingot_warnings Eigen3::Eigen benchmark::benchmark_main)
+target_link_libraries(kernel_bench PRIVATE ingot::ingot ingot_warnings ingot_eigen benchmark::benchmark_main)

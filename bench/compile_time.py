@@ -86,7 +86,7 @@ int main() {{
 def measure(label: str, command: list[str], cache: Path) -> None:
     start = time.perf_counter()
     environment = {**os.environ, "INGOT_CACHE": str(cache)}
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
     _, status, usage = os.wait4(child.pid, 0)
     outcome = f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MiB"
     print(f"{label}: {outcome if status == 0 else 'failed'}", flush=True)
@@ -95,13 +95,17 @@ def measure(label: str, command: list[str], cache: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("compilers", nargs="*", default=["g++", "clang++-19"])
-    parser.add_argument("--model", help="also time `ingot run` on this, cold and warm")
+    parser.add_argument("--models", nargs="+", default=[], help="time `ingot run` on each, cold and warm")
     parser.add_argument("--ingot", default=str(ROOT / "build/ingot"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for state in ("cold", "warm") if options.model else ():
-            measure(f"ingot run, {state}", [options.ingot, "run", options.model], folder)
+        for index, model in enumerate(map(Path, options.models)):
+            # A corpus model's inputs give any open dimension its size.
+            inputs = ",".join(map(str, sorted(model.parent.glob("case0/input*.npy"))))
+            command = [options.ingot, "run", str(model), *(["-d", inputs] if inputs else [])]
+            for state in ("cold", "warm"):
+                measure(f"{model}, {state}", command, folder / f"cache{index}")
         (folder / "deep.cpp").write_text(program(deep_graph(nodes=1000, distinct=100)))
         for compiler in options.compilers:
             flags = ["-std=c++20", "-O2", "-march=native", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]

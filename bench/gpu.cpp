@@ -136,13 +136,13 @@ struct Contest {
     const cl::Buffer result = buffer(Floats(outputs));
     const auto peer = [&] {
       using namespace clblast;
-      const StatusCode code =
-          is_product
-              ? Gemm(Layout::kRowMajor, Transpose::kNo, Transpose::kNo, side * side, filters, depth, 1.0F,
-                     image(), 0, depth, filter(), 0, filters, 0.0F, result(), 0, filters, &queue())
-              : Convgemm<float>(KernelMode::kCrossCorrelation, depth, side, side, taps, taps, border, border,
-                                stride, stride, 1, 1, filters, 1, image(), 0, filter(), 0, result(), 0,
-                                &queue());
+      const StatusCode code = is_product
+                                  ? Gemm(Layout::kRowMajor, clblast::Transpose::kNo, clblast::Transpose::kNo,
+                                         side * side, filters, depth, 1.0F, image(), 0, depth, filter(), 0,
+                                         filters, 0.0F, result(), 0, filters, &queue())
+                                  : Convgemm<float>(KernelMode::kCrossCorrelation, depth, side, side, taps,
+                                                    taps, border, border, stride, stride, 1, 1, filters, 1,
+                                                    image(), 0, filter(), 0, result(), 0, &queue());
       if (code != StatusCode::kSuccess) fail(opencl::cat("CLBlast failed with ", static_cast<int>(code)));
       queue.finish();
     };

@@ -12,3 +12,6 @@ target_link_libraries(digits PRIVATE ingot::ingot ingot_warnings)
 
 add_executable(handwritten handwritten/main.cpp)
 target_link_libraries(handwritten PRIVATE ingot::ingot ingot_warnings)
+
+add_executable(audio audio/main.cpp)
+target_link_libraries(audio PRIVATE ingot::ingot ingot_warnings)

@@ -15,14 +15,17 @@ sources '*.sh' .ci | xargs shellcheck
 "$build/venv/bin/mypy"
 
 # tidy ARGUMENT...    checks the files on standard input
-tidy() { xargs -P "$jobs" -I {} clang-tidy-19 --quiet {} "$@" 2> >(grep -v 'warnings generated' >&2); }
+tidy() { xargs -P "$jobs" -I {} clang-tidy-19 --quiet --config-file=.clang-tidy {} "$@" 2> >(grep -v 'warnings generated' >&2); }
 
 # The build does not compile these, so its database has no flags for them.
 bare_metal=('examples/firmware/*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
 plugin=tools/runner/count_plugin.cpp
 # More seeds would only instantiate the same templates again.
-sources '*.cpp' "${bare_metal[@]/#/:!}" ":!$plugin" |
-  tidy -p "$build" --extra-arg=-Wno-unknown-warning-option --extra-arg=-DINGOT_SWEEP_SEEDS=2
+{
+  sources '*.cpp' "${bare_metal[@]/#/:!}" ':!tools/*/*'
+  sources tools/io/stb.cpp tools/run/standalone.cpp tools/runner/devices.cpp
+  find "$build/tools" -name 'unity_*.cxx'
+} | tidy -p "$build" --extra-arg=-Wno-unknown-warning-option --extra-arg=-DINGOT_SWEEP_SEEDS=2
 echo $plugin | tidy -- -std=c++20 -DPLUGIN_API=1
 
 cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)

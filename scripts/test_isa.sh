@@ -3,6 +3,7 @@
 #
 #   scripts/test_isa.sh ISA [TEST...]    for example: scripts/test_isa.sh neon depthwise
 #
+# A TEST is a file of tests/kernels, or `random` or `randomN` for 8 random graphs of their own.
 # AVX-512 and VNNI run through SIMDe where the processor lacks them, and Arm under QEMU.
 # CXX chooses the x86 compiler, and CXXFLAGS adds flags.
 set -euo pipefail
@@ -60,11 +61,19 @@ case $isa in
   *) echo "unknown instruction set: $isa" >&2 && exit 2 ;;
 esac
 
-sources=(tests/kernels/*_test.cpp)
-if (($# > 0)); then
-  sources=()
-  for name in "$@"; do sources+=("tests/kernels/${name}_test.cpp"); done
+sources=()
+if (($# == 0)); then
+  sources=(tests/kernels/*_test.cpp)
+  set -- random
 fi
+for name in "$@"; do
+  if [[ $name == random* ]]; then
+    sources+=("$folder/$name.cpp")
+    python3 tests/kernels/random_graphs.py "$isa-$name" 8 "$folder/$name.cpp"
+  else
+    sources+=("tests/kernels/${name}_test.cpp")
+  fi
+done
 read -ra extra <<<"${CXXFLAGS:-}"
 compile=("$compiler" -std=c++20 -O2 -Wall -Wextra -Werror -Iinclude -Ikernels -Itests "${flags[@]}" "${extra[@]}")
 

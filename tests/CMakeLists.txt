@@ -14,11 +14,44 @@ function(ingot_add_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# The first Python that has the packages: the one on PATH may not be the system's.
+if(NOT INGOT_TEST_PYTHON)
+  foreach(python python3 /usr/bin/python3)
+    execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(NOT failed)
+      set(INGOT_TEST_PYTHON ${python} CACHE STRING "A Python with NumPy and pytest")
+      break()
+    endif()
+  endforeach()
+endif()
+
+# Adds `count` random graphs to a program of kernel tests.
+function(ingot_add_random_graphs name count)
+  if(INGOT_TEST_PYTHON)
+    set(generator ${CMAKE_CURRENT_SOURCE_DIR}/kernels/random_graphs.py)
+    add_custom_command(OUTPUT ${name}_graphs.cpp DEPENDS ${generator}
+      COMMAND ${INGOT_TEST_PYTHON} ${generator} ${name} ${count} ${name}_graphs.cpp VERBATIM)
+    target_sources(${name} PRIVATE ${name}_graphs.cpp)
+  endif()
+endfunction()
+
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
 ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
+ingot_add_random_graphs(kernel_tests 12)
 ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/layers_test.cpp
   unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp
-  unit/values_test.cpp)
+  unit/state_test.cpp unit/values_test.cpp)
+
+ingot_add_test(eigen_tests support/compare.cpp unit/eigen_test.cpp)
+target_include_directories(eigen_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(eigen_tests PRIVATE ingot_eigen)
+
+# test_docs.py compiles it for each kind of processor. Here it meets the warnings and the linters.
+if(INGOT_HAS_OPENCL)
+  add_library(layer_table OBJECT support/layer_table.cpp)
+  target_compile_options(layer_table PRIVATE -O0)
+  target_link_libraries(layer_table PRIVATE ingot::ingot ingot_warnings ingot_eigen OpenCL::OpenCL)
+endif()
 
 file(GLOB profiling_sources CONFIGURE_DEPENDS profiling/*_test.cpp)
 ingot_add_test(profiling_tests ${profiling_sources})
@@ -34,6 +67,7 @@ if(INGOT_HAS_OPENCL)
   add_executable(gpu_tests gpu/allocation_test.cpp gpu/session_test.cpp kernels/fusion_test.cpp support/compare.cpp)
   add_executable(gpu_sweeps EXCLUDE_FROM_ALL kernels/convolution_test.cpp kernels/depthwise_test.cpp
     kernels/elementwise_test.cpp kernels/fusion_test.cpp kernels/reduction_test.cpp support/compare.cpp)
+  ingot_add_random_graphs(gpu_sweeps 40)
   set_target_properties(gpu_sweeps PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   foreach(name gpu_tests gpu_sweeps)
     target_compile_definitions(${name} PRIVATE INGOT_TEST_GPU)
@@ -50,17 +84,6 @@ endif()
 ingot_add_test(allocation_test unit/allocation_test.cpp)
 target_include_directories(allocation_test PRIVATE ${PROJECT_BINARY_DIR}/examples)
 add_dependencies(allocation_test digits)
-
-# The first Python that has the packages: the one on PATH may not be the system's.
-if(NOT INGOT_TEST_PYTHON)
-  foreach(python python3 /usr/bin/python3)
-    execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-    if(NOT failed)
-      set(INGOT_TEST_PYTHON ${python} CACHE STRING "A Python with NumPy and pytest")
-      break()
-    endif()
-  endforeach()
-endif()
 
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(file ${python_tests})

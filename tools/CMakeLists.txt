@@ -12,6 +12,10 @@ find_path(STB_INCLUDE_DIR stb/stb_image.h)
 if(NOT STB_INCLUDE_DIR)
   ingot_fail_missing(stb libstb-dev)
 endif()
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
+if(NOT PROTOZERO_INCLUDE_DIR)
+  ingot_fail_missing(protozero libprotozero-dev)
+endif()
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp HINTS ${CLI11_DIR}/../../../include REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -30,6 +34,9 @@ foreach(library xsimd cli11 stb)
     set(${library}_flag -isystem${${folder}})
   endif()
 endforeach()
+if(EIGEN_INCLUDE_DIR)
+  set(eigen_flag -isystem${EIGEN_INCLUDE_DIR})
+endif()
 configure_file(configuration.hpp.in ${generated}/configuration.hpp @ONLY)
 
 set(bundled_sources "")
@@ -48,25 +55,27 @@ endforeach()
 
 # What `ingot build` compiles for a board. These keep their paths.
 file(GLOB front_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.hpp io/*.?pp run/*.?pp)
-foreach(file ${front_end} model/import_options.hpp model/storage.hpp runner/protocol.hpp)
+foreach(file ${front_end} model/import_options.hpp runner/protocol.hpp)
   ingot_bundle(./${file} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endforeach()
 configure_file(bundled_sources.hpp.in ${generated}/bundled_sources.hpp @ONLY)
 
-add_library(ingot_tool STATIC
-  commands/bench.cpp commands/build.cpp commands/compile.cpp commands/inspect.cpp commands/load_model.cpp
-  commands/run.cpp commands/step_table.cpp commands/timeline.cpp
-  emit/header.cpp
-  host/build.cpp host/cache.cpp host/compiled_model.cpp host/opencl.cpp host/process.cpp host/toolchain.cpp
-  io/files.cpp io/image.cpp io/npy.cpp io/stb.cpp io/tensor_files.cpp io/text_tensor.cpp
-  model/builder.cpp model/spelling.cpp
-  run/comparison.cpp run/description.cpp run/engine.cpp run/flags.cpp run/inputs.cpp run/layer_outputs.cpp
-  run/outputs.cpp run/placement.cpp run/printing.cpp run/profile_replay.cpp run/ranking.cpp run/session.cpp
-  target/board_memory.cpp target/counts.cpp target/emulator.cpp target/footprint.cpp target/target.cpp
-  tflite/context.cpp tflite/file.cpp tflite/folding.cpp tflite/importer.cpp tflite/names.cpp tflite/operators.cpp
-  ${generated}/schema_generated.h)
+# Each folder is one unit: most of a file's time, in the compiler and in the linter, goes to its headers.
+add_library(ingot_tool STATIC io/stb.cpp ${generated}/schema_generated.h)
+set_target_properties(ingot_tool PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder commands emit host io model onnx rewrite run target tflite)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(stb|standalone)\\.cpp$")
+  target_sources(ingot_tool PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+# -O1 builds in half the time, and the command waits for the compiler and the disk anyway.
+target_compile_options(ingot_tool PRIVATE $<$<CONFIG:Release>:-O1>)
+# Otherwise FlexBuffers needs FlatBuffers' compiled library.
+target_compile_definitions(ingot_tool PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_include_directories(ingot_tool PUBLIC .)
-target_include_directories(ingot_tool SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+target_include_directories(ingot_tool SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${STB_INCLUDE_DIR}
+  ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads)
 
 add_executable(ingot_command main.cpp)

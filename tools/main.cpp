@@ -12,8 +12,9 @@ namespace {
 CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request& request,
                       void (*action)(const Request&)) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("MODEL", request.model, "A .tflite file")->required()->type_name("");
+  command.add_option("MODEL", request.model, "A .tflite or .onnx file")->required()->type_name("");
   add_import_flags(command, request);
+  add_graph_flags(command, request.import);
   command.callback([&request, action] { action(request); });
   return command;
 }
@@ -33,6 +34,7 @@ void add_placement(CLI::App& command, Request& request) {
 void add_commands(CLI::App& app, Request& request) {
   CLI::App& run = *app.add_subcommand("run", "Compile a model and run it; takes ExecuteNetwork's flags");
   add_target(run, request);
+  add_graph_flags(run, request.import);
   add_run_flags(run, request);
   run.callback([&] {
     check_run_flags(run, request);
@@ -69,6 +71,8 @@ void add_commands(CLI::App& app, Request& request) {
   add_placement(inspect, request);
   CLI::Option* json = inspect.add_flag("--json", request.json, "Print one JSON object");
   inspect.add_flag("--dot", request.dot, "Print the graph for Graphviz")->excludes(json);
+
+  app.add_subcommand("operators", "List the operators that the importers take")->callback(operators_command);
 
   app.add_subcommand("devices", "List the OpenCL devices that GpuAcc can use")->callback([] {
     std::cout << list_gpu_devices();

@@ -3,6 +3,7 @@
 
 #include "ingot/backends/cpu_acc.hpp"
 #include "ingot/backends/cpu_ref.hpp"
+#include "ingot/control_flow.hpp"
 #include "ingot/graph/dot.hpp"
 #include "ingot/model.hpp"
 #include "ingot/runtime/network.hpp"

@@ -121,16 +121,16 @@ TEST_CASE("the caller's buffers hold the input, the output and the arena") {
 
 TEST_CASE("half precision") {
   for (std::uint32_t bits = 0; bits < 0x7c00; ++bits) {
-    using detail::opencl::from_half;
-    using detail::opencl::to_half;
+    using detail::from_half;
+    using detail::to_half;
     const float value = from_half(static_cast<std::uint16_t>(bits));
     const float tie =
         (value + (bits == 0x7bff ? 65536 : from_half(static_cast<std::uint16_t>(bits + 1)))) / 2;
     REQUIRE((to_half(-value) == (bits | 0x8000) && to_half(tie) == bits + bits % 2 &&
              to_half(std::nextafter(tie, 0.0F)) == bits));
   }
-  CHECK(detail::opencl::from_half(0x3c01) == 1 + 0x1p-10F);
-  CHECK(std::isnan(detail::opencl::from_half(detail::opencl::to_half(NAN))));
+  CHECK(detail::from_half(0x3c01) == 1 + 0x1p-10F);
+  CHECK(std::isnan(detail::from_half(detail::to_half(NAN))));
 
   GpuOptions options = options_on_gpu();
   options.half = true;

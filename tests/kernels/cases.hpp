@@ -16,10 +16,10 @@ struct TensorOf {
 };
 
 // clang-format off
-template <class T, class Layer, Shape In, Shape W, int Channels>
+template <class T, class Layer, Shape In, Shape W, int Channels, class Weight = WeightsFor<T>>
 struct Weighted : Graph<
     Input<"x", TensorOf<T, In>>,
-    Constant<"w", TensorOf<WeightsFor<T>, W>>,
+    Constant<"w", TensorOf<Weight, W>>,
     Constant<"b", Tensor<BiasFor<T>, Channels>>,
     Node<"y", Layer, "x", "w", "b">,
     Output<"y">> {};

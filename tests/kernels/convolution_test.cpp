@@ -37,6 +37,17 @@ TEST_CASE("Winograd with odd sizes, partial vectors and uneven padding") {
   check_against_reference<ConvCase<float, Shape{1, 6, 5, 16}, 12, {3, 3}, {.padding = {3, 0, 1, 4}}>>();
 }
 
+TEST_CASE("one rounding, and float layers with smaller weights") {
+  check_against_reference<
+      ConvCase<QAsymmS8, Shape{2, 5, 7, 9}, 21, {3, 2}, {.padding = same, .rounds_once = true}>>();
+  check_against_reference<
+      DepthwiseCase<QAsymmS8, Shape{1, 6, 5, 19}, 1, {3, 3}, {.activation = relu6, .rounds_once = true}>>();
+  check_against_reference<Weighted<float, Conv2d<>, Shape{1, 5, 7, 9}, Shape{11, 2, 3, 9}, 11, QSymmS8>>();
+  check_against_reference<
+      Weighted<float, DepthwiseConv2d<>, Shape{1, 5, 7, 9}, Shape{1, 2, 3, 18}, 18, QSymmS8>>();
+  check_against_reference<Weighted<float, FullyConnected<>, Shape{2, 33}, Shape{7, 33}, 7, BFloat16>>();
+}
+
 TEST_CASE_TEMPLATE("fully connected layers", T, float, QAsymmS8) {
   check_against_reference<DenseCase<T, 1, 1, 1>>();
   check_against_reference<DenseCase<T, 1, 67, 131>>();

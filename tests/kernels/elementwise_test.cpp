@@ -47,6 +47,11 @@ TEST_CASE("activations") {
   check_each<QAsymmS8, Relu6, LeakyRelu<>, HardSwish, Gelu, Rsqrt>();
 }
 
+TEST_CASE("more functions") {
+  check_each<float, Clip<{-0.3F, 1.1F}>, Linear<{2, -1}>, HardSigmoid<{0.2F, 0.5F}>, ScaledTanh<{2, 0.7F}>,
+             ScaledElu<{1.6F, 1.1F}>, Square, Abs, Neg, Exp, Erf, Sin, Cos, Round>();
+}
+
 struct RootOfPositive : Sequential<Tensor<float, 3, 47>, Sigmoid, Rsqrt> {};
 
 TEST_CASE("a reciprocal square root in a chain") { check_against_reference<RootOfPositive>(); }

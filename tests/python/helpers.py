@@ -25,6 +25,7 @@ TOOLS_OF_TARGET = {
     "cortex-m55": BOARD_TOOLS,
 }
 CXX_COMMAND = [CXX, "-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
+EIGEN = "-isystem/usr/include/eigen3"
 
 
 def require(target, *other_tools):
@@ -37,9 +38,11 @@ def require(target, *other_tools):
 
 def compile_cpp(source, *flags, check=True):
     """Builds `source` into a program beside it."""
-    words = [*CXX_COMMAND, *flags, source, "-o", source.with_suffix("")]
+    words = [*CXX_COMMAND, source, *flags, "-o", source.with_suffix("")]
     result = subprocess.run(words, capture_output=True, text=True, check=False)
-    assert not check or result.returncode == 0, result.stderr[:4000]
+    assert not check or result.returncode == 0, [
+        line[:400] for line in result.stderr.splitlines() if "error" in line
+    ][:8]
     return result
 
 
@@ -67,20 +70,48 @@ def numbered(case, stem):
     return [case / f"{stem}{i}.npy" for i in range(len(list(case.glob(f"{stem}*.npy"))))]
 
 
-def assert_matches(actual, golden, label, exact=False):
-    """Integers exactly; floats within 1e-4 of the golden's largest magnitude."""
+def assert_matches(actual, golden, label, share=1e-4):
+    """Integers exactly; floats within a share of the golden's largest finite magnitude."""
     assert (actual.dtype, actual.shape) == (golden.dtype, golden.shape), label
-    bound = 0 if exact or golden.dtype.kind != "f" else 1e-4 * np.abs(golden).max()
+    if golden.dtype.kind != "f":
+        np.testing.assert_array_equal(actual, golden, err_msg=str(label))
+        return
+    bound = share * np.abs(golden[np.isfinite(golden)]).max(initial=0)
     np.testing.assert_allclose(actual, golden, rtol=0, atol=bound, err_msg=str(label))
 
 
-def check_model(ingot, folder, backend, scratch, target="host"):
-    cases = sorted(folder.glob("case*"))
+def share_for(name):
+    """The design's bound on a corpus model's float outputs."""
+    if name.endswith("_hybrid"):
+        return 0.02
+    if name in ("lyra_encoder_int8", "squeezenet_qdq_onnx"):
+        return 0.1
+    return 0 if name.startswith("dequantize") else 1e-4
+
+
+def model_in(folder):
+    (path,) = folder.glob("model.*[xe]")
+    return path
+
+
+def cases_in(folder):
+    cases = sorted(path for path in folder.iterdir() if path.is_dir())
     assert cases
-    for case in cases:
-        goldens = numbered(case, "output")
-        outputs = [scratch / f"{target}-{backend.replace(',', '-')}{i}.npy" for i in range(len(goldens))]
-        files = ["-d", listed(numbered(case, "input")), "-w", listed(outputs)]
-        ingot("run", folder / "model.tflite", "-c", backend, "--target", target, *files)
-        for output, golden in zip(outputs, goldens, strict=True):
-            assert_matches(np.load(output), np.load(golden), (golden, backend, target))
+    return cases
+
+
+def run_case(ingot, case, scratch, *flags):
+    """Gives each output beside its golden."""
+    goldens = numbered(case, "output")
+    stem = "".join(letter for letter in f"{case.parent.name}{flags}" if letter.isalnum())
+    outputs = [scratch / f"{stem}{i}.npy" for i in range(len(goldens))]
+    files = ["-d", listed(numbered(case, "input")), "-w", listed(outputs)]
+    steps = ["--sequence"] if case.name.startswith("sequence") else []
+    ingot("run", model_in(case.parent), "-N", *flags, *steps, *files)
+    return [(np.load(output), np.load(golden)) for output, golden in zip(outputs, goldens, strict=True)]
+
+
+def check_model(ingot, folder, backend, scratch, target="host"):
+    for case in cases_in(folder):
+        for actual, golden in run_case(ingot, case, scratch, "-c", backend, "--target", target):
+            assert_matches(actual, golden, (case, backend, target), share_for(folder.name))

@@ -1,6 +1,7 @@
 import re
 import subprocess
 
+import numpy as np
 import pytest
 
 from helpers import BUILD, DRAWINGS, ROOT, compile_cpp, output_of
@@ -36,3 +37,17 @@ def test_the_handwritten_example_outlines_a_square():
     assert lines[:3] == ["gradients on CpuAcc", "parts on CpuAcc", "strength on CpuRef"]
     assert lines[3] == ". . . . . . . . . . . ."
     assert lines[9] == ". . # # . . . . # # . ."
+
+
+def test_the_audio_example_gives_the_same_sound_by_block_and_by_sample():
+    signal = (0.5 * np.sin(np.arange(1100) / 9)).astype(np.float32)
+    result = subprocess.run(
+        [BUILD / "examples/audio"], input=signal.tobytes(), capture_output=True, check=True
+    )
+    share = np.arange(16) / 16
+    kept = 1 / (1 + np.exp(2 - 5 * share))
+    hidden, expected = np.zeros(16), []
+    for sample in signal:
+        hidden = kept * hidden + (1 - kept) * np.tanh((2 + 18 * share) * sample - 0.2 * np.roll(hidden, -1))
+        expected.append(0.8 * hidden.mean())
+    np.testing.assert_allclose(np.frombuffer(result.stdout, np.float32), expected, atol=1e-5)

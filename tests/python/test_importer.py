@@ -19,17 +19,14 @@ def test_everything_unsupported_is_listed_in_one_message(ingot, tmp_path):
     b = Builder()
     x = b.input([1, 4])
     for _ in range(2):
-        x = b.operator("SIN", [x], [b.tensor([1, 4])])
+        x = b.operator("RFFT2D", [x], [b.tensor([1, 4])])
     x = b.operator("ADD", [x, x], [b.tensor([1, 4])], "Add", activation=4)
     x = b.operator("CUSTOM", [x], [b.tensor([1, 4])], custom_name="Mine")
-    weights = b.constant(np.ones((2, 4)), "int8", scales=[0.5])
-    x = b.operator("FULLY_CONNECTED", [x, weights, -1], [b.tensor([1, 2])])
     assert refusal(ingot, b.write(tmp_path, x)).splitlines()[1:] == [
-        "  SIN: this operator is not supported (2 times, first operator 0)",
+        "  RFFT2D: this operator is not supported (2 times, first operator 0)",
         "  ADD: the fused activation TANH is not supported (operator 2)",
-        "  CUSTOM 'Mine': this operator is not supported (operator 3)",
-        "  FULLY_CONNECTED: hybrid quantization (a float input with 8-bit weights) "
-        "is not supported (operator 4)",
+        "  CUSTOM 'Mine': this operator is not supported; "
+        "--custom-op maps it to a layer of your own (operator 3)",
     ]
 
 
@@ -100,11 +97,6 @@ def zero_scale(b):
     return b.input([1], dtype="int8", scales=[0.0])
 
 
-def rescaling_pool(b):
-    x, y = b.input([1, 2, 2, 1], dtype="int8", scales=[1]), b.tensor([1], "int8", scales=[2])
-    return b.operator("MAX_POOL_2D", [x], [y], "Pool", stride_x=1, stride_y=1, width=1, height=1)
-
-
 def too_few_scales(b):
     x, y = b.input([1, 2], dtype="int8", scales=[1]), b.tensor([1, 3], "int8", scales=[1])
     weights = b.constant(np.ones((3, 2)), "int8", scales=[1, 2])
@@ -130,7 +122,6 @@ def huge_input(b):
         (cycle, "is read before it has a value"),
         (written_twice, "gets its value twice"),
         (zero_scale, "needs a scale that is positive"),
-        (rescaling_pool, "must have the input's scale and zero point"),
         (too_few_scales, "one scale, or one per output channel"),
         (shape_from_data, "decides a shape, so it must be a constant"),
         (huge_input, "fewer than 2^29 elements"),

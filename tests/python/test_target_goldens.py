@@ -4,6 +4,17 @@ import pytest
 
 from helpers import MLPERF_TINY, TOOLS_OF_TARGET, check_model, in_parallel, require
 
+FAMILIES = """
+    arg_max_last_axis_int8 batch_matmul_adj_y_broadcast_int8 conv2d_3x3_same_relu_int16x8
+    conv2d_3x3_wide_hybrid conv2d_stride2_same_relu6_uint8 detection_postprocess_fast_nms_f32
+    floor_div_mod_int32 gather_nd_slices_int8 layer_norm_composed_f32 less_broadcast_int8
+    mirror_pad_reflect_f32 prelu_per_channel_f32 resize_bilinear_half_pixel_int8 resource_variable_ring_f32
+    sequence_lstm_batch_major_int8 sequence_lstm_projection_layer_norm_f32 sin_f32
+    strided_slice_negative_stride_int8 sum_axes_0_2_int8 svdf_rank2_int8 tanh_int16x8
+    transpose_conv_3x3_stride2_same_int8 while_counted_loop_f32
+""".split()  # noqa: SIM905
+OTHER_KINDS = ["mnist_onnx"]
+
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", MLPERF_TINY)
@@ -12,6 +23,16 @@ def test_every_target_gives_the_goldens(ingot, shared, name, tmp_path):
         require(target)
     folder = shared / "models" / name
     in_parallel(lambda target: check_model(ingot, folder, "CpuAcc,CpuRef", tmp_path, target), TOOLS_OF_TARGET)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", ["aarch64-dotprod", "armv7", "cortex-m4", "cortex-m55"])
+def test_a_sample_of_every_family_of_operators(ingot, shared, target, tmp_path):
+    require(target)
+    folders = [shared / "ops" / name for name in FAMILIES] + [
+        shared / "models" / name for name in OTHER_KINDS
+    ]
+    in_parallel(lambda folder: check_model(ingot, folder, "CpuAcc,CpuRef", tmp_path, target), folders)
 
 
 def test_keyword_spotting_on_a_cortex_m4(ingot, shared, tmp_path):

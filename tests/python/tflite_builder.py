@@ -1,38 +1,29 @@
 """Writes small .tflite files, valid or not, with flatc and the importer's schema."""
 
 import json
+import re
+from contextlib import contextmanager
 
 import numpy as np
 
 from helpers import ROOT, output_of
 
-CODES = {
-    "ADD": 0,
-    "CONCATENATION": 2,
-    "CONV_2D": 3,
-    "DEQUANTIZE": 6,
-    "FULLY_CONNECTED": 9,
-    "MAX_POOL_2D": 17,
-    "RELU": 19,
-    "RESHAPE": 22,
-    "SOFTMAX": 25,
-    "CUSTOM": 32,
-    "GATHER": 36,
-    "SUB": 41,
-    "STRIDED_SLICE": 45,
-    "SPLIT": 49,
-    "SIN": 66,
-    "SHAPE": 77,
-    "REDUCE_PROD": 81,
-    "PACK": 83,
-}
-ELEMENTS = {"float32": 0, "float16": 1, "int32": 2, "uint8": 3, "int64": 4, "int8": 9}
+NAMES = re.findall(r"\b[A-Z][A-Z0-9_]+\b", (ROOT / "tools/tflite/names.cpp").read_text())
+ELEMENTS = {"float32": 0, "float16": 1, "int32": 2, "uint8": 3, "int64": 4, "bool": 6, "int16": 7, "int8": 9}
 
 
 class Builder:
     def __init__(self):
         self.graph = {"tensors": [], "inputs": [], "outputs": [], "operators": []}
         self.file = {"version": 3, "kinds": [], "graphs": [self.graph], "buffers": [{}]}
+
+    @contextmanager
+    def subgraph(self):
+        """Gives the list of its outputs."""
+        main, self.graph = self.graph, {key: [] for key in self.graph}
+        self.file["graphs"].append(self.graph)
+        yield self.graph["outputs"]
+        self.graph = main
 
     def tensor(self, dims, dtype="float32", scales=None, zero_point=0, **fields):
         if scales:
@@ -50,7 +41,7 @@ class Builder:
         return self.tensor(array.shape, dtype, buffer=len(self.file["buffers"]) - 1, **fields)
 
     def operator(self, name, inputs, outputs, table=None, custom_name="", **options):
-        self.file["kinds"].append({"code": CODES[name], "custom_name": custom_name})
+        self.file["kinds"].append({"code": NAMES.index(name), "custom_name": custom_name})
         operator = {"kind": len(self.file["kinds"]) - 1, "inputs": inputs, "outputs": outputs}
         if table:
             operator |= {"options_type": table, "options": options}

@@ -19,6 +19,12 @@ enum class Mode : std::uint8_t {
   pruned,   // zero points of -128, as after a ReLU, and channels whose weights are all zero
 };
 
+bool sums_products(const GraphView& graph, int node) {
+  const detail::Declaration& declared = graph.declarations[node];
+  return declared.kind == NodeKind::layer &&
+         declared.layer->macs(graph.inputs(node), graph.tensors[graph.nodes[node].first_output]) > 0;
+}
+
 // Numbers and inputs for every tensor of a graph.
 class Trial {
  public:
@@ -35,9 +41,9 @@ class Trial {
 
   template <class T>
   T element() {
-    if constexpr (std::is_same_v<T, float>) {
-      return mode_ == Mode::ties ? static_cast<float>(between(-256, 256)) / 128 : real(-2, 2);
-    } else if constexpr (std::is_same_v<T, std::int32_t>) {
+    if constexpr (!std::is_integral_v<T>) {
+      return T(mode_ == Mode::ties ? static_cast<float>(between(-256, 256)) / 128 : real(-2, 2));
+    } else if constexpr (sizeof(T) >= 4) {
       return mode_ == Mode::extreme && between(0, 3) == 0 ? between(-2000000000, 2000000000)
                                                           : between(-3000, 3000);
     } else {
@@ -49,76 +55,87 @@ class Trial {
   }
 
   template <class T>
-  Values fill(const TensorInfo& info) {
+  Values fill(int tensor) {
+    const TensorInfo& info = graph_.tensors[tensor];
     auto* elements = reinterpret_cast<T*>(storage_.emplace_back(info.bytes()).data());
     std::generate_n(elements, info.shape.elements(), [&] { return element<T>(); });
+    if constexpr (!std::is_integral_v<T>) {
+      if (is_weights(tensor))
+        std::for_each_n(elements, info.shape.elements(),
+                        [&](T& weight) { weight = T(weight / growth(tensor)); });
+    }
     return {elements, static_cast<std::size_t>(info.shape.elements())};
   }
 
-  Values values(const TensorInfo& info) {
-    switch (info.type) {
-      case ElementType::float32:
-        return fill<float>(info);
-      case ElementType::int32:
-        return fill<std::int32_t>(info);
-      case ElementType::qasymm_u8:
-        return fill<std::uint8_t>(info);
-      case ElementType::qsymm_s16:
-        return fill<std::int16_t>(info);
-      default:
-        return fill<std::int8_t>(info);
-    }
+  [[nodiscard]] std::string_view user_of(int tensor) const {
+    const detail::Declaration& user = graph_.declarations[graph_.uses[tensor].last_user];
+    return user.kind == NodeKind::layer ? user.layer->name : "";
   }
 
   [[nodiscard]] bool is_weights(int tensor) const {
+    if (user_of(tensor).empty() || graph_.tensors[tensor].shape.rank < 2) return false;
     const int user = graph_.uses[tensor].last_user;
-    const Inputs operands = graph_.inputs(user);
-    return operands.count > 1 && operands.ids[1] == tensor &&
-           graph_.declarations[user].layer->macs(operands, result_of(tensor)) > 0;
+    return graph_.producer(tensor).kind == NodeKind::constant && graph_.inputs(user).ids[0] != tensor &&
+           sums_products(graph_, user);
   }
 
-  // The output of the layer that reads `tensor`.
-  [[nodiscard]] const TensorInfo& result_of(int tensor) const {
-    return graph_.tensors[graph_.nodes[graph_.uses[tensor].last_user].first_output];
+  [[nodiscard]] int channels_of(int weights) const {
+    return graph_.tensors[weights].shape[user_of(weights) == "DepthwiseConv2d" ? 3 : 0];
   }
 
   // The size of a sum over one output channel's weights, relative to that of its terms.
   [[nodiscard]] float growth(int tensor) const {
-    const int depth = graph_.tensors[tensor].shape.elements() / result_of(tensor).shape.back();
+    const int depth = graph_.tensors[tensor].shape.elements() / channels_of(tensor);
     return std::sqrt(static_cast<float>(depth));
   }
 
-  Quantization weight_scales(int tensor) {
-    const int channels = result_of(tensor).shape.back();
-    std::vector<float>& scales = scales_.emplace_back(channels);
-    for (float& scale : scales) {
-      const float exponent = std::log2(0.008F / growth(tensor)) + real(-1, 1);
-      scale = std::exp2(mode_ == Mode::extreme ? real(-34, 20)
-                        : mode_ == Mode::ties  ? std::round(exponent)
-                                               : exponent);
-    }
-    return {.channel_scales = scales};
+  float weight_scale(int tensor) {
+    const float exponent = std::log2(0.008F / growth(tensor)) + real(-1, 1);
+    const bool feeds_floats = graph_.inputs(graph_.uses[tensor].last_user)[0].type == ElementType::float32;
+    return std::exp2(mode_ == Mode::extreme && !feeds_floats ? real(-34, 20)
+                     : mode_ == Mode::ties                   ? std::round(exponent)
+                                                             : exponent);
   }
 
   Quantization quantization(int tensor) {
     const ElementType type = graph_.tensors[tensor].type;
     const detail::Declaration& producer = graph_.producer(tensor);
     if (!is_quantized(type)) return {};
-    if (type == ElementType::qsymm_s8) return weight_scales(tensor);
+    if (type == ElementType::qsymm_s8) {
+      std::vector<float>& scales = scales_.emplace_back(channels_of(tensor));
+      for (float& scale : scales) scale = weight_scale(tensor);
+      return {.channel_scales = scales};
+    }
+    const bool is_wide = type == ElementType::qsymm_s16;
+    const int middle = type == ElementType::qasymm_u8 ? 128 : 0;
     if (producer.kind == NodeKind::layer && std::string_view(producer.layer->name) == "Softmax")
-      return {1.0F / 256, -128};
-    const float exponent = mode_ == Mode::extreme ? real(-14, 2) : real(-5.6F, -4.4F);
+      return is_wide ? Quantization{0x1p-15F} : Quantization{0x1p-8F, middle - 128};
+    const float exponent =
+        (mode_ == Mode::extreme ? real(-14, 2) : real(-5.6F, -4.4F)) - (is_wide ? 8.0F : 0.0F);
     const int offset = mode_ == Mode::extreme  ? between(0, 1) * 255 - 128
                        : mode_ == Mode::pruned ? -128
                                                : between(-60, 60);
-    return {std::exp2(mode_ == Mode::ties ? std::round(exponent) : exponent),
-            type == ElementType::qsymm_s16 ? 0 : offset + (type == ElementType::qasymm_u8 ? 128 : 0)};
+    return {is_weights(tensor) ? weight_scale(tensor)
+                               : std::exp2(mode_ == Mode::ties ? std::round(exponent) : exponent),
+            is_wide ? 0 : offset + middle};
+  }
+
+  // The constant of scales that an integer Lstm or Svdf takes.
+  Values layer_scales(int tensor) {
+    std::vector<float>& scales = scales_.emplace_back(graph_.tensors[tensor].shape.elements());
+    for (float& scale : scales) scale = std::exp2(real(-13, -10));
+    if (scales.size() > 1) {
+      scales[0] = std::exp2(static_cast<float>(between(-15, -9)));
+      scales[1] *= 16;
+      scales[2] = static_cast<float>(between(-20, 20));
+    }
+    return {scales.data(), scales.size()};
   }
 
   // Clears some or all output channels of the newest values.
   void prune(int tensor) {
     Bytes& weights = storage_.back();
-    const auto channels = static_cast<std::size_t>(result_of(tensor).shape.back());
+    const auto channels = static_cast<std::size_t>(channels_of(tensor));
     const std::size_t depth = weights.size() / channels;
     const bool channels_first = std::cmp_equal(graph_.tensors[tensor].shape[0], channels);
     const int share = between(1, 4);
@@ -136,11 +153,11 @@ class Trial {
         numbers.emplace_back(producer.name, quantization(tensor));
       return;
     }
-    const Values made = values(graph_.tensors[tensor]);
-    if (made.holds(ElementType::float32) && is_weights(tensor)) {
-      auto* weights = reinterpret_cast<float*>(storage_.back().data());
-      std::for_each_n(weights, made.size(), [&](float& weight) { weight /= growth(tensor); });
-    }
+    const Values made = std::string_view(producer.name) == "scales"
+                            ? layer_scales(tensor)
+                            : detail::with_storage(graph_.tensors[tensor].type, [&]<class T>(T /*element*/) {
+                                return this->fill<T>(tensor);
+                              });
     if (mode_ == Mode::pruned && graph_.tensors[tensor].type == ElementType::qsymm_s8) prune(tensor);
     if (producer.kind == NodeKind::input) inputs.push_back(storage_.back());
     numbers.emplace_back(producer.name, producer.kind == NodeKind::input ? Values{} : made,
@@ -163,15 +180,15 @@ std::string describe(const GraphView& graph) {
 }
 
 // The two sides sum in different orders. The weights keep every sum near 1, where n terms err by about
-// sqrt(n) roundings: 32 of them cover the depths here.
-void compare_floats(const Bytes& expected_bytes, const Bytes& actual_bytes) {
+// sqrt(n) roundings: 32 of them cover the depths here. Each of the `layers` that sum adds its own.
+void compare_floats(const Bytes& expected_bytes, const Bytes& actual_bytes, int layers) {
   const std::span expected(reinterpret_cast<const float*>(expected_bytes.data()),
                            expected_bytes.size() / sizeof(float));
   const auto* actual = reinterpret_cast<const float*>(actual_bytes.data());
   float magnitude = 4;  // the larger sums, in case a clamp hides them
   for (const float value : expected) magnitude = std::max(magnitude, std::abs(value));
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (std::abs(expected[i] - actual[i]) <= 32 * FLT_EPSILON * magnitude) continue;
+    if (std::abs(expected[i] - actual[i]) <= 32 * layers * FLT_EPSILON * magnitude) continue;
     FAIL_CHECK("element " << i << " is " << actual[i] << ", not " << expected[i]);
     return;
   }
@@ -187,10 +204,14 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
   REQUIRE(!expected.empty());
   REQUIRE(actual.size() == expected.size());
   std::size_t output = 0;
+  int layers = 0;
   for (int node = 0; node < graph.node_count; ++node) {
+    if (sums_products(graph, node)) ++layers;
     if (graph.declarations[node].kind != NodeKind::output) continue;
-    const bool is_float = graph.tensors[graph.source(node, 0)].type == ElementType::float32;
-    (is_float ? compare_floats : compare_bytes)(expected[output], actual[output]);
+    if (graph.tensors[graph.source(node, 0)].type == ElementType::float32)
+      compare_floats(expected[output], actual[output], std::max(layers, 1));
+    else
+      compare_bytes(expected[output], actual[output]);
     ++output;
   }
 }

@@ -49,25 +49,29 @@ std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<By
   const auto net = std::make_unique<Net>(*weights);
   const Status prepared = net->prepare(Options()...);
   REQUIRE_MESSAGE(prepared.ok(), std::string(prepared.reason()));
-  [&]<int... I>(std::integer_sequence<int, I...>) {
-    (std::memcpy(net->template input<I>().data(), inputs[I].data(), inputs[I].size()), ...);
-  }(std::make_integer_sequence<int, Net::input_count>{});
-  if (!net->run().ok()) return {};
+  for (int run = 0; run < (Net::state_bytes > 0 ? 3 : 1); ++run) {
+    [&]<int... I>(std::integer_sequence<int, I...>) {
+      (std::memcpy(net->template input<I>().data(), inputs[I].data(), inputs[I].size()), ...);
+    }(std::make_integer_sequence<int, Net::input_count>{});
+    if (!net->run().ok()) return {};
+  }
   return [&]<int... I>(std::integer_sequence<int, I...>) {
     const auto copy = [](std::span<const std::byte> bytes) { return Bytes(bytes.begin(), bytes.end()); };
     return std::vector<Bytes>{copy(std::as_bytes(net->template output<I>()))...};
   }(std::make_integer_sequence<int, Net::output_count>{});
 }
 
-template <class Model>
+// `Rest` are the backends for the layers that the tested one refuses.
+template <class Model, class... Rest>
 void check_against_reference() {
 #if defined(INGOT_TEST_GPU)
-  compare_runners(detail::Lowered<Model>::graph,
-                  {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<GpuAcc>, &options_on_gpu>});
+  compare_runners(
+      detail::Lowered<Model>::graph,
+      {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<GpuAcc, Rest...>, &options_on_gpu>});
 #else
   compare_runners(detail::Lowered<Model>::graph,
-                  {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<CpuAcc>>,
-                   &run_on<Model, Backends<Guarded>>});
+                  {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<CpuAcc, Rest...>>,
+                   &run_on<Model, Backends<Guarded, Rest...>>});
 #endif
 }
 
@@ -95,6 +99,8 @@ std::string steps_of() {
 template <class T>
 using WeightsFor = std::conditional_t<std::is_same_v<T, float>, float, QSymmS8>;
 template <class T>
-using BiasFor = std::conditional_t<std::is_same_v<T, float>, float, std::int32_t>;
+using BiasFor =
+    std::conditional_t<std::is_same_v<T, float>, float,
+                       std::conditional_t<std::is_same_v<T, QSymmS16>, std::int64_t, std::int32_t>>;
 
 }  // namespace ingot::test

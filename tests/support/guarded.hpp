@@ -11,6 +11,7 @@
 #include <cstring>
 #include <deque>
 #include <ingot/ingot.hpp>
+#include <vector>
 
 #include "support/pages.hpp"
 
@@ -91,8 +92,10 @@ struct GuardedWorkload : Inner {
   template <class Args>
   static void run(const Args& original) {
     const auto inner = [](void* erased) { detail::invoke<Inner>(*static_cast<Args*>(erased)); };
+    const std::vector<std::byte> state(original.state, original.state + Inner::state_bytes);
     for (const bool at_end : {false, true}) {
       Args arguments = original;
+      std::ranges::copy(state, arguments.state);
       run_fenced(arguments.inputs, arguments.outputs, arguments.scratch, S::signature.inputs,
                  S::signature.outputs, Inner::scratch_bytes, at_end, inner, &arguments);
     }
@@ -107,6 +110,7 @@ struct GuardedWorkload : Inner {
 }  // namespace ingot::test
 
 template <class Layer>
+  requires(!requires { typename ingot::Implementation<ingot::CpuAcc, Layer>::Missing; })
 struct ingot::Implementation<ingot::test::Guarded, Layer> : Implementation<CpuAcc, Layer> {
   template <class S>
   using For = test::GuardedWorkload<S, typename Implementation<CpuAcc, Layer>::template For<S>>;

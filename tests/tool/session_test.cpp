@@ -68,7 +68,7 @@ struct Session {
 
 TEST_CASE_FIXTURE(Session, "scenario: backend names and paths are validated before any work") {
   options.backends = {"Nope"};
-  CHECK(run() == "error: -c: 'Nope' is no backend; the backends are CpuAcc, CpuRef, GpuAcc");
+  CHECK(run() == "error: -c: 'Nope' is no backend; the backends are CpuAcc, CpuRef, CpuEigen, GpuAcc");
   options.backends = {"GpuFsa", "CpuRef", "CpuRef"};
   options.input_files = {folder.path("none.txt")};
   CHECK(run().ends_with("none.txt: cannot read it: No such file or directory"));

@@ -46,10 +46,20 @@ TEST_CASE("a large accumulator saturates and keeps its sign") {
   CHECK(OutputRange<>{-128}(Rescale::of(1e30)(INT32_MIN)) == -128);
 }
 
+TEST_CASE("a single rounding takes ties to even, and saturates") {
+  CHECK(Rescale::of(0.3F).as_float() == 0.3F);
+  CHECK(Rescale::of(1e-20).as_float() == 0);
+  for (const auto& [value, rounded] : {std::pair{2, 0}, {6, 2}, {10, 2}, {5, 1}, {-2, 0}, {-6, -2}})
+    CHECK(Rescale::once(value, 0.25F) == rounded);
+  CHECK(OutputRange<>{127}(Rescale::once(INT32_MAX, 3)) == 127);
+  CHECK(OutputRange<>{-128}(Rescale::once(INT32_MIN, 3)) == -128);
+}
+
 TEST_CASE("the fixed-point exponential and reciprocal are close to the real ones") {
   for (int step = 0; step < 1000; ++step) {
-    CHECK(std::abs(fixed_point_exp(-step * 1000003) * 0x1p-31 - std::exp(-step * 1000003 * 0x1p-26)) < 3e-7);
-    CHECK(std::abs(fixed_point_reciprocal(step * 2000003) * 0x1p-31 - 1 / (1 + step * 2000003 * 0x1p-31)) <
+    CHECK(std::abs(fixed_point_exp<Q31>(-step * 1000003, 5) * 0x1p-31 - std::exp(-step * 1000003 * 0x1p-26)) <
+          3e-7);
+    CHECK(std::abs(twice_reciprocal<Q31>(step * 2000003) * 0x1p-30 - 1 / (1 + step * 2000003 * 0x1p-31)) <
           1e-8);
   }
 }

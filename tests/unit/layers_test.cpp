@@ -131,6 +131,49 @@ struct Int8Softmax : Sequential<Tensor<QAsymmS8, Depth>, Softmax<>> {
                                         {"layer0", {.scale = 1.0F / 256, .zero_point = -128}}};
 };
 
+struct Planar : Sequential<Tensor<float, 1, 2, 2, 3>, ChannelsFirst<Conv2d<{.filters = 2, .kernel = {1, 2}}>>,
+                           ChannelsFirst<MaxPool2d<{.window = {2, 1}}>>> {
+  static constexpr float weights[] = {1, 0, 0, 10, 0, -1, 0, 0};
+  static constexpr float bias[] = {0, 0.5F};
+  static constexpr Numbers numbers[] = {{"layer0.weights", weights}, {"layer0.bias", bias}};
+};
+
+TEST_CASE_TEMPLATE("layers on channels-first images", B, CpuRef, CpuAcc) {
+  CHECK(run<Planar, B>(counting(12)) == Floats{114, 125, -6.5F, -7.5F});
+}
+
+// clang-format off
+struct Shuffled : Graph<
+    Input<"x", Tensor<float, 1, 6>>,
+    Node<"dealt", ChannelShuffle<{.groups = 2}>, "x">,
+    Node<"pair", Stack<{.axis = 1}>, "x", "dealt">,
+    Node<"y", Permute<1, 2, 0>, "pair">,
+    Output<"y">> {};
+
+struct Standardized : Graph<
+    Input<"x", Tensor<float, 2, 2>>,
+    Constant<"a", Tensor<float, 2>>,
+    Constant<"b", Tensor<float, 2>>,
+    Node<"y", BatchNorm<{.epsilon = 0}>, "x", "a", "b", "a", "b">,
+    Output<"y">> {
+  static constexpr float a[] = {1, 2};
+  static constexpr float b[] = {4, 16};
+  static constexpr Numbers numbers[] = {{"a", a}, {"b", b}};
+};
+// clang-format on
+
+TEST_CASE("Arm NN's layers that no importer gives") {
+  CHECK(run<Shuffled, CpuRef>(counting(6)) == Floats{1, 1, 2, 4, 3, 2, 4, 5, 5, 3, 6, 6});
+  CHECK(run<Shuffled, CpuAcc>(counting(6)) == run<Shuffled, CpuRef>(counting(6)));
+  CHECK(run<Standardized, CpuRef>(counting(4)) == Floats{1, 2, 5, 10});
+  CHECK(run<Sequential<Tensor<float, 2, 3>, ShapeOf>, CpuRef>(counting(6)) == Floats{2, 3});
+  CHECK(run<Sequential<Tensor<float, 2, 3>, RankOf>, CpuRef>(counting(6)) == Floats{2});
+  CHECK(run<Sequential<Tensor<float, 3>, FakeQuantize<{-1, 4.1F}>>, CpuRef>({-2, 1, 9}) ==
+        Floats{0, 100, 255});
+  CHECK(run<Sequential<Tensor<float, 2>, Cast<BFloat16>, Cast<Float16>, Cast<float>>, CpuRef>({257, 259}) ==
+        Floats{256, 260});
+}
+
 TEST_CASE_TEMPLATE("int8 softmax", B, CpuRef, CpuAcc) {
   CHECK(run<Int8Softmax<4>, B>({5, 4, 4, -128}) == Floats{0, -64, -64, -128});
   // The sum of this many exponentials does not fit in 32 bits.

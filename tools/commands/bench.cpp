@@ -18,16 +18,19 @@ std::string seeded_inputs(const std::vector<PortInfo>& ports) {
   std::string bytes;
   std::uint32_t state = 1;  // every run measures the same values
   for (const PortInfo& port : ports) {
-    with_storage(port.info.type, [&]<class T>(T value) {
-      for (std::size_t i = 0; i < port.elements(); ++i) {
-        state = 1664525 * state + 1013904223;
-        if constexpr (std::is_same_v<T, float>)
-          value = static_cast<float>(static_cast<std::int32_t>(state)) * 0x1p-31F;
-        else
-          value = static_cast<T>(state >> (32 - 8 * sizeof(T)));
-        bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-      }
-    });
+    TensorData data{port.info.type};
+    const Range range = range_of(data.type);
+    for (std::size_t i = 0; i < port.elements(); ++i) {
+      state = 1664525 * state + 1013904223;
+      const Exact noise = static_cast<std::int32_t>(state) * Exact{0x1p-31};
+      // Wide integers may be indices or divisors.
+      data.append(is_floating(data.type)                            ? noise
+                  : is_integer(data.type) && size_of(data.type) > 1 ? 1
+                  : data.type == ElementType::boolean
+                      ? state >> 31
+                      : range.low + std::floor((noise + 1) / 2 * (range.high - range.low + 1)));
+    }
+    bytes += data.bytes;
   }
   return bytes;
 }
@@ -100,7 +103,6 @@ void bench_command(const Request& request) {
       request.input_files.empty() ? seeded_inputs(ports) : read_inputs(ports, request).front();
   request.gpu.check(placement.names_gpu(), {request.model});
   CompiledModel compiled(model, request.model, placement, target, request.gpu);
-  compiled.check_weights();
   for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
   const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
   if (request.json) {

@@ -45,7 +45,7 @@ std::string model_source(const Request& request, const Model& model, const Place
   std::string variants;
   for (const Placement& variant : variants_of(chosen)) variants += spell_variant(variant);
   const std::string name = string_literal(printable(request.model.filename().string()));
-  return cat(R"(#include "runner.hpp"
+  return cat(chosen.includes(), R"(#include "runner.hpp"
 #include "run/standalone.hpp"
 #include "model.hpp"
 
@@ -102,7 +102,7 @@ void build_command(const Request& request) {
   const Toolchain toolchain = Toolchain::find(target).for_runner();
   const std::string program = about(request.model.string(), [&] {
     std::string built =
-        read_file(build_program(toolchain,
+        read_file(build_program(toolchain.with_headers(model.headers),
                                 {{"model.cpp", model_source(request, model, placement)},
                                  {"model.hpp", emit_header(model, "model", "a model")},
                                  {"front_end.o", front_end(toolchain)}},

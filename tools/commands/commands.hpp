@@ -23,13 +23,15 @@ struct Request : RunOptions {
   std::string format = "text";
 };
 
-Model load_model(const Request& request);
+// The paths of --include become absolute, unless they are for the user's own build.
+Model load_model(const Request& request, bool keeps_header_paths = false);
 
 void run_command(const Request& request);
 void bench_command(const Request& request);
 void build_command(const Request& request);
 void compile_command(const Request& request);
 void inspect_command(const Request& request);
+void operators_command();
 void timeline_command(const Request& request);
 
 }  // namespace ingot::tool

@@ -13,8 +13,8 @@ void compile_command(const Request& request) {
                          name_space, "' could"));
   }
   check_writable(request.product, {request.model});
-  write_files(
-      {{request.product, emit_header(load_model(request), name_space, request.model.filename().string())}});
+  write_files({{request.product,
+                emit_header(load_model(request, true), name_space, request.model.filename().string())}});
 }
 
 }  // namespace ingot::tool

@@ -40,7 +40,7 @@ void inspect_command(const Request& request) {
   const Target& target = target_named(request.target);
   const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
   const Model model = load_model(request);
-  CompiledModel compiled(model, request.model, placement, target);
+  CompiledModel compiled(model, request.model, placement, target, std::nullopt);
   const std::vector<Fallback>& fallbacks = compiled.description().fallbacks;
   if (request.dot) {
     for (const Fallback& fallback : fallbacks) warn(fallback.text());
@@ -82,6 +82,7 @@ void inspect_command(const Request& request) {
   for (const Fallback& fallback : fallbacks) std::cout << "  " << fallback.text() << '\n';
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
+  if (report["state_bytes"] > 0) std::cout << "\nstate: " << grouped(report["state_bytes"]) << " bytes";
   // In flash, channels whose weights are all zero take no room.
   std::cout << "\nweights: " << (target.is_board() ? "at most " : "") << grouped(report["weight_bytes"])
             << " bytes, packed for " << report["instruction_set"].get<std::string>() << '\n';

@@ -11,9 +11,7 @@ void run_command(const Request& request) {
   const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
   const Model model = load_model(request);
   const auto compile = [&](const Placement& wanted) {
-    auto compiled = std::make_unique<CompiledModel>(model, request.model, wanted, target, request.gpu);
-    compiled->check_weights();
-    return compiled;
+    return std::make_unique<CompiledModel>(model, request.model, wanted, target, request.gpu);
   };
   run_session(request, {ports_of(model), placement, compile, gpu_obstacle_on(target), !target.is_host()});
 }

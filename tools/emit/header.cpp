@@ -7,8 +7,8 @@
 #include <set>
 
 #include "format.hpp"
+#include "model/constants.hpp"
 #include "model/spelling.hpp"
-#include "model/storage.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -42,17 +42,12 @@ std::string plain_text(std::string_view text, std::string_view also_allowed) {
 
 std::string quoted(const std::string& name) { return cat('"', name, '"'); }
 
-std::string tensor_type(const TensorInfo& info) {
-  const std::string element = info.type == ElementType::int32 ? "std::int32_t" : name_of(info.type);
-  return cat("Tensor<", element, info.shape.rank > 0 ? ", " : "", join(dims_of(info.shape)), ">");
-}
-
-std::string storage_type(ElementType type) {
-  return with_storage(type, []<class T>(T) -> std::string {
-    return std::is_floating_point_v<T>
-               ? "float"
-               : cat(std::is_signed_v<T> ? "std::int" : "std::uint", 8 * sizeof(T), "_t");
-  });
+// No character has 64 bits.
+std::string list_of(const ModelTensor& constant) {
+  std::string text = "{";
+  for (int index = 0; const std::int64_t value : elements_of<std::int64_t>(constant))
+    text += cat(index++ % 8 == 0 ? "\n    " : " ", value == INT64_MIN ? "INT64_MIN" : cat(value), ",");
+  return text + "\n}";
 }
 
 // One character per element.
@@ -79,14 +74,14 @@ void append_literal(std::string& text, const ModelTensor& constant) {
 std::string using_declarations(const std::vector<std::string>& declarations, bool has_labels) {
   std::set<std::string> names = {"Graph", "Numbers", "Values", has_labels ? "Labelled" : ""};
   // Names in quotes, members and numbers match too, so that no part of them is taken for a word.
-  const std::regex token(R"("[^"]*"|[.:0-9][\w.+-]*|(\w+))");
+  const std::regex token(R"("[^"]*"|[.:0-9][\w.+-]*|body_\d+|(\w+))");
   for (const std::string& line : declarations) {
     for (std::sregex_iterator match(line.begin(), line.end(), token); match != std::sregex_iterator();
          ++match) {
       names.insert(match->str(1));
     }
   }
-  for (const char* other : {"", "false", "float", "std", "true"}) names.erase(other);
+  for (const char* other : {"", "bool", "false", "float", "std", "true"}) names.erase(other);
   std::string text;
   for (std::size_t index = 0; const std::string& name : names) {
     text += cat(index % 5 == 0 ? "using" : "", " ingot::", name);
@@ -96,6 +91,7 @@ std::string using_declarations(const std::vector<std::string>& declarations, boo
   return text;
 }
 
+// NOLINTBEGIN(misc-no-recursion): loops nest no deeper than an importer allows
 class Emitter {
  public:
   explicit Emitter(const Model& model) : model_(model) {
@@ -111,14 +107,22 @@ class Emitter {
     }
   }
 
-  [[nodiscard]] std::string text(const std::string& name_space, std::string_view source) const {
+  [[nodiscard]] std::string preamble(std::string_view source) const {
     std::string text = cat("// Written by `ingot compile` from ", plain_text(source, "-. "), ".\n//\n",
-                           ports("input", model_.inputs), ports("output", model_.outputs));
-    text += cat("#pragma once\n\n#include <ingot/model.hpp>\n\nnamespace ", name_space, " {\n\n",
-                using_declarations(declarations_, !labels_.empty()), "\nstruct Model : Graph<\n    ",
-                join(labelled_declarations(), ",\n    "), "> {\n");
+                           ports("input", model_.inputs), ports("output", model_.outputs),
+                           "#pragma once\n\n#include <ingot/model.hpp>\n\n");
+    for (const std::string& header : model_.headers) text += cat("#include ", quoted(header), "\n\n");
+    return text;
+  }
+
+  [[nodiscard]] std::string definition(const std::string& name_space) const {
+    std::vector<std::string> own_words = declarations_;
+    for (const auto& [line, standard] : without_custom_layers_) own_words[line] = standard;
+    std::string text =
+        cat("namespace ", name_space, " {\n\n", bodies_, using_declarations(own_words, !labels_.empty()),
+            "\nstruct Model : Graph<\n    ", join(labelled_declarations(), ",\n    "), "> {\n");
     if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
-    text += "};\n\n";
+    text += cat("};\n\n", assertions_);
     if (!data_.empty()) {
       text +=
           "// Each character holds one element's bits, which compiles much faster than a list of numbers.\n"
@@ -157,7 +161,7 @@ class Emitter {
 
   void declare_source(const char* kind, int id) {
     const ModelTensor& tensor = model_.tensor(id);
-    declarations_.push_back(cat(kind, "<", quoted(tensor.name), ", ", tensor_type(tensor.info), ">"));
+    declarations_.push_back(cat(kind, "<", quoted(tensor.name), ", ", spell(tensor.info), ">"));
     add_numbers(tensor);
   }
 
@@ -166,22 +170,36 @@ class Emitter {
   }
 
   void declare_node(const ModelNode& node) {
-    std::vector<std::string> parts = {quoted(node.name), node.layer};
+    const std::string body = cat("body_", declarations_.size());
+    if (const auto* loop = node.as<LoopLayer>()) bodies_ += Emitter(*loop->body).definition(body) + "\n";
+    std::vector<std::string> parts = {quoted(node.name), spell(node.layer, body)};
     for (const int input : node.inputs) {
       declare_constant(input);
       parts.push_back(quoted(model_.tensor(input).name));
     }
     declarations_.push_back(cat("Node<", join(parts), ">"));
     for (const int output : node.outputs) add_numbers(model_.tensor(output));
+    if (node.as<CustomLayer>() == nullptr) return;
+    std::string& words = without_custom_layers_[declarations_.size() - 1] = "Node ";
+    for (const int output : node.outputs) {
+      const ModelTensor& tensor = model_.tensor(output);
+      words += spell(tensor.info);
+      assertions_ += cat("static_assert(ingot::tensor_info<Model, ", quoted(tensor.name),
+                         "> == ", spell(tensor.info), "::info,\n              \"the custom layer must give ",
+                         describe(tensor.info), ", as the model's file says\");\n\n");
+    }
   }
 
   void add_numbers(const ModelTensor& tensor) {
     std::vector<std::string> parts = {quoted(tensor.name)};
     std::string variable = plain_text(tensor.name, "");
     while (tensor.is_constant() && !variables_.insert(variable).second) variable += "_again";
-    if (tensor.is_constant()) {
+    if (tensor.is_constant() && tensor.info.type == ElementType::int64) {
+      data_ += cat("inline constexpr std::int64_t ", variable, "[] = ", list_of(tensor), ";\n\n");
+      parts.push_back("stored::" + variable);
+    } else if (tensor.is_constant()) {
       data_ += cat("inline constexpr Values ", variable, " = Values::encoded<",
-                   storage_type(tensor.info.type), ">(");
+                   spell(detail::stored_as(tensor.info.type)), ">(");
       append_literal(data_, tensor);
       data_ += ");\n\n";
       parts.push_back("stored::" + variable);
@@ -205,9 +223,13 @@ class Emitter {
   std::map<std::size_t, std::string> labels_;  // by declaration
   std::vector<std::string> numbers_;
   std::string data_;
+  std::string bodies_;  // of its loops
+  std::string assertions_;
+  std::map<std::size_t, std::string> without_custom_layers_;  // the words of ingot's that such a node needs
   std::set<int> constants_;
   std::set<std::string> variables_;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 
@@ -218,7 +240,8 @@ std::string namespace_name(std::string_view wanted) {
 }
 
 std::string emit_header(const Model& model, const std::string& name_space, std::string_view source) {
-  return Emitter(model).text(name_space, source);
+  const Emitter emitter(model);
+  return emitter.preamble(source) + emitter.definition(name_space);
 }
 
 }  // namespace ingot::tool

@@ -13,6 +13,7 @@ namespace {
 // The compiler's first few errors: what follows them rarely helps.
 std::string explain(const Toolchain& toolchain, const std::string& errors) {
   constexpr std::pair<const char*, const char*> libraries[] = {{"xsimd/xsimd.hpp", "libxsimd-dev"},
+                                                               {"Eigen/Core", "libeigen3-dev"},
                                                                {"CLI/CLI.hpp", "libcli11-dev"},
                                                                {"stb/stb_image.h", "libstb-dev"}};
   for (const auto& [header, package] : libraries) {

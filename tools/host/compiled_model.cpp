@@ -54,26 +54,27 @@ void check_pins(const Placement& placement, const Model& model) {
 }
 
 CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Placement& placement,
-                             const Target& target, GpuFlags gpu)
+                             const Target& target, const std::optional<GpuFlags>& gpu)
     : Engine(path.string(), ports_of(model)),
       model_(&model),
       name_(printable(path.filename().string())),
+      includes_(placement.includes()),
       model_and_backends_("model::Model, " + placement.spelled()),
       target_(&target),
-      toolchain_(Toolchain::find(target)) {
+      toolchain_(Toolchain::find(target).with_headers(model.headers)) {
   check_pins(placement, model);
   if (placement.names_gpu()) {
-    gpu_ = std::move(gpu);
+    gpu_ = gpu.value_or(GpuFlags{});
     toolchain_ = toolchain_.with_opencl();
   }
   if (!target.is_host()) emulator_.emplace(target);
+  if (gpu && target.is_board()) about(path.string(), [&] { check_weights_fit(target, model); });
 }
 
 fs::path CompiledModel::build_for_linux() const {
   const bool timed = target_->is_host();
   const std::string main =
-      cat(gpu_ ? "#include <ingot/backends/gpu_acc.hpp>\n" : "", "#include \"", timed ? "timing" : "counting",
-          ".hpp\"\n#include \"model.hpp\"\n\n",
+      cat(includes_, "#include \"", timed ? "timing" : "counting", ".hpp\"\n#include \"model.hpp\"\n\n",
           "int main(int argc, char** argv) {\n  return ingot::runner::serve<", model_and_backends_,
           ", ingot::runner::", timed ? "Timing" : "Counting", ">(argc, argv);\n}\n");
   return build_program(toolchain_,
@@ -90,8 +91,9 @@ fs::path CompiledModel::build_for_board(Purpose purpose) const {
       {Purpose::describe, {cat("Describing<", model_and_backends_, ">"), "the plan of " + name_}},
       {Purpose::empty, {"Empty", "an empty image"}}};
   const auto& [type, label] = images.at(purpose);
-  std::string source = cat("#include \"on_board.hpp\"\n#include \"model.hpp\"\n\nnamespace ingot::runner {\n",
-                           "using Image = ", type, ";\n");
+  std::string source =
+      cat(includes_, "#include \"on_board.hpp\"\n#include \"model.hpp\"\n\nnamespace ingot::runner {\n",
+          "using Image = ", type, ";\n");
   for (const char* function : {"receive_inputs", "infer", "send_outputs"})
     source += cat("void ", function, "() { Image::", function, "(); }\n");
   source += "}\n";
@@ -134,12 +136,12 @@ std::string CompiledModel::ask(Purpose purpose, bool measures, std::size_t amoun
   throw Error(finished.errors.empty() ? "the compiled model " + finished.failure : finished.errors);
 }
 
-void CompiledModel::check_weights() {
-  if (target_->is_board()) about(path(), [&] { check_weights_fit(*target_, *model_); });
-}
-
 void CompiledModel::check_arena() {
-  if (target_->is_board()) check_arena_fits(*target_, plan()["arena_bytes"]);
+  if (target_->is_board()) {
+    const Json sizes = plan();
+    check_arena_fits(*target_,
+                     sizes["arena_bytes"].get<std::size_t>() + sizes["state_bytes"].get<std::size_t>());
+  }
 }
 
 std::string CompiledModel::ask_description() { return ask(Purpose::describe, false, 1); }

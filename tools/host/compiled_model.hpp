@@ -26,12 +26,10 @@ void check_pins(const Placement& placement, const Model& model);
 // Each method takes the programs that it needs from the cache, or builds them.
 class CompiledModel final : public Engine {
  public:
-  // `path` is for messages. `model` must outlive this.
+  // `path` is for messages. `model` must outlive this. Without `gpu` only its plan is wanted, which a model
+  // has even if its weights cannot fit the board.
   CompiledModel(const Model& model, const fs::path& path, const Placement& placement, const Target& target,
-                GpuFlags gpu = {});
-
-  // Spares a model whose weights cannot fit the board every build. Its plan can still be asked for.
-  void check_weights();
+                const std::optional<GpuFlags>& gpu = GpuFlags{});
 
   // The steps and the memory.
   [[nodiscard]] nlohmann::ordered_json plan();
@@ -59,6 +57,7 @@ class CompiledModel final : public Engine {
 
   const Model* model_;
   std::string name_;
+  std::string includes_;
   std::string model_and_backends_;  // as template arguments
   const Target* target_;
   std::optional<GpuFlags> gpu_;  // if the placement names GpuAcc

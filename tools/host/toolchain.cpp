@@ -114,6 +114,7 @@ Toolchain Toolchain::find(const Target& target) {
   toolchain.header_folders_ = find_header_folders();
   if (*configuration::xsimd_flag != '\0' && !target.is_board())
     toolchain.flags_.emplace_back(configuration::xsimd_flag);
+  if (*configuration::eigen_flag != '\0') toolchain.flags_.emplace_back(configuration::eigen_flag);
   return toolchain;
 }
 
@@ -128,6 +129,19 @@ Toolchain Toolchain::with_opencl() const {
   Toolchain changed = *this;
   changed.libraries_ = {"-lOpenCL"};
   return changed;
+}
+
+Toolchain Toolchain::with_headers(const Words& headers) const {
+  Toolchain changed = *this;
+  for (const std::string& header : headers)
+    changed.users_code_ += run_process(compile_command() + Words{"-E", "-x", "c++", header}).output;
+  return changed;
+}
+
+Words Toolchain::compile_command() const {
+  Words compile = compiler_;
+  for (const fs::path& headers : header_folders_) compile.push_back("-I" + headers.string());
+  return compile + machine_flags_ + flags_;
 }
 
 Toolchain Toolchain::for_runner() const {
@@ -183,9 +197,7 @@ void Toolchain::set_up_for_cross() {
 
 std::vector<Words> Toolchain::commands(const fs::path& folder, const Words& units,
                                        const fs::path& program) const {
-  Words compile = compiler_;
-  for (const fs::path& headers : header_folders_) compile.push_back("-I" + headers.string());
-  compile = compile + Words{"-iquote", folder} + machine_flags_ + flags_;
+  const Words compile = compile_command() + Words{"-iquote", folder};
 
   std::vector<Words> list;
   Words link = (linker_.empty() ? compile : linker_) + link_flags_;
@@ -201,7 +213,7 @@ std::vector<Words> Toolchain::commands(const fs::path& folder, const Words& unit
 
 std::string Toolchain::fingerprint() const {
   Digest digest;
-  digest.add(target_->name).add(run_process(compiler_ + Words{"--version"}).output);
+  digest.add(users_code_).add(target_->name).add(run_process(compiler_ + Words{"--version"}).output);
   if (target_->is_host()) digest.add(processor());
   for (const std::string& word : compiler_ + linker_) {
     digest.add(word);

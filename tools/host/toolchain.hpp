@@ -21,6 +21,8 @@ class Toolchain {
   static Toolchain for_host_library(const Words& flags);
 
   [[nodiscard]] Toolchain with_opencl() const;
+  // For a program that includes these headers of the user's.
+  [[nodiscard]] Toolchain with_headers(const Words& headers) const;
 
   // For the static program of `ingot build`, and for the object that holds all of it but the model.
   [[nodiscard]] Toolchain for_runner() const;
@@ -40,6 +42,7 @@ class Toolchain {
 
  private:
   explicit Toolchain(const Target& target) : target_(&target) {}
+  [[nodiscard]] Words compile_command() const;
   void set_up_for_host();
   void set_up_for_cross();
 
@@ -50,6 +53,7 @@ class Toolchain {
   Words flags_ = {"-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti"};
   Words link_flags_;
   Words libraries_;
+  std::string users_code_;  // preprocessed
   std::vector<fs::path> header_folders_;
   bool builds_runner_ = false;
 };

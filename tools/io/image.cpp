@@ -4,6 +4,7 @@
 #include <climits>
 #include <memory>
 
+#include "io/npy.hpp"
 #include "io/stb.hpp"
 #include "messages.hpp"
 
@@ -104,8 +105,9 @@ bool is_image(std::string_view bytes) {
 
 TensorData read_image(std::string_view bytes, const PortInfo& port, const ImageOptions& options) {
   const Picture picture = picture_for(port);
-  if (port.info.type == ElementType::int32)
-    throw Error(cat("it is an image, but ", port.subject(), " is int32"));
+  if (!is_quantized(port.info.type) &&
+      !detail::is_one_of(port.info.type, ElementType::float32, ElementType::uint8))
+    throw Error(cat("it is an image, but ", port.subject(), " is ", numpy_type(port.info.type)));
   if (options.bgr && picture.channels < 3)
     throw Error(cat("--image-bgr: ", port.subject(), " has one channel"));
   const std::vector<float> means = per_channel(options.mean, 0, picture.channels, "--image-mean");

@@ -82,8 +82,11 @@ std::string_view take_header(std::string_view& bytes) {
 bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
 
 std::string numpy_type(ElementType type) {
-  if (type == ElementType::float32) return "float32";
-  return cat(type == ElementType::qasymm_u8 ? "uint" : "int", 8 * size_of(type));
+  if (type == ElementType::boolean) return "bool";
+  // NumPy has no bfloat16, so a file holds its bits.
+  const bool is_unsigned =
+      detail::is_one_of(detail::stored_as(type), ElementType::uint8, ElementType::bfloat16);
+  return cat(is_unsigned ? "uint" : is_floating(type) ? "float" : "int", 8 * size_of(type));
 }
 
 Array parse_npy(std::string_view bytes) {

@@ -8,28 +8,31 @@
 #include "format.hpp"
 #include "ingot/core/quantization.hpp"
 #include "ingot/core/tensor.hpp"
-#include "model/storage.hpp"
 
 namespace ingot::tool {
 
-// A double holds every value of every element type.
+// It holds every int64_t where the processor has 64 bits of precision.
+using Exact = long double;
+
 struct TensorData {
   ElementType type = ElementType::float32;
   std::string bytes{};
 
   [[nodiscard]] std::size_t size() const { return bytes.size() / static_cast<std::size_t>(size_of(type)); }
 
-  [[nodiscard]] double at(std::size_t index) const {
-    return with_storage(type, [&](auto value) {
-      std::memcpy(&value, bytes.data() + index * sizeof value, sizeof value);
-      return static_cast<double>(value);
+  [[nodiscard]] double at(std::size_t index) const { return static_cast<double>(exact_at(index)); }
+  [[nodiscard]] Exact exact_at(std::size_t index) const {
+    return detail::with_storage(type, [&](auto value) {
+      std::memcpy(static_cast<void*>(&value), bytes.data() + index * sizeof value, sizeof value);
+      return static_cast<Exact>(value);
     });
   }
 
   // `value` must be within the type's range.
-  void append(double value) {
-    with_storage(type, [&]<class T>(T) {
-      const auto stored = static_cast<T>(value);
+  void append(Exact value) {
+    detail::with_storage(type, [&]<class T>(T) {
+      const auto stored =
+          static_cast<T>(static_cast<std::conditional_t<std::is_integral_v<T>, T, float>>(value));
       bytes.append(reinterpret_cast<const char*>(&stored), sizeof stored);
     });
   }
@@ -37,20 +40,20 @@ struct TensorData {
 
 // An element in the fewest digits that read back the same.
 inline std::string exact_text(const TensorData& data, std::size_t index) {
-  const double value = data.at(index);
-  return data.type == ElementType::float32 ? shortest(static_cast<float>(value))
-                                           : std::to_string(static_cast<std::int64_t>(value));
+  const Exact value = data.exact_at(index);
+  return is_floating(data.type) ? shortest(static_cast<float>(value))
+                                : std::to_string(static_cast<std::int64_t>(value));
 }
 
 struct Range {
-  double low = 0;
-  double high = 0;
+  Exact low = 0;
+  Exact high = 0;
 };
 
 inline Range range_of(ElementType type) {
-  return with_storage(type, []<class T>(T) {
-    return Range{static_cast<double>(std::numeric_limits<T>::lowest()),
-                 static_cast<double>(std::numeric_limits<T>::max())};
+  return detail::with_storage(type, []<class T>(T) {
+    return Range{static_cast<Exact>(std::numeric_limits<T>::lowest()),
+                 static_cast<Exact>(std::numeric_limits<T>::max())};
   });
 }
 

@@ -39,8 +39,11 @@ TensorData from_npy(std::string_view bytes, const PortInfo& port, const Wanted& 
   const Dims dims = dims_for_numpy(port.info.shape);
   const bool has_steps = !array.dims.empty() && array.dims.front() > 0;
   const bool fits_steps = has_steps && same_layout({array.dims.begin() + 1, array.dims.end()}, dims);
-  if (array.type == numpy_type(type) && (wanted.steps ? fits_steps : same_layout(array.dims, dims)))
+  if (array.type == numpy_type(type) && (wanted.steps ? fits_steps : same_layout(array.dims, dims))) {
+    if (type == ElementType::boolean)
+      std::ranges::replace_if(array.data, [](char byte) { return byte != 0; }, 1);
     return {type, std::move(array.data)};
+  }
   throw Error(cat("it holds ", array.type, "[", join(array.dims, ","), "], but ", port.subject(), " needs ",
                   numpy_type(type), "[", wanted.steps ? (dims.empty() ? "steps" : "steps,") : "",
                   join(dims, ","), "]",
@@ -64,12 +67,12 @@ TensorData quantized(const fs::path& path, const TensorData& real, const PortInf
     if (std::isnan(real.at(i)))
       throw Error(
           cat(path.string(), ": element ", i, " is NaN, which cannot be quantized for ", port.subject()));
-    const double steps = port.quantization().quantize<std::int32_t>(static_cast<float>(real.at(i)));
+    const Exact steps = port.quantization().quantize<std::int32_t>(static_cast<float>(real.at(i)));
     if (steps < range.low - 1 || steps > range.high + 1) ++saturated;
     data.append(std::clamp(steps, range.low, range.high));
   }
   if (saturated > 0) {
-    const auto real_at = [&](double end) {
+    const auto real_at = [&](Exact end) {
       return shortest(port.quantization().dequantize(static_cast<std::int32_t>(end)));
     };
     warn(path.string(), ": ", counted(saturated, "value"), " saturated: ", port.subject(), " holds ",

@@ -34,7 +34,7 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 }
 
 struct Number {
-  double value;
+  Exact value;
   bool overflows;
 };
 
@@ -45,7 +45,7 @@ std::optional<Number> to_number(std::string_view token, bool single) {
   if (copy.find_first_of("xX(\v\f") != none) return std::nullopt;  // strtod takes more than people mean
   char* end = nullptr;
   errno = 0;
-  const double value = single ? double{std::strtof(copy.c_str(), &end)} : std::strtod(copy.c_str(), &end);
+  const Exact value = single ? Exact{std::strtof(copy.c_str(), &end)} : std::strtold(copy.c_str(), &end);
   if (copy.empty() || end != copy.c_str() + copy.size()) return std::nullopt;
   return Number{value, errno == ERANGE && std::isinf(value)};
 }
@@ -146,8 +146,8 @@ class Parser {
     return prefix.find_first_of(" \t") == none && !to_number(take_token(prefix), false);
   }
 
-  [[nodiscard]] double value_of(std::string_view token) const {
-    const bool is_float = wanted_.type == ElementType::float32;
+  [[nodiscard]] Exact value_of(std::string_view token) const {
+    const bool is_float = is_floating(wanted_.type);
     const std::optional<Number> number = to_number(token, is_float);
     if (!number) fail_token(token);
     const Range range = range_of(wanted_.type);

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <ranges>
+#include <set>
 
-#include "format.hpp"
+#include "model/folding.hpp"
+#include "model/spelling.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -14,87 +17,263 @@ void require_valid_quantization(const ModelTensor& tensor) {
   if (!status.ok()) throw Refusal{cat("a ", name_of(tensor.info.type), " tensor ", status.reason())};
 }
 
+// A node's tensors in the form that layers take them.
+class Operands {
+ public:
+  Operands(const std::vector<const ModelTensor*>& inputs, int output_count)
+      : input_count_(static_cast<int>(inputs.size())), ids_(inputs.size() + output_count) {
+    std::iota(ids_.begin(), ids_.end(), 0);
+    for (const ModelTensor* input : inputs) {
+      infos_.push_back(input->info);
+      const auto* floats = reinterpret_cast<const float*>(input->values.data());
+      numbers_.emplace_back("", Values(floats, input->values.size()), input->quantization());
+    }
+    require(std::ranges::any_of(inputs, &ModelTensor::is_empty) ? "an input has no elements" : "");
+  }
+
+  void add_output(const ModelTensor& output) {
+    numbers_.emplace_back("", Quantization{output.scale, output.zero_point});
+  }
+  [[nodiscard]] Inputs inputs() const { return {infos_.data(), ids_.data(), input_count_}; }
+  [[nodiscard]] OperandNumbers numbers() const {
+    return {numbers_.data(), ids_.data(), ids_.data(), input_count_};
+  }
+
+  void require(Status status) const {
+    if (status.ok()) return;
+    std::vector<std::string> described;
+    described.reserve(infos_.size());
+    for (const TensorInfo& info : infos_) described.push_back(describe(info));
+    throw Refusal{status.reason(), join(described)};
+  }
+
+ private:
+  int input_count_;
+  std::vector<TensorInfo> infos_;
+  std::vector<Numbers> numbers_;
+  std::vector<int> ids_;
+};
+
+std::vector<ModelTensor> infer_outputs(const Layer& layer, const std::vector<const ModelTensor*>& inputs,
+                                       const std::vector<Scaling>& scalings) {
+  const int count = std::visit([](const auto& options) { return detail::output_count(options); }, layer);
+  const Traits traits = traits_of(layer);
+  require(!inputs.empty() || traits.is_variable, "it has no input");
+  require(count <= 1 << 16, "it has too many outputs");
+  Operands operands(inputs, count);
+  std::vector<ModelTensor> outputs(count);
+  for (int i = 0; ModelTensor & output : outputs) {
+    const Inference inference =
+        std::visit([&](const auto& options) { return detail::infer(options, operands.inputs(), i); }, layer);
+    operands.require(inference.status);
+    output.info = inference.output;
+    output.inherits_quantization = traits.keeps_quantization;
+    const bool is_given = !traits.keeps_quantization && i < std::ssize(scalings) && scalings[i] != Scaling{};
+    if (is_quantized(output.info.type) && (is_given || !inputs.empty()))
+      static_cast<Scaling&>(output) = is_given ? scalings[i] : inputs[0]->scaling();
+    require_valid_quantization(output);
+    operands.add_output(output);
+    ++i;
+  }
+  operands.require(std::visit(
+      [&](const auto& options) {
+        return detail::check_numbers(options, operands.inputs(), operands.numbers());
+      },
+      layer));
+  return outputs;
+}
+
+// Gives each name that is asked for, or one close to it that nothing else has.
+class Names {
+ public:
+  std::string take(std::string_view wanted) {
+    std::string base(wanted.substr(0, 48));
+    std::ranges::replace_if(
+        base, [](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && c != '.'); }, '_');
+    std::string name = base;
+    while (!taken_.insert(name).second) name = cat(base, "_", ++repeats_[base] + 1);
+    return name;
+  }
+
+ private:
+  std::set<std::string> taken_;
+  std::map<std::string, int> repeats_;
+};
+
+// Of the nodes that one operator became, those that compute get its name first.
+void give_names(Model& model) {
+  Names names;
+  for (const Port& input : model.inputs)
+    model.tensors[input.tensor].name = names.take(model.tensor(input.tensor).name);
+  for (const bool helpers : {false, true}) {
+    for (ModelNode& node : model.nodes) {
+      const bool is_helper = node.as<ReshapeOptions>() != nullptr || node.as<TransposeOptions>() != nullptr ||
+                             node.as<ConvertOptions>() != nullptr || node.as<CastOptions>() != nullptr;
+      if (is_helper != helpers) continue;
+      node.name = names.take(node.name);
+      for (int i = 0; const int output : node.outputs)
+        model.tensors[output].name = node.outputs.size() == 1 ? node.name : cat(node.name, ":", i++);
+    }
+  }
+  for (ModelTensor& tensor : model.tensors) {
+    if (!tensor.values.empty()) tensor.name = names.take(tensor.name);
+  }
+}
+
 }  // namespace
 
-ModelBuilder::Operands::Operands(const Model& model, const std::vector<int>& inputs,
-                                 const std::vector<ModelTensor>& outputs)
-    : input_count_(static_cast<int>(inputs.size())), ids_(inputs.size() + outputs.size()) {
-  if (inputs.empty()) throw Refusal{"has no input"};
-  std::iota(ids_.begin(), ids_.end(), 0);
-  for (const int input : inputs) {
-    infos_.push_back(model.tensor(input).info);
-    numbers_.emplace_back("", model.tensor(input).quantization());
-  }
-  for (const ModelTensor& output : outputs) numbers_.emplace_back("", output.quantization());
+Traits traits_of(const Layer& layer) {
+  return std::visit([](const auto& options) { return detail::traits(options); }, layer);
 }
 
-void ModelBuilder::Operands::require(Status status) const {
-  if (status.ok()) return;
-  std::vector<std::string> described;
-  described.reserve(infos_.size());
-  for (const TensorInfo& info : infos_) described.push_back(describe(info));
-  throw Refusal{status.reason(), join(described)};
+int channel_axis_of(const Layer& layer) {
+  return std::visit(
+      []<class Options>(const Options&) {
+        if constexpr (requires { Options::channel_axis; })
+          return Options::channel_axis;
+        else
+          return -1;
+      },
+      layer);
 }
 
-std::string ModelBuilder::unique_name(std::string_view wanted) {
-  std::string base(wanted.substr(0, 40));
-  std::ranges::replace_if(
-      base, [](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && c != '.'); }, '_');
-  if (base.empty()) base = "tensor";
-  std::string name = base;
-  while (!names_.insert(name).second)
-    name = cat(base, "_", names_.size(), name == base ? "" : name.substr(base.size()));
-  return name;
+Clamp* activation_of(Layer& layer) {
+  return std::visit(
+      [](auto& options) -> Clamp* {
+        if constexpr (requires { Clamp{options.activation}; })
+          return &options.activation;
+        else
+          return nullptr;
+      },
+      layer);
 }
 
-int ModelBuilder::add_tensor(ModelTensor tensor) {
+int ModelBuilder::add_input(ModelTensor tensor, const std::string& label) {
+  require(tensor.info.shape.valid(), detail::invalid_shape);
   require_valid_quantization(tensor);
+  tensor.name = label.empty() ? "input" : label;
+  return inputs_.emplace_back(Port{add_placeholder(std::move(tensor)), label}).tensor;
+}
+
+int ModelBuilder::add_constant(ModelTensor tensor, const char* role) {
+  require(is_valid_or_empty(tensor.info.shape), detail::invalid_shape);
+  require(tensor.values.size() == tensor.info.bytes(), "a constant's values do not fit its shape");
+  require_valid_quantization(tensor);
+  tensor.name = cat(scope_, ".", role);
+  tensor.inherits_quantization = false;
   return add_placeholder(std::move(tensor));
 }
 
 int ModelBuilder::add_placeholder(ModelTensor tensor) {
-  model_.tensors.push_back(std::move(tensor));
-  return static_cast<int>(model_.tensors.size()) - 1;
+  tensors_.push_back({std::move(tensor)});
+  return static_cast<int>(tensors_.size()) - 1;
 }
 
-void ModelBuilder::accept(const Operands& operands, const Inference& inference, const Traits& traits,
-                          ModelTensor& output) {
-  operands.require(inference.status);
-  if (inference.output.type != output.info.type) {
-    operands.require(
-        cat("it cannot give a ", name_of(output.info.type), " output from these inputs").c_str());
+Ids ModelBuilder::add_all(const Layer& layer, const Ids& inputs, const std::vector<Scaling>& scalings) {
+  std::vector<const ModelTensor*> operands;
+  operands.reserve(inputs.size());
+  for (const int input : inputs) operands.push_back(&(*this)[input]);
+  std::vector<ModelTensor> outputs = infer_outputs(layer, operands, scalings);
+
+  int* known = nullptr;
+  if (inputs.size() == 1 && outputs.size() == 1 &&
+      (traits_of(layer).keeps_quantization || std::holds_alternative<ConvertOptions>(layer))) {
+    const std::string key = cat(spell(layer), shortest(outputs[0].scale), " ", outputs[0].zero_point);
+    known = &known_.try_emplace({inputs[0], key}, -1).first->second;
+    if (*known >= 0) return {*known};
   }
-  output.info = inference.output;
-  require_valid_quantization(output);
-  output.inherits_quantization = traits.keeps_quantization;
-  const Quantization input = operands.numbers().input();
-  if (traits.keeps_quantization && (input.scale != output.scale || input.zero_point != output.zero_point)) {
-    operands.require("the output must have the input's scale and zero point");
+  if (outputs.size() == 1 && !inputs.empty() && std::ranges::all_of(operands, &ModelTensor::is_constant))
+    fold(layer, operands, outputs[0]);
+
+  ModelNode node{scope_, layer, inputs, {}};
+  if (outputs[0].is_constant()) {
+    node.outputs = {add_constant(std::move(outputs[0]))};
+  } else {
+    for (ModelTensor& output : outputs) {
+      output.name = scope_;
+      node.outputs.push_back(add_placeholder(std::move(output)));
+    }
+    for (const int input : inputs) ++tensors_[input].uses;
+    append(node);
   }
+  if (known != nullptr) *known = node.outputs[0];
+  return node.outputs;
 }
 
-std::vector<int> ModelBuilder::append(const std::string& name, std::string layer,
-                                      const std::vector<int>& inputs, std::vector<ModelTensor> outputs) {
-  ModelNode node{name, std::move(layer), inputs, {}};
-  for (ModelTensor& output : outputs) {
-    output.name = outputs.size() == 1 ? name : cat(name, ":", node.outputs.size());
-    node.outputs.push_back(add_placeholder(std::move(output)));
-  }
-  return model_.nodes.emplace_back(std::move(node)).outputs;
+void ModelBuilder::append(ModelNode node) {
+  ModelNode& placed = nodes_.emplace_back(std::move(node));
+  for (const int output : placed.outputs) tensors_[output].producer = &placed;
 }
 
-Model ModelBuilder::finish(std::vector<Port> inputs, std::vector<Port> outputs) && {
-  std::set<int> needed;
-  for (const Port& output : outputs) needed.insert(output.tensor);
+void ModelBuilder::set_outputs(std::vector<Port> outputs) {
+  for (const Port& output : outputs) {
+    if ((*this)[output.tensor].is_empty())
+      throw Error(cat("output '", output.label, "' has no elements, which is not supported"));
+  }
+  outputs_ = std::move(outputs);
+}
+
+std::vector<ModelNode> ModelBuilder::take_needed_nodes() {
+  for (Entry& entry : tensors_) entry.uses = 0;
+  for (const Port& output : outputs_) ++tensors_[output.tensor].uses;
   std::vector<ModelNode> kept;
-  std::ranges::reverse(model_.nodes);
-  for (ModelNode& node : model_.nodes) {
-    if (std::ranges::none_of(node.outputs, [&](int tensor) { return needed.contains(tensor); })) continue;
-    needed.insert(node.inputs.begin(), node.inputs.end());
+  std::multimap<const ModelNode*, ModelNode> assigns;  // by the producers of their operands
+  std::ranges::reverse_view backwards(nodes_);
+  for (ModelNode& node : backwards) {
+    const bool is_assign = node.as<Assign>() != nullptr;
+    if (!is_assign && std::ranges::none_of(node.outputs, [&](int id) { return tensors_[id].uses > 0; })) {
+      continue;
+    }
+    for (const int input : node.inputs) ++tensors_[input].uses;
+    if (is_assign) {
+      for (const int input : node.inputs) assigns.emplace(tensors_[input].producer, node);
+      continue;
+    }
+    for (auto [one, end] = assigns.equal_range(&node); one != end; ++one) {
+      // An Assign's own output counts as used once it has its place.
+      if (tensors_[one->second.outputs[0]].uses++ == 0) kept.push_back(one->second);
+    }
     kept.push_back(std::move(node));
   }
   std::ranges::reverse(kept);
-  return {std::move(model_.tensors), std::move(kept), std::move(inputs), std::move(outputs)};
+  nodes_.clear();
+  known_.clear();
+  for (Entry& entry : tensors_) {
+    entry.producer = nullptr;
+    if (entry.uses == 0) std::string().swap(entry.tensor.values);
+  }
+  return kept;
+}
+
+void ModelBuilder::rewrite(Rule rule) {
+  std::map<int, int> replaced;
+  const auto update = [&](int& id) {
+    if (const auto found = replaced.find(id); found != replaced.end()) id = found->second;
+  };
+  for (ModelNode& node : take_needed_nodes()) {
+    std::ranges::for_each(node.inputs, update);
+    scope_ = node.name;
+    std::optional<int> replacement;
+    try {
+      if (node.outputs.size() == 1) replacement = rule(*this, node);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the node stays as it is
+    }
+    if (!replacement) {
+      append(std::move(node));
+      continue;
+    }
+    for (const int input : node.inputs) --tensors_[input].uses;
+    tensors_[*replacement].uses += tensors_[node.outputs[0]].uses;
+    replaced[node.outputs[0]] = *replacement;
+  }
+  for (Port& output : outputs_) update(output.tensor);
+}
+
+Model ModelBuilder::finish() && {
+  Model model{{}, take_needed_nodes(), std::move(inputs_), std::move(outputs_), {}};
+  for (Entry& entry : tensors_) model.tensors.push_back(std::move(entry.tensor));
+  give_names(model);
+  return model;
 }
 
 }  // namespace ingot::tool

@@ -1,75 +1,77 @@
 // Builds a Model node by node, with the same shape rules and checks that the compiler will apply.
 #pragma once
 
-#include <set>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "model/model.hpp"
-#include "model/spelling.hpp"
+#include "model/constants.hpp"
 
 namespace ingot::tool {
 
-// Why one operator cannot be imported. An importer collects these, and reports them together.
-struct Refusal {
-  std::string reason;
-  std::string example{};
-};
+using Ids = std::vector<int>;
 
+// Whatever adds to it throws a Refusal if it cannot. References to tensors and nodes stay valid.
 class ModelBuilder {
  public:
-  // A name for the graph that is close to `wanted`, and that nothing else has.
-  std::string unique_name(std::string_view wanted);
+  // What the next nodes and constants are named after. `finish` makes the names unique.
+  void set_scope(std::string name) { scope_ = name.empty() ? "tensor" : std::move(name); }
+  [[nodiscard]] const std::string& scope() const { return scope_; }
 
-  // Throws a Refusal if the tensor's quantization is not valid.
-  int add_tensor(ModelTensor tensor);
+  int add_input(ModelTensor tensor, const std::string& label);
+  int add_constant(ModelTensor tensor, const char* role = "constant");
   // Stands in for the result of a refused operator, so that the operators after it are checked too.
   int add_placeholder(ModelTensor tensor);
 
-  // `outputs` come with their type and quantization. Their shapes are inferred. Throws a Refusal.
-  template <class Options>
-  std::vector<int> add_node(const std::string& name, const Options& options, const std::vector<int>& inputs,
-                            std::vector<ModelTensor> outputs) {
-    const Operands operands(model_, inputs, outputs);
-    if (static_cast<int>(outputs.size()) != detail::output_count(options))
-      throw Refusal{"has a wrong number of outputs"};
-    for (int i = 0; ModelTensor & output : outputs) {
-      accept(operands, detail::infer(options, operands.inputs(), i++), detail::traits(options), output);
-    }
-    operands.require(detail::check_numbers(options, operands.inputs(), operands.numbers()));
-    return append(name, spell(options), inputs, std::move(outputs));
+  // A quantized output without a scaling gets input 0's. A layer of constants becomes a constant.
+  Ids add_all(const Layer& layer, const Ids& inputs, const std::vector<Scaling>& scalings = {});
+  int add(const Layer& layer, const Ids& inputs, Scaling scaling = {}) {
+    return add_all(layer, inputs, {scaling}).front();
   }
 
-  [[nodiscard]] const ModelTensor& tensor(int id) const { return model_.tensor(id); }
+  [[nodiscard]] const ModelTensor& operator[](int id) const { return tensors_.at(id).tensor; }
+  [[nodiscard]] const Shape& shape(int id) const { return (*this)[id].info.shape; }
+  [[nodiscard]] ElementType type(int id) const { return (*this)[id].info.type; }
+  [[nodiscard]] std::size_t node_count() const { return nodes_.size(); }
 
-  // Drops the nodes that no output needs.
-  Model finish(std::vector<Port> inputs, std::vector<Port> outputs) &&;
+  // Null for an input or a constant.
+  [[nodiscard]] ModelNode* producer(int id) { return tensors_.at(id).producer; }
+  template <class Options>
+  [[nodiscard]] ModelNode* producer_of_kind(int id) {
+    return producer(id) != nullptr && producer(id)->as<Options>() != nullptr ? producer(id) : nullptr;
+  }
+  // During `rewrite`: whether nothing but the node at hand reads it.
+  [[nodiscard]] bool has_one_use(int id) const { return tensors_.at(id).uses <= 1; }
+
+  void set_outputs(std::vector<Port> outputs);
+
+  // Shows each node to `rule`, in order. It may give the tensor that replaces the node's one output.
+  using Rule = std::optional<int> (*)(ModelBuilder&, const ModelNode&);
+  void rewrite(Rule rule);
+
+  Model finish() &&;
 
  private:
-  // A node's tensors in the form that layers take them.
-  class Operands {
-   public:
-    Operands(const Model& model, const std::vector<int>& inputs, const std::vector<ModelTensor>& outputs);
-    [[nodiscard]] Inputs inputs() const { return {infos_.data(), ids_.data(), input_count_}; }
-    [[nodiscard]] OperandNumbers numbers() const {
-      return {numbers_.data(), ids_.data(), ids_.data(), input_count_};
-    }
-    void require(Status status) const;
-
-   private:
-    int input_count_;
-    std::vector<TensorInfo> infos_;
-    std::vector<Numbers> numbers_;
-    std::vector<int> ids_;
+  struct Entry {
+    ModelTensor tensor;
+    ModelNode* producer = nullptr;
+    int uses = 0;
   };
 
-  static void accept(const Operands& operands, const Inference& inference, const Traits& traits,
-                     ModelTensor& output);
-  std::vector<int> append(const std::string& name, std::string layer, const std::vector<int>& inputs,
-                          std::vector<ModelTensor> outputs);
+  void append(ModelNode node);
+  // Drops the nodes that nothing needs, and moves each Assign up to its operands.
+  std::vector<ModelNode> take_needed_nodes();
 
-  Model model_;
-  std::set<std::string> names_;
+  std::deque<Entry> tensors_;
+  std::deque<ModelNode> nodes_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
+  std::string scope_ = "node";
+  // Equal rearrangements and conversions of one tensor are one node.
+  std::map<std::pair<int, std::string>, int> known_;
 };
 
 }  // namespace ingot::tool

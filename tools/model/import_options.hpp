@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,11 +31,26 @@ inline std::vector<std::size_t> places_of(const std::vector<std::string>& wanted
   return places;
 }
 
+inline std::pair<std::string, std::string> split_at_equals(const std::string& word, const char* flag,
+                                                           const char* form) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos)
+    throw UsageError(cat(flag, " takes ", form, ", not '", printable(word), "'"));
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
 struct ImportOptions {
   std::uint32_t subgraph = 0;
   std::vector<std::string>
       input_names;  // the order of `shapes` and of the input files; empty for the model's
   std::vector<Shape> shapes;
+  std::vector<std::filesystem::path> samples;  // input files, whose shapes open dimensions take
+  bool samples_have_steps = false;
+  // As the command line has them.
+  std::vector<std::string> fixed;
+  std::vector<std::string> ties;
+  std::vector<std::string> custom_operators;
+  std::vector<std::string> headers;
 
   // For each name or file that the command line gives, which of the model's inputs it is.
   [[nodiscard]] std::vector<std::size_t> input_order(const std::vector<std::string>& names) const {

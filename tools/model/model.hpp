@@ -5,29 +5,50 @@
 #include <string>
 #include <vector>
 
-#include "ingot/core/numbers.hpp"
-#include "ingot/core/tensor.hpp"
+#include "model/layer.hpp"
 
 namespace ingot::tool {
 
-struct ModelTensor {
+struct Scaling {
+  float scale = 0;
+  std::int32_t zero_point = 0;
+
+  friend bool operator==(const Scaling&, const Scaling&) = default;
+};
+
+// The 8-bit values that a float constant was dequantized from: their scales, along `axis` if there are
+// several, and their zero point as an int8.
+struct Grid {
+  std::vector<float> scales;
+  std::int32_t zero_point = 0;
+  int axis = 0;
+};
+
+struct ModelTensor : Scaling {
   std::string name;  // how the generated graph refers to it; only letters, digits and `_.:`
   TensorInfo info;
   std::string values;  // a constant's elements, little-endian
-  float scale = 0;
-  std::int32_t zero_point = 0;
   std::vector<float> channel_scales;
+  Grid grid;
   bool inherits_quantization = false;
 
-  [[nodiscard]] bool is_constant() const { return !values.empty(); }
+  // No layer takes an empty tensor, but the arithmetic on shapes has them.
+  [[nodiscard]] bool is_empty() const { return info.shape.elements() == 0; }
+  [[nodiscard]] bool is_constant() const { return !values.empty() || is_empty(); }
+  [[nodiscard]] Scaling scaling() const { return {scale, zero_point}; }
   [[nodiscard]] Quantization quantization() const { return {scale, zero_point, channel_scales}; }
 };
 
 struct ModelNode {
   std::string name;
-  std::string layer;  // as C++ spells it
+  Layer layer;
   std::vector<int> inputs;
   std::vector<int> outputs;
+
+  template <class Options>
+  [[nodiscard]] const Options* as() const {
+    return std::get_if<Options>(&layer);
+  }
 };
 
 // An input or output of the graph.
@@ -41,6 +62,7 @@ struct Model {
   std::vector<ModelNode> nodes;  // each after those that it reads
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::vector<std::string> headers;  // that define its custom layers
 
   [[nodiscard]] const ModelTensor& tensor(int id) const { return tensors.at(static_cast<std::size_t>(id)); }
 };

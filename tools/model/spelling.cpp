@@ -9,6 +9,7 @@ std::string literal(int value) { return std::to_string(value); }
 std::string literal(bool value) { return value ? "true" : "false"; }
 std::string literal(float value) { return float_literal(value); }
 std::string literal(Size2d size) { return cat("{", size.height, ", ", size.width, "}"); }
+std::string literal(Size3d size) { return cat("{", size.depth, ", ", size.height, ", ", size.width, "}"); }
 std::string literal(const Shape& shape) { return cat("{", join(dims_of(shape)), "}"); }
 
 std::string literal(const Padding& padding) {
@@ -18,47 +19,176 @@ std::string literal(const Padding& padding) {
              padding.automatic ? ", true}" : "}");
 }
 
-std::string literal(Clamp activation) {
-  constexpr const char* names[] = {"Clamp::none", "relu", "relu6", "relu_n1_to_1", "relu_0_to_1"};
-  return names[static_cast<int>(activation)];
+std::string literal(const Padding3d& padding) {
+  const Padding& plane = padding.plane;
+  if (padding.front + padding.back + plane.top + plane.bottom + plane.left + plane.right == 0)
+    return literal(plane);
+  return literal(Shape{padding.front, padding.back, plane.top, plane.bottom, plane.left, plane.right});
 }
 
-// Collects designated initializers, which must come in the order of the struct's members.
-template <class Options>
-class Fields {
- public:
-  explicit Fields(const Options& options, const Options& defaults = {})
-      : options_(options), defaults_(defaults) {}
+std::string word(auto value, std::initializer_list<const char*> names) {
+  return names.begin()[static_cast<int>(value)];
+}
 
-  template <class T>
-  Fields& operator()(const char* name, T Options::* member) {
-    const std::string value = literal(options_.*member);
-    if (value != literal(defaults_.*member)) fields_.push_back(cat(".", name, " = ", value));
-    return *this;
-  }
+std::string literal(Clamp value) {
+  return word(value, {"Clamp::none", "relu", "relu6", "relu_n1_to_1", "relu_0_to_1"});
+}
+std::string literal(Mirror value) {
+  return "Mirror::" + word(value, {"reflect", "symmetric", "edge", "wrap"});
+}
+std::string literal(Addressing value) {
+  return "Addressing::" + word(value, {"axis", "coordinates", "elements"});
+}
+std::string literal(Update value) {
+  return "Update::" + word(value, {"replace", "add", "subtract", "multiply", "maximum", "minimum"});
+}
 
-  [[nodiscard]] std::string text() const {
-    return fields_.empty() ? cat(Options::name, "<>") : cat(Options::name, "<{", join(fields_), "}>");
-  }
+std::string spelled(const UnaryOptions& options) {
+  const Function function = options.function;
+  if (function == Function::leaky_relu) return cat("LeakyRelu<{.alpha = ", literal(options.alpha), "}>");
+  if (function == Function::clip || function == Function::fake_quantize)
+    return cat(options.name(), "<{.low = ", literal(options.alpha), ", .high = ", literal(options.beta),
+               "}>");
+  if (!options.has_coefficients() && function != Function::linear && function != Function::hard_sigmoid)
+    return options.name();
+  return cat(options.name(), "<{.alpha = ", literal(options.alpha), ", .beta = ", literal(options.beta),
+             "}>");
+}
+std::string literal(const UnaryOptions& options) { return spelled(options) + "::options"; }
 
- private:
-  Options options_;
-  Options defaults_;
-  std::vector<std::string> fields_;
+struct Field {
+  const char* name;
+  std::string value;
+  std::string usual;
 };
 
-template <class O>
-Fields<O> window_fields(const O& options) {
-  return Fields(options)("stride", &O::stride)("dilation", &O::dilation)("padding", &O::padding);
+// The fields must come in the order of the struct's members.
+std::string with_fields(const char* layer, std::initializer_list<Field> fields, const char* none = "{}") {
+  std::vector<std::string> given;
+  for (const Field& field : fields) {
+    if (field.value != field.usual) given.push_back(cat(".", field.name, " = ", field.value));
+  }
+  return given.empty() ? cat(layer, "<", none, ">") : cat(layer, "<{", join(given), "}>");
 }
 
-template <class O>
-std::string spell_pool(const O& options) {
-  Fields fields(options, O{.stride = options.window});
-  return fields("window", &O::window)("stride", &O::stride)("padding", &O::padding)("activation",
-                                                                                    &O::activation)
-      .text();
+#define FIELD(member) \
+  Field { #member, literal(options.member), literal(std::remove_cvref_t<decltype(options)>{}.member) }
+#define FIELDS(...) with_fields(detail::layer_name(options), {__VA_ARGS__})
+// For the layers whose template has a default argument.
+#define OPTIONAL_FIELDS(...) with_fields(detail::layer_name(options), {__VA_ARGS__}, "")
+
+std::string with_list(const char* layer, const Shape& list) {
+  return cat(layer, "<", join(dims_of(list)), ">");
 }
+
+std::string spelled(const BinaryOptions& options) {
+  if (options.activation == Clamp::none) return options.name();
+  return cat(options.name(), "::Then<", literal(options.activation), ">");
+}
+std::string spelled(const ConvertOptions& options) {
+  const std::string rounding =
+      word(options.rounding, {"", ", Rounding::ties_to_even", ", Rounding::in_float"});
+  return is_quantized(options.to) ? cat("Quantize<", spell(options.to), rounding, ">") : "Dequantize";
+}
+std::string spelled(const CastOptions& options) { return cat("Cast<", spell(options.to), ">"); }
+std::string spelled(const VariableOptions& options) { return cat("Variable<", spell(options.tensor), ">"); }
+std::string spelled(const Select& /*options*/) { return Select::name; }
+std::string spelled(const Assign& /*options*/) { return Assign::name; }
+std::string spelled(const Require& /*options*/) { return Require::name; }
+std::string spelled(const CustomLayer& options) { return options.spelling; }
+std::string spelled(const ReshapeOptions& options) { return with_list("Reshape", options.shape); }
+std::string spelled(const TransposeOptions& options) { return with_list("Transpose", options.order); }
+std::string spelled(const ReverseOptions& options) { return with_list("Reverse", options.axes); }
+std::string spelled(const TileOptions& options) { return with_list("Tile", options.multiples); }
+std::string spelled(const BroadcastToOptions& options) { return with_list("BroadcastTo", options.shape); }
+template <bool ToDepth>
+std::string spelled(const BlockOptions<ToDepth>& options) {
+  return with_list(options.name, {options.block});
+}
+template <Pooling Kind, int Axes>
+std::string spelled(const PoolOptions<Kind, Axes>& options) {
+  return FIELDS(FIELD(window), Field{"stride", literal(options.stride), literal(options.window)},
+                FIELD(padding), FIELD(activation), FIELD(dilation), FIELD(rounds_up), FIELD(counts_padding));
+}
+std::string spelled(const Conv2dOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(stride), FIELD(dilation), FIELD(padding), FIELD(groups), FIELD(activation),
+                         FIELD(rounds_once));
+}
+std::string spelled(const DepthwiseConv2dOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(stride), FIELD(dilation), FIELD(padding), FIELD(activation),
+                         FIELD(rounds_once));
+}
+std::string spelled(const FullyConnectedOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(keep_dims), FIELD(activation), FIELD(rounds_once));
+}
+template <int Axes, bool Transposed>
+std::string spelled(const VolumeConvOptions<Axes, Transposed>& options) {
+  return OPTIONAL_FIELDS(FIELD(stride), FIELD(dilation), FIELD(padding), FIELD(output), FIELD(activation));
+}
+std::string spelled(const MatMulOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(transpose_a), FIELD(transpose_b));
+}
+template <Reduction Kind>
+std::string spelled(const ReduceOptions<Kind>& options) {
+  return FIELDS(FIELD(axes), FIELD(keep_dims));
+}
+template <bool Largest>
+std::string spelled(const ArgOptions<Largest>& options) {
+  return OPTIONAL_FIELDS(FIELD(axis), FIELD(keep_dims), FIELD(last_of_ties), FIELD(int64));
+}
+std::string spelled(const TopKOptions& options) { return FIELDS(FIELD(count), FIELD(axis), FIELD(smallest)); }
+std::string spelled(const CumSumOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(axis), FIELD(exclusive), FIELD(reverse));
+}
+template <bool Logarithm>
+std::string spelled(const SoftmaxOptionsOf<Logarithm>& options) {
+  return OPTIONAL_FIELDS(FIELD(beta), FIELD(axis), FIELD(widens));
+}
+std::string spelled(const NormalizationOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(size), FIELD(alpha), FIELD(beta), FIELD(k), FIELD(within_channel),
+                         FIELD(channels_first));
+}
+std::string spelled(const LayerNormOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(axes), FIELD(epsilon), FIELD(gamma), FIELD(beta));
+}
+std::string spelled(const L2NormOptions& options) { return OPTIONAL_FIELDS(FIELD(axis), FIELD(epsilon)); }
+std::string spelled(const PadOptions& options) { return FIELDS(FIELD(before), FIELD(after)); }
+std::string spelled(const ConcatOptions& options) { return OPTIONAL_FIELDS(FIELD(axis)); }
+std::string spelled(const SplitOptions& options) { return OPTIONAL_FIELDS(FIELD(axis), FIELD(count)); }
+std::string spelled(const SliceOptions& options) { return FIELDS(FIELD(begin), FIELD(size), FIELD(step)); }
+std::string spelled(const MirrorPadOptions& options) {
+  return FIELDS(FIELD(before), FIELD(after), FIELD(mode));
+}
+template <bool ToBatch>
+std::string spelled(const BatchBlockOptions<ToBatch>& options) {
+  return FIELDS(FIELD(block), FIELD(before), FIELD(after));
+}
+template <Interpolation Kind>
+std::string spelled(const ResizeOptions<Kind>& options) {
+  return FIELDS(FIELD(size), FIELD(align_corners), FIELD(half_pixel_centers));
+}
+std::string spelled(const GatherOptions& options) {
+  return with_fields("Gather", {FIELD(axis), FIELD(batch_dims), FIELD(addressing)}, "");
+}
+std::string spelled(const ScatterOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(update), FIELD(addressing), FIELD(axis));
+}
+template <Cell Kind>
+std::string spelled(const RecurrentOptions<Kind>& options) {
+  return OPTIONAL_FIELDS(FIELD(time_major), FIELD(backwards), FIELD(external_state), FIELD(activation),
+                         FIELD(resets_first), FIELD(coupled_gates), FIELD(peephole), FIELD(layer_norm),
+                         FIELD(projection), FIELD(cell_clip), FIELD(projection_clip));
+}
+std::string spelled(const SvdfOptions& options) { return OPTIONAL_FIELDS(FIELD(rank), FIELD(activation)); }
+std::string spelled(const DetectionOptions& options) {
+  return FIELDS(FIELD(classes), FIELD(max_detections), FIELD(classes_per_detection),
+                FIELD(detections_per_class), FIELD(score_threshold), FIELD(overlap_threshold),
+                FIELD(per_class), FIELD(y_scale), FIELD(x_scale), FIELD(height_scale), FIELD(width_scale));
+}
+
+#undef FIELD
+#undef FIELDS
+#undef OPTIONAL_FIELDS
 
 }  // namespace
 
@@ -82,66 +212,22 @@ std::string string_literal(std::string_view text) {
   return literal += '"';
 }
 
-std::string spell(const Conv2dOptions& options) {
-  return window_fields(options)("groups", &Conv2dOptions::groups)("activation", &Conv2dOptions::activation)
-      .text();
+std::string spell(ElementType type) { return cat(is_integer(type) ? "std::" : "", name_of(type)); }
+
+std::string spell(const TensorInfo& tensor) {
+  return cat("Tensor<", spell(tensor.type), tensor.shape.rank > 0 ? ", " : "", join(dims_of(tensor.shape)),
+             ">");
 }
 
-std::string spell(const DepthwiseConv2dOptions& options) {
-  return window_fields(options)("activation", &DepthwiseConv2dOptions::activation).text();
-}
-
-std::string spell(const FullyConnectedOptions& options) {
-  using O = FullyConnectedOptions;
-  return Fields(options)("keep_dims", &O::keep_dims)("activation", &O::activation).text();
-}
-
-std::string spell(const Pool2dOptions<Pooling::average>& options) { return spell_pool(options); }
-std::string spell(const Pool2dOptions<Pooling::max>& options) { return spell_pool(options); }
-
-std::string spell(const MeanOptions& options) {
-  return Fields(options)("axes", &MeanOptions::axes)("keep_dims", &MeanOptions::keep_dims).text();
-}
-
-std::string spell(const BinaryOptions& options) {
-  if (options.activation == Clamp::none) return options.name();
-  return cat(options.name(), "::Then<", literal(options.activation), ">");
-}
-
-std::string spell(const UnaryOptions& options) {
-  if (options.function != Function::leaky_relu) return options.name();
-  return cat("LeakyRelu<{.alpha = ", literal(options.alpha), "}>");
-}
-
-std::string spell(const SoftmaxOptions& options) {
-  return Fields(options)("beta", &SoftmaxOptions::beta).text();
-}
-
-std::string spell(const NormalizationOptions& options) {
-  using O = NormalizationOptions;
-  Fields fields(options);
-  fields("size", &O::size)("alpha", &O::alpha)("beta", &O::beta)("k", &O::k);
-  return fields("within_channel", &O::within_channel)("channels_first", &O::channels_first).text();
-}
-
-std::string spell(const ConvertOptions& options) {
-  return is_quantized(options.to) ? cat("Quantize<", name_of(options.to), ">") : "Dequantize";
-}
-
-std::string spell(const ReshapeOptions& options) {
-  return cat("Reshape<", join(dims_of(options.shape)), ">");
-}
-
-std::string spell(const PadOptions& options) {
-  return cat("Pad<{.before = ", literal(options.before), ", .after = ", literal(options.after), "}>");
-}
-
-std::string spell(const ConcatOptions& options) {
-  return Fields(options)("axis", &ConcatOptions::axis).text();
-}
-
-std::string spell(const SplitOptions& options) {
-  return Fields(options)("axis", &SplitOptions::axis)("count", &SplitOptions::count).text();
+std::string spell(const Layer& layer, const std::string& body) {
+  return std::visit(
+      [&]<class Options>(const Options& options) {
+        if constexpr (std::is_same_v<Options, LoopLayer>)
+          return cat("Loop<", body, "::Model, ", options.count, ">");
+        else
+          return spelled(options);
+      },
+      layer);
 }
 
 }  // namespace ingot::tool

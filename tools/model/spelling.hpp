@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ingot/model.hpp"
+#include "model/layer.hpp"
 
 namespace ingot::tool {
 
@@ -11,20 +11,9 @@ std::string float_literal(float value);
 // `text` must be `printable`.
 std::string string_literal(std::string_view text);
 
-std::string spell(const Conv2dOptions& options);
-std::string spell(const DepthwiseConv2dOptions& options);
-std::string spell(const FullyConnectedOptions& options);
-std::string spell(const Pool2dOptions<Pooling::average>& options);
-std::string spell(const Pool2dOptions<Pooling::max>& options);
-std::string spell(const MeanOptions& options);
-std::string spell(const BinaryOptions& options);
-std::string spell(const UnaryOptions& options);
-std::string spell(const SoftmaxOptions& options);
-std::string spell(const NormalizationOptions& options);
-std::string spell(const ConvertOptions& options);
-std::string spell(const ReshapeOptions& options);
-std::string spell(const PadOptions& options);
-std::string spell(const ConcatOptions& options);
-std::string spell(const SplitOptions& options);
+std::string spell(ElementType type);
+std::string spell(const TensorInfo& tensor);
+// A loop's body is the Model in the namespace `body`.
+std::string spell(const Layer& layer, const std::string& body = "");
 
 }  // namespace ingot::tool

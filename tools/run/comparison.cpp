@@ -14,8 +14,7 @@ void Difference::add(const TensorData& actual, const TensorData& expected) {
     const double error = agree ? 0 : std::isnan(a - b) ? HUGE_VAL : std::abs(a - b);
     squares_ += error * error;
     if (error > largest_) std::tie(largest_, place_) = std::pair(error, i);
-    if (expected.type == ElementType::float32 && std::isfinite(b))
-      magnitude_ = std::max(magnitude_, std::abs(b));
+    if (is_floating(expected.type) && std::isfinite(b)) magnitude_ = std::max(magnitude_, std::abs(b));
   }
   count_ += actual.size();
 }

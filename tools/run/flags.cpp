@@ -38,16 +38,19 @@ constexpr IdleFlag idle_flags[] = {
 };
 
 std::vector<Shape> parse_shapes(const std::string& text) {
-  std::vector<Shape> shapes(1);
-  std::istringstream stream(text + ":");
-  char separator = ':';
-  for (int dim = 0; stream >> dim >> separator && (separator == ',' || separator == ':');) {
-    shapes.back().append(dim);
-    if (!shapes.back().valid()) throw UsageError(cat("-s: ", detail::invalid_shape));
-    if (separator != ':') continue;
-    if (stream.peek() == EOF) return shapes;
-    shapes.emplace_back();
+  std::vector<Shape> shapes;
+  std::istringstream all(text + ":");
+  bool is_whole = !text.empty();
+  // A scalar's shape is empty.
+  for (std::string one; std::getline(all, one, ':');) {
+    Shape& shape = shapes.emplace_back();
+    std::istringstream dims(one + ",");
+    char separator = ',';
+    for (int dim = 0; !one.empty() && is_whole && dims.peek() != EOF; shape.append(dim))
+      is_whole = dims >> dim >> separator && separator == ',';
+    if (is_whole && !shape.valid()) throw UsageError(cat("-s: ", detail::invalid_shape));
   }
+  if (is_whole) return shapes;
   throw UsageError(cat("-s takes shapes such as 1,2,3:4,5, not '", printable(text), "'"));
 }
 
@@ -227,6 +230,18 @@ void add_import_flags(CLI::App& command, RunOptions& options) {
       ->check(CLI::Range(0, INT32_MAX));
 }
 
+void add_graph_flags(CLI::App& command, ImportOptions& options) {
+  const auto add = [&](const char* name, std::vector<std::string>& list, const char* form, const char* help) {
+    command.add_option(name, list, help)->allow_extra_args(false)->type_name(form);
+  };
+  add("--fix", options.fixed, "INPUT=VALUES", "Make an input a constant: numbers, or a file of them");
+  add("--tie", options.ties, "OUTPUT=INPUT",
+      "Keep an output as state, and feed it to an input in the next run");
+  add("--custom-op", options.custom_operators, "OPERATOR=LAYER",
+      "Your own layer for an operator; @name is an attribute");
+  add("--include", options.headers, "HEADER", "The header that defines such a layer");
+}
+
 void add_gpu_flags(CLI::App& command, GpuFlags& flags) {
   command.option_defaults()->group("GpuAcc");
   command.add_option("--gpu-device", flags.device, "Its number in `ingot devices` (default: 0)")
@@ -245,7 +260,8 @@ void add_gpu_flags(CLI::App& command, GpuFlags& flags) {
 }
 
 void add_run_flags(CLI::App& command, RunOptions& options) {
-  CLI::Option* positional = command.add_option("MODEL", options.model, "A .tflite file")->type_name("");
+  CLI::Option* positional =
+      command.add_option("MODEL", options.model, "A .tflite or .onnx file")->type_name("");
   command.add_option("-m,--model-path", options.model, "The same as MODEL")
       ->type_name("FILE")
       ->excludes(positional);

@@ -18,9 +18,11 @@ CLI::Option* add_list(CLI::App& command, const char* names, std::vector<T>& list
 
 void add_placement_flags(CLI::App& command, RunOptions& options);
 void add_import_flags(CLI::App& command, RunOptions& options);
+// Those that change the graph, which a runner from `ingot build` cannot.
+void add_graph_flags(CLI::App& command, ImportOptions& options);
 void add_gpu_flags(CLI::App& command, GpuFlags& flags);
 
-// All of them, these groups too. After parsing, `check_run_flags` must be called.
+// All of them, and these groups but for the graph's. After parsing, `check_run_flags` must be called.
 void add_run_flags(CLI::App& command, RunOptions& options);
 
 // Refuses what cannot be done or does not go together, and notes what is ignored.

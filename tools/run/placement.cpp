@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "messages.hpp"
+#include "model/import_options.hpp"
 
 namespace ingot::tool {
 namespace {
 
-constexpr std::string_view built_in[] = {"CpuAcc", "CpuRef", "GpuAcc"};
+constexpr std::string_view built_in[] = {"CpuAcc", "CpuRef", "CpuEigen", "GpuAcc"};
 constexpr std::string_view of_arm_nn[] = {"GpuAcc", "GpuFsa", "TosaRef", "EthosNAcc"};
 
 // Empty if it is usable.
@@ -23,9 +24,14 @@ std::string why_unusable(const std::string& name, const GpuObstacle& obstacle) {
 
 }  // namespace
 
-bool Placement::names_gpu() const {
-  return std::ranges::count(backends, "GpuAcc") > 0 ||
-         std::ranges::any_of(pins, [](const auto& pin) { return pin.second == "GpuAcc"; });
+bool Placement::names(std::string_view backend) const {
+  return std::ranges::count(backends, backend) > 0 ||
+         std::ranges::any_of(pins, [&](const auto& pin) { return pin.second == backend; });
+}
+
+std::string Placement::includes() const {
+  return cat(names_gpu() ? "#include <ingot/backends/gpu_acc.hpp>\n" : "",
+             names("CpuEigen") ? "#include <ingot/backends/cpu_eigen.hpp>\n" : "");
 }
 
 std::string Placement::spelled() const {
@@ -64,12 +70,10 @@ Placement placement_of(const std::vector<std::string>& backends, const std::vect
   Placement placement{backends.empty() ? std::vector<std::string>{"CpuAcc", "CpuRef"}
                                        : usable_backends(backends, "-c", obstacle)};
   for (const std::string& pin : pins) {
-    const std::size_t equals = pin.find('=');
-    if (equals == std::string::npos)
-      throw UsageError(cat("--pin takes NODE=BACKEND, not '", printable(pin), "'"));
-    const std::string backend = usable_backends({pin.substr(equals + 1)}, "--pin", obstacle).front();
-    if (placement.pins.emplace(pin.substr(0, equals), backend).first->second != backend)
-      throw UsageError(cat("--pin gives '", printable(pin.substr(0, equals)), "' two backends"));
+    const auto [node, named] = split_at_equals(pin, "--pin", "NODE=BACKEND");
+    const std::string backend = usable_backends({named}, "--pin", obstacle).front();
+    if (placement.pins.emplace(node, backend).first->second != backend)
+      throw UsageError(cat("--pin gives '", printable(node), "' two backends"));
   }
   return placement;
 }

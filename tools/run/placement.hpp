@@ -13,7 +13,10 @@ struct Placement {
   std::map<std::string, std::string> pins{};  // a node's backend
   bool unfused = false;
 
-  [[nodiscard]] bool names_gpu() const;
+  [[nodiscard]] bool names(std::string_view backend) const;
+  [[nodiscard]] bool names_gpu() const { return names("GpuAcc"); }
+  // The lines that bring in its opt-in backends.
+  [[nodiscard]] std::string includes() const;
   // As C++ spells it.
   [[nodiscard]] std::string spelled() const;
   // As the command line does.

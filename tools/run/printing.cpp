@@ -32,7 +32,7 @@ void print_network_info(const Ports& ports, std::ostream& stream) {
 void print_output(const std::string& name, const TensorData& data, std::ostream& stream) {
   std::string line = name + ": ";
   for (std::size_t i = 0; i < data.size(); ++i)
-    (line += data.type == ElementType::float32 ? std::to_string(data.at(i)) : exact_text(data, i)) += ' ';
+    (line += is_floating(data.type) ? std::to_string(data.at(i)) : exact_text(data, i)) += ' ';
   stream << line << '\n';
 }
 

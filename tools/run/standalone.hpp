@@ -26,11 +26,8 @@ struct BuiltModel {
 // The generated source defines it.
 BuiltModel built_model();
 
-// It must give the same on every processor. It tells files apart; it does not resist forgery.
 inline std::string file_checksum(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return std::to_string(hash);
+  return std::to_string(detail::fingerprint(bytes));
 }
 
 }  // namespace ingot::tool

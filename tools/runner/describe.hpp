@@ -26,6 +26,7 @@ struct Plan {
   std::span<const BorderCopy> copies;
   std::size_t arena_bytes = 0;
   std::size_t weight_bytes = 0;
+  std::size_t state_bytes = 0;
 };
 
 [[gnu::cold]] inline void write_tensors(detail::JsonWriter& json, std::span<const TensorInfo> tensors) {
@@ -64,6 +65,7 @@ struct Plan {
   json.object([&] {
     json.key("instruction_set").text(instruction_set);
     json.key("arena_bytes").number(plan.arena_bytes);
+    json.key("state_bytes").number(plan.state_bytes);
     json.key("weight_bytes").number(plan.weight_bytes);
     json.key("steps").array([&] {
       for (const StepInfo& step : plan.steps) json.object([&] { write_step(json, step); });
@@ -107,7 +109,9 @@ void describe(const TextWriter& out) {
   if constexpr (assignment<Model, BackendList>.ok()) {
     using Net = Network<Model, BackendList, Loadable>;
     static constexpr auto steps = Net::steps();
-    write_network({out}, {steps, Net::border_copies(), Net::arena_bytes, sizeof(Weights<Model, BackendList>)},
+    write_network({out},
+                  {steps, Net::border_copies(), Net::arena_bytes, sizeof(Weights<Model, BackendList>),
+                   Net::state_bytes},
                   network_details<Net>);
   }
 }

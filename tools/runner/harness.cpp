@@ -1,6 +1,8 @@
 // Runs or measures a model on a Cortex-M board, as protocol.hpp describes.
 #include "harness.hpp"
 
+#include <initializer_list>
+
 #include "marks.hpp"
 #include "memory.hpp"
 #include "semihosting.hpp"
@@ -58,6 +60,11 @@ void fence_stack() {
 
 [[gnu::noinline]] void send(const void* data, std::size_t size) {
   if (!console.write(data, size)) fail("cannot write the results through semihosting\n");
+}
+
+void stop(const char* node, const char* reason) {
+  for (const char* part : {node, ": ", reason}) board::log(part);
+  fail("\n");
 }
 
 [[gnu::noinline]] void record_mark() {

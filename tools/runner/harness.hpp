@@ -9,6 +9,7 @@ namespace ingot::runner {
 // The harness defines these. They stop the program if they fail.
 void receive(void* data, std::size_t size);
 void send(const void* data, std::size_t size);
+[[noreturn]] void stop(const char* node, const char* reason);
 
 // The model defines these.
 void receive_inputs();

@@ -11,6 +11,11 @@
 
 namespace ingot::runner {
 
+// Where no layer can fail, the test is compiled away.
+INGOT_INLINE void infer_or_stop(auto& net) {
+  if (const Status status = net.run(); !status.ok()) stop(status.subject(), status.reason());
+}
+
 template <class Net>
 struct Running {
   static inline Net net;
@@ -18,7 +23,7 @@ struct Running {
   static void receive_inputs() {
     each_input(net, [](auto bytes) { receive(bytes.data(), bytes.size()); });
   }
-  static void infer() { net.run(); }
+  static void infer() { infer_or_stop(net); }
   static void send_outputs() {
     each_output(net, [](auto bytes) { send(bytes.data(), bytes.size()); });
   }
@@ -34,7 +39,7 @@ struct Observing {
   static inline Network<Model, BackendList, Hooked<Observer<BoardLink>>> net;
 
   static void receive_inputs() { receive_request(net); }
-  static void infer() { net.run(); }
+  static void infer() { infer_or_stop(net); }
   static void send_outputs() { send_reply(net); }
 };
 

@@ -1,150 +1,184 @@
 #include "tflite/context.hpp"
 
-#include <algorithm>
+#include <flatbuffers/flexbuffers.h>
 
-#include "format.hpp"
-#include "tflite/names.hpp"
+#include "model/custom.hpp"
+#include "tflite/operators.hpp"
 
 namespace ingot::tool::tflite {
 namespace {
 
-ElementType element_type_of(const FileTensor& tensor) {
-  if (*tensor.unsupported != '\0') throw Refusal{cat(tensor.unsupported, " is not supported")};
-  if (tensor.element == Element::float32) return ElementType::float32;
-  if (tensor.element == Element::int32) return ElementType::int32;
-  const std::string name = element_name(static_cast<int>(tensor.element));
-  if (tensor.element != Element::int8 && tensor.element != Element::uint8 &&
-      tensor.element != Element::int16) {
-    throw Refusal{cat(name, " tensors are not supported")};
-  }
-  if (tensor.scales.empty()) throw Refusal{cat(name, " tensors without a scale are not supported")};
-  if (tensor.element == Element::int16) return ElementType::qsymm_s16;
-  return tensor.element == Element::int8 ? ElementType::qasymm_s8 : ElementType::qasymm_u8;
-}
+constexpr int deepest_nesting = 16;
 
-ModelTensor weights_of(const FileTensor& tensor, int channel_axis) {
-  if (tensor.element != Element::int8 || tensor.scales.empty()) return element_and_scale(tensor);
-  element_type_of(tensor);
-  if (std::ranges::any_of(tensor.zero_points, [](std::int64_t point) { return point != 0; })) {
-    throw Refusal{"int8 weights with a zero point other than 0 are not supported"};
-  }
-  ModelTensor result;
-  result.info.type = ElementType::qsymm_s8;
-  if (tensor.scales.size() == 1)
-    result.scale = tensor.scales.front();
-  else if (tensor.scale_axis == channel_axis)
-    result.channel_scales = tensor.scales;
-  else
-    throw Refusal{"the weights' scales must run along their output channels"};
-  return result;
+void custom_operator(Context& c, const std::string& spelling) {
+  CustomLayer layer{spelling, {}};
+  for (int i = 0; i < c.output_count(); ++i)
+    layer.outputs.push_back(
+        {c.declared_output(i).info.type, to_shape(c.translation.file.tensor(c.output_index(i)).dims)});
+  c.emit(layer, c.all_inputs());
 }
 
 }  // namespace
 
-ModelTensor element_and_scale(const FileTensor& tensor) {
-  ModelTensor result;
-  result.info.type = element_type_of(tensor);
-  if (!is_quantized(result.info.type)) return result;
-  if (tensor.scales.size() > 1) throw Refusal{"only constant weights may have a scale per channel"};
-  result.scale = tensor.scales.front();
-  result.zero_point = tensor.zero_points.empty() ? 0 : detail::saturate_to_int32(tensor.zero_points.front());
-  return result;
-}
-
-Shape to_shape(const std::vector<int>& dims) {
-  if (dims.size() > max_rank) throw Refusal{cat("more than ", max_rank, " dimensions are not supported")};
-  Shape shape;
-  for (const int dim : dims) shape.append(dim);
-  return shape;
-}
-
-FileTensor Translation::declared(int index) const {
-  const auto found = folded.find(index);
-  return found != folded.end() ? found->second : file.tensor(index);
-}
-
-void Translation::claim(int index) const {
-  if (computed.contains(index) || folded.contains(index) || unusable.contains(index) ||
-      !file.tensor(index).data.empty()) {
+void Translation::define(int index, int tensor) {
+  if (computed.contains(index) || unusable.contains(index) || !file.tensor(index).data.empty())
     throw Error(cat("the model is damaged: tensor ", index, " gets its value twice"));
-  }
+  computed[index] = tensor;
 }
 
-int Translation::tensor(int index, const std::string& name, std::optional<int> channel_axis) {
+int Translation::tensor(int index, const char* role, std::optional<int> channel_axis) {
   if (const auto found = computed.find(index); found != computed.end()) return found->second;
   if (const auto found = unusable.find(index); found != unusable.end()) throw found->second;
   const std::pair key(index, channel_axis.value_or(-1));
   if (const auto found = constants.find(key); found != constants.end()) return found->second;
 
-  FileTensor source = declared(index);
-  ModelTensor constant = channel_axis ? weights_of(source, *channel_axis) : element_and_scale(source);
-  constant.info.shape = to_shape(source.dims);
-  if (!constant.info.shape.valid()) throw Refusal{detail::invalid_shape};
-  if (source.data.empty()) {
+  FileTensor source = file.tensor(index);
+  require(!source.is_variable, "only a recurrent operator may read a variable tensor");
+  if (source.data.empty() && std::ranges::count(source.dims, 0) == 0) {
+    element_and_scale(source);
     throw Error(
         cat("the model is damaged: tensor ", index, " ('", source.name, "') is read before it has a value"));
   }
-  source.check_data(static_cast<std::size_t>(size_of(constant.info.type)));
-  constant.values = std::move(source.data);
-  constant.name = builder.unique_name(name);
-  return constants[key] = builder.add_tensor(std::move(constant));
+  return constants[key] = builder.add_constant(
+             channel_axis ? weights_from(std::move(source), *channel_axis) : constant_from(std::move(source)),
+             role);
 }
 
-Context::Context(Translation& translation, const wire::Operator& op, const std::string& name)
-    : translation_(translation),
+void Translation::translate(const wire::Operator& op, const std::string& suffix) {
+  const std::string name = file.operator_name(op);
+  Context context(*this, op);
+  builder.set_scope("custom" + suffix);
+  if (const auto layer =
+          custom_layer(options, name, [&](const std::string& key) { return context.attribute(key); }))
+    return custom_operator(context, *layer);
+  const Translator* translator = find_translator(name);
+  if (translator == nullptr)
+    throw Refusal{file.is_custom(op) ? unknown_custom_operator : "this operator is not supported"};
+  builder.set_scope(translator->stem + suffix);
+  translator->translate(context);
+}
+
+Ids Translation::call(int subgraph, ModelBuilder& into, const Ids& arguments, bool once) {
+  require(depth < deepest_nesting, "its subgraphs nest too deeply");
+  // A branch may not run, and a loop's body is a network of its own.
+  Resources none;
+  Translation inner{file.at(subgraph), options, into, once ? resources : none, depth + 1, once};
+  const std::vector<int> inputs = to_vector(inner.file.graph().inputs());
+  require(inputs.size() == arguments.size(), "a subgraph has a wrong number of inputs");
+  for (std::size_t i = 0; i < inputs.size(); ++i) inner.define(inputs[i], arguments[i]);
+  const auto* operators = inner.file.graph().operators();
+  for (flatbuffers::uoffset_t i = 0; operators != nullptr && i < operators->size(); ++i) {
+    try {
+      inner.translate(*operators->Get(i), cat(subgraph, "_", i));
+    } catch (const Refusal& refusal) {
+      throw Refusal{
+          cat(inner.file.operator_name(*operators->Get(i)), " in subgraph ", subgraph, ": ", refusal.reason),
+          refusal.example};
+    }
+  }
+  require(none.empty(), "state inside a branch or a loop is not supported");
+  Ids results = to_vector(inner.file.graph().outputs());
+  for (int& result : results) result = inner.tensor(result, "output");
+  return results;
+}
+
+Context::Context(Translation& whole, const wire::Operator& op)
+    : translation(whole),
+      b(whole.builder),
       op_(op),
-      name_(translation.builder.unique_name(name)),
       inputs_(to_vector(op.inputs())),
-      outputs_(to_vector(op.outputs())) {
-  if (outputs_.empty()) throw Refusal{"it has no output"};
+      outputs_(to_vector(op.outputs())) {}
+
+int Context::input_index(int position) const {
+  require(has_input(position), cat("its input ", position, " is missing"));
+  return inputs_[position];
 }
 
-int Context::required_input(int position) const {
-  if (!has_input(position)) throw Refusal{cat("its input ", position, " is missing")};
-  return input_index(position);
+int Context::output_index(int position) const {
+  require(position < output_count(), "has a wrong number of outputs");
+  return outputs_[position];
 }
 
 int Context::input(int position, const char* role, std::optional<int> channel_axis) {
-  return translation_.tensor(required_input(position), cat(name_, ".", role), channel_axis);
+  return translation.tensor(input_index(position), role, channel_axis);
 }
 
-FileTensor Context::declared_input(int position) const {
-  return translation_.declared(required_input(position));
+Ids Context::all_inputs(int first) {
+  Ids ids;
+  for (int position = first; position < input_count(); ++position) ids.push_back(input(position));
+  return ids;
 }
 
-std::vector<int> Context::integers(int position) const {
-  const FileTensor source = declared_input(position);
-  const bool is_empty = std::ranges::find(source.dims, 0) != source.dims.end();
-  if (source.data.empty() && !is_empty)
-    throw Refusal{cat("its input ", position, " decides a shape, so it must be a constant")};
-  if (source.element == Element::int32) return elements_of<int>(source);
-  if (source.element != Element::int64) throw Refusal{cat("its input ", position, " must hold integers")};
+std::vector<int> Context::integers(int position) {
+  const ModelTensor& source = b[input(position)];
+  require(source.is_constant(), cat("its input ", position, " decides a shape, so it must be a constant"));
+  require(is_integer(source.info.type), cat("its input ", position, " must hold integers"));
   std::vector<int> narrow;
   for (const std::int64_t value : elements_of<std::int64_t>(source))
     narrow.push_back(detail::saturate_to_int32(value));
   return narrow;
 }
 
-std::vector<ModelTensor> Context::declared_outputs() const {
-  std::vector<ModelTensor> outputs;
-  outputs.reserve(outputs_.size());
-  for (const int index : outputs_) outputs.push_back(element_and_scale(translation_.file.tensor(index)));
-  return outputs;
+int Context::integer(int position) {
+  const std::vector<int> values = integers(position);
+  require(values.size() == 1, cat("its input ", position, " must be one integer"));
+  return values.front();
 }
 
-void Context::record(const std::vector<int>& tensors) {
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    translation_.claim(outputs_[i]);
-    translation_.computed[outputs_[i]] = tensors[i];
+ModelTensor Context::declared_output(int position) const {
+  return element_and_scale(translation.file.tensor(output_index(position)));
+}
+
+FileTensor Context::intermediate(int position) const {
+  const std::vector<int> indices = to_vector(op_.intermediates());
+  require(indices.size() == 5, "a quantized LSTM needs its five intermediate tensors");
+  return translation.file.tensor(indices[position]);
+}
+
+std::optional<double> Context::attribute(const std::string& key) const {
+  const std::vector<std::uint8_t> bytes = to_vector(op_.custom_options());
+  if (bytes.empty()) return std::nullopt;
+  require(bytes.size() >= 3 && flexbuffers::VerifyBuffer(bytes.data(), bytes.size()),
+          "its options are damaged");
+  const flexbuffers::Reference value = flexbuffers::GetRoot(bytes).AsMap()[key];
+  return value.IsNumeric() || value.IsBool() ? std::optional(value.AsDouble()) : std::nullopt;
+}
+
+void Context::emit(const Layer& layer, const Ids& inputs) {
+  std::vector<Scaling> scalings(outputs_.size());
+  for (int i = 0; Scaling & scaling : scalings) scaling = declared_output(i++).scaling();
+  give_all(b.add_all(layer, inputs, scalings));
+}
+
+void Context::give(int tensor, int position) {
+  const ModelTensor declared = declared_output(position);
+  // Only a conversion tells a quantized int32 from a bias.
+  if (b.type(tensor) != ElementType::qsymm_s32) {
+    if (detail::stored_as(b.type(tensor)) != detail::stored_as(declared.info.type))
+      throw Refusal{cat("it cannot give a ", name_of(declared.info.type), " output from these inputs")};
+    tensor = cast(b, tensor, declared.info.type, declared.scaling());
   }
+  translation.define(output_index(position), tensor);
 }
 
-void Context::fold(Element element, std::vector<int> dims, std::string data) {
-  translation_.claim(outputs_.front());
-  FileTensor& constant = translation_.folded[outputs_.front()];
-  constant.element = element;
-  constant.dims = std::move(dims);
-  constant.data = std::move(data);
+void Context::give_all(const Ids& tensors) {
+  require(tensors.size() == outputs_.size(), "has a wrong number of outputs");
+  for (int position = 0; const int tensor : tensors) give(tensor, position++);
+}
+
+Clamp clamp_of(int activation) {
+  constexpr Clamp known[] = {Clamp::none, relu, relu_n1_to_1, relu6};
+  if (activation >= 0 && activation < 4) return known[activation];
+  throw Refusal{cat("the fused activation ",
+                    activation == 4   ? "TANH"
+                    : activation == 5 ? "SIGN_BIT"
+                                      : cat(activation),
+                    " is not supported")};
+}
+
+Padding padding_of(int code) {
+  require(code == 0 || code == 1, cat("the padding mode ", code, " is not supported"));
+  return code == 0 ? same : valid;
 }
 
 }  // namespace ingot::tool::tflite

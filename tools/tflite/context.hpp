@@ -1,65 +1,72 @@
 // What the translation of one operator works with: its operands in the file, and the model so far.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "error.hpp"
-#include "model/builder.hpp"
-#include "tflite/file.hpp"
+#include "model/import_options.hpp"
+#include "model/shorthand.hpp"
+#include "tflite/tensors.hpp"
 
 namespace ingot::tool::tflite {
 
-// The type and quantization of a tensor, in ingot's terms. The shape is left empty. Throws a Refusal.
-ModelTensor element_and_scale(const FileTensor& tensor);
-// Throws a Refusal for a list that is no Shape.
-Shape to_shape(const std::vector<int>& dims);
+// A resource variable, or a tensor that a recurrent operator updates.
+struct Resource {
+  int first_value = -1;  // a constant; -1 for real zero
+  int variable = -1;     // the node's output, once it has been read
+  int latest = -1;
+};
+using Resources = std::map<std::string, Resource>;
 
-// The state of an import, by the file's tensor indices.
+// The import of one subgraph, by its tensors' indices.
 struct Translation {
-  explicit Translation(const File& source) : file(source) {}
+  File file;
+  const ImportOptions& options;
+  ModelBuilder& builder;
+  Resources& resources;
+  int depth = 0;
+  bool initializes = false;  // it runs once, before the others
+  std::map<int, int> computed{};
+  std::map<std::pair<int, int>, int> constants{};  // by index and channel axis
+  std::map<int, std::string> handles{};            // the resources that tensors name
+  std::map<int, Refusal> unusable{};
 
-  // The model's tensor for one of the file's. A constant is added when it is first asked for.
-  // `channel_axis` marks it as weights, and says where their scales may vary.
-  int tensor(int index, const std::string& name, std::optional<int> channel_axis = {});
-  // The file's tensor, or the constant that its operator was folded to.
-  [[nodiscard]] FileTensor declared(int index) const;
+  // A constant is added when it is first asked for. `channel_axis` marks it as weights.
+  int tensor(int index, const char* role, std::optional<int> channel_axis = {});
   // Throws an Error if something has computed it already.
-  void claim(int index) const;
-
-  const File& file;
-  ModelBuilder builder;
-  std::map<int, int> computed;
-  std::map<int, FileTensor> folded;
-  std::map<std::pair<int, int>, int> constants;  // by index and channel axis
-  std::map<int, Refusal> unusable;               // tensors of a kind that ingot has no type for
+  void define(int index, int tensor);
+  // Throws a Refusal.
+  void translate(const wire::Operator& op, const std::string& suffix);
+  // Adds another subgraph's operators to `into`, and gives its outputs.
+  Ids call(int subgraph, ModelBuilder& into, const Ids& arguments, bool once = false);
 };
 
 class Context {
  public:
-  Context(Translation& translation, const wire::Operator& op, const std::string& name);
+  Context(Translation& whole, const wire::Operator& op);
 
   [[nodiscard]] int input_count() const { return static_cast<int>(inputs_.size()); }
+  [[nodiscard]] int output_count() const { return static_cast<int>(outputs_.size()); }
   [[nodiscard]] bool has_input(int position) const {
-    return position < input_count() && input_index(position) >= 0;
+    return position < input_count() && inputs_[position] >= 0;
   }
+  [[nodiscard]] int input_index(int position) const;
+  [[nodiscard]] int output_index(int position = 0) const;
 
   int input(int position, const char* role = "constant", std::optional<int> channel_axis = {});
-  [[nodiscard]] const TensorInfo& info(int tensor) const { return translation_.builder.tensor(tensor).info; }
-  [[nodiscard]] FileTensor declared_input(int position) const;
-  [[nodiscard]] FileTensor declared_output() const { return translation_.file.tensor(outputs_.front()); }
-  // An input that decides shapes, and so must be known now.
-  [[nodiscard]] std::vector<int> integers(int position) const;
+  Ids all_inputs(int first = 0);
+  // These inputs decide shapes, and so must be known now.
+  std::vector<int> integers(int position);
+  int integer(int position);
+  [[nodiscard]] FileTensor declared_input(int position) const {
+    return translation.file.tensor(input_index(position));
+  }
+  [[nodiscard]] ModelTensor declared_output(int position = 0) const;
+  [[nodiscard]] FileTensor intermediate(int position) const;
 
   // The operator's options, or null where the file leaves them out.
   template <class Options>
   [[nodiscard]] const Options* optional() const {
     if (op_.options_type() == wire::OptionsTraits<Options>::enum_value)
       return static_cast<const Options*>(op_.options());
-    if (op_.options_type() != wire::Options_NONE) throw Refusal{"it has another operator's options"};
+    require(op_.options_type() == wire::Options_NONE, "it has another operator's options");
     return nullptr;
   }
   template <class Options>
@@ -68,38 +75,31 @@ class Context {
     if (found == nullptr) throw Refusal{"its options are missing"};
     return *found;
   }
-
-  template <class Options>
-  void emit(const Options& options, const std::vector<int>& inputs) {
-    record(translation_.builder.add_node(name_, options, inputs, declared_outputs()));
+  // One of them, or its default.
+  template <class Options, class T>
+  [[nodiscard]] T option(T (Options::*field)() const) const {
+    const auto* found = optional<Options>();
+    return found == nullptr ? T{} : (found->*field)();
   }
-  // Makes the one output a constant.
-  void fold(Element element, std::vector<int> dims, std::string data);
+  // A number among a custom operator's options.
+  [[nodiscard]] std::optional<double> attribute(const std::string& key) const;
+
+  // Adds a node with the outputs' scales, and gives its results as the outputs.
+  void emit(const Layer& layer, const Ids& inputs);
+  // As in TFLite, the stored values stay if the output has another scale.
+  void give(int tensor, int position = 0);
+  void give_all(const Ids& tensors);
+
+  Translation& translation;
+  ModelBuilder& b;
 
  private:
-  [[nodiscard]] int input_index(int position) const { return inputs_[static_cast<std::size_t>(position)]; }
-  [[nodiscard]] int required_input(int position) const;
-  [[nodiscard]] std::vector<ModelTensor> declared_outputs() const;
-  void record(const std::vector<int>& tensors);
-
-  Translation& translation_;
   const wire::Operator& op_;
-  std::string name_;
   std::vector<int> inputs_;
   std::vector<int> outputs_;
 };
 
-template <class T>
-std::vector<T> elements_of(const FileTensor& constant) {
-  constant.check_data(sizeof(T));
-  std::vector<T> elements(constant.data.size() / sizeof(T));
-  if (!elements.empty()) std::memcpy(elements.data(), constant.data.data(), constant.data.size());
-  return elements;
-}
-
-template <class T>
-std::string bytes_of(const std::vector<T>& elements) {
-  return {reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(T)};
-}
+Clamp clamp_of(int activation);
+Padding padding_of(int code);
 
 }  // namespace ingot::tool::tflite

@@ -51,6 +51,13 @@ File::File(std::string_view bytes, std::uint32_t subgraph) : bytes_(bytes), subg
                     counted(root_->graphs()->size(), "subgraph")));
 }
 
+File File::at(int subgraph) const {
+  element(root_->graphs(), subgraph, "subgraph");
+  File other = *this;
+  other.subgraph_ = static_cast<std::uint32_t>(subgraph);
+  return other;
+}
+
 std::string_view File::buffer(std::uint32_t index) const {
   if (index == 0 && (root_->buffers() == nullptr || root_->buffers()->size() == 0)) return {};
   const wire::Buffer& stored = element(root_->buffers(), index, "buffer");
@@ -78,7 +85,7 @@ FileTensor File::tensor(int index) const {
     tensor.scale_axis = scaling->axis();
     if (scaling->custom_kind() != 0) tensor.unsupported = "custom or blockwise quantization";
   }
-  if (stored.variable()) tensor.unsupported = "a variable tensor";
+  tensor.is_variable = stored.variable();
   if (stored.sparse() != nullptr) tensor.unsupported = "a sparse tensor";
   if (stored.external_buffer() != 0) tensor.unsupported = "data in another file";
   return tensor;
@@ -87,8 +94,12 @@ FileTensor File::tensor(int index) const {
 std::string File::operator_name(const wire::Operator& op) const {
   const wire::OperatorKind& kind = element(root_->kinds(), op.kind(), "operator code");
   const std::string name = tflite::operator_name(std::max<int>(kind.code(), kind.short_code()));
-  return name == "CUSTOM" ? cat("CUSTOM '", printable(flatbuffers::GetString(kind.custom_name())), "'")
-                          : name;
+  return name == "CUSTOM" ? printable(flatbuffers::GetString(kind.custom_name())) : name;
+}
+
+bool File::is_custom(const wire::Operator& op) const {
+  const wire::OperatorKind& kind = element(root_->kinds(), op.kind(), "operator code");
+  return tflite::operator_name(std::max<int>(kind.code(), kind.short_code())) == "CUSTOM";
 }
 
 }  // namespace ingot::tool::tflite

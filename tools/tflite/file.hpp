@@ -16,8 +16,11 @@ enum class Element : std::int8_t {
   int32 = 2,
   uint8 = 3,
   int64 = 4,
+  boolean = 6,
   int16 = 7,
-  int8 = 9
+  int8 = 9,
+  int4 = 17,
+  bfloat16 = 18
 };
 
 // A tensor as the file declares it.
@@ -30,6 +33,7 @@ struct FileTensor {
   std::vector<float> scales;
   std::vector<std::int64_t> zero_points;
   int scale_axis = 0;
+  bool is_variable = false;
   const char* unsupported = "";  // a way of storing it that the importer cannot read
 
   // Throws an Error if a constant's data has another length than its shape needs.
@@ -49,9 +53,12 @@ class File {
   // Refers to `bytes`.
   File(std::string_view bytes, std::uint32_t subgraph);
 
+  // The same file, seen from another subgraph.
+  [[nodiscard]] File at(int subgraph) const;
   [[nodiscard]] const wire::Graph& graph() const { return *root_->graphs()->Get(subgraph_); }
   [[nodiscard]] FileTensor tensor(int index) const;
   [[nodiscard]] std::string operator_name(const wire::Operator& op) const;
+  [[nodiscard]] bool is_custom(const wire::Operator& op) const;
 
  private:
   [[nodiscard]] std::string_view buffer(std::uint32_t index) const;

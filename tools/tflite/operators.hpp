@@ -1,6 +1,7 @@
 // The TFLite operators that ingot takes, and the layers that they become.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "tflite/context.hpp"
@@ -13,7 +14,15 @@ struct Translator {
   void (*translate)(Context&);
 };
 
+std::span<const Translator> elementwise_translators();
+std::span<const Translator> movement_translators();
+std::span<const Translator> network_translators();
+std::span<const Translator> state_translators();
+
 // Null for an operator that is not supported.
 const Translator* find_translator(std::string_view operator_name);
+
+// Gives each resource that a run changes its Assign.
+void keep_resources(ModelBuilder& b, const Resources& resources);
 
 }  // namespace ingot::tool::tflite

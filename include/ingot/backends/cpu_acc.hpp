@@ -14,7 +14,10 @@
 #endif
 #include "ingot/backends/cpu_acc/simd/convolution.hpp"
 #include "ingot/backends/cpu_acc/simd/elementwise.hpp"
+#include "ingot/backends/cpu_acc/simd/matmul.hpp"
+#include "ingot/backends/cpu_acc/simd/recurrent.hpp"
 #include "ingot/backends/cpu_acc/simd/reduction.hpp"
+#include "ingot/backends/cpu_acc/simd/resize.hpp"
 #pragma GCC diagnostic pop
 #else
 #include "ingot/backends/cpu_acc/cortex_m/convolution.hpp"

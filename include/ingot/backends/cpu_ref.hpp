@@ -1,8 +1,29 @@
 // The CpuRef backend, with every built-in layer.
 #pragma once
 
+#include "ingot/backends/cpu_ref/binary.hpp"
 #include "ingot/backends/cpu_ref/convolution.hpp"
-#include "ingot/backends/cpu_ref/elementwise.hpp"
+#include "ingot/backends/cpu_ref/detection.hpp"
+#include "ingot/backends/cpu_ref/indexing.hpp"
+#include "ingot/backends/cpu_ref/matmul.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
 #include "ingot/backends/cpu_ref/normalization.hpp"
+#include "ingot/backends/cpu_ref/pooling.hpp"
+#include "ingot/backends/cpu_ref/recurrent.hpp"
 #include "ingot/backends/cpu_ref/reduction.hpp"
+#include "ingot/backends/cpu_ref/resize.hpp"
+#include "ingot/backends/cpu_ref/softmax.hpp"
+#include "ingot/backends/cpu_ref/standardize.hpp"
+#include "ingot/backends/cpu_ref/unary.hpp"
+#include "ingot/backends/cpu_ref/variable.hpp"
+#include "ingot/backends/wrapped.hpp"
+
+namespace ingot::inline INGOT_ISA {
+
+template <class Layer>
+struct Implementation<CpuRef, ChannelsFirst<Layer>>
+    : detail::WrappedImplementation<CpuRef, ChannelsFirst<Layer>, Layer> {};
+template <class Layer>
+struct Implementation<CpuRef, Causal<Layer>> : detail::WrappedImplementation<CpuRef, Causal<Layer>, Layer> {};
+
+}  // namespace ingot::inline INGOT_ISA

@@ -4,15 +4,16 @@
 
 #include <utility>
 
+#include "ingot/backends/claims.hpp"
 #include "ingot/common/chain_link.hpp"
-#include "ingot/core/workload.hpp"
-#include "ingot/layers/activation.hpp"
 #include "ingot/layers/binary.hpp"
+#include "ingot/layers/quantized_activation.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::acc {
 
 constexpr ChainLink link_of(const UnaryOptions& options) {
-  return {.function = options.function, .alpha = options.alpha, .bounds = bounds_of(options.bounds)};
+  return {
+      .function = options.function, .alpha = options.alpha, .beta = options.beta, .bounds = options.limits()};
 }
 constexpr ChainLink link_of(const BinaryOptions& options) {
   return {.operand = 0, .operation = options.operation, .bounds = bounds_of(options.activation)};
@@ -47,8 +48,8 @@ struct ChainProgram<S, std::integer_sequence<int, Position...>> {
 };
 
 template <class S>
-constexpr std::int8_t activation_entry(const OperandNumbers& numbers, int bits) {
-  auto value = static_cast<std::int8_t>(bits);
+constexpr Storage<S::input().type> activation_entry(const OperandNumbers& numbers, int bits) {
+  auto value = static_cast<Storage<S::input().type>>(bits);
   [&]<int... Position>(std::integer_sequence<int, Position...>) {
     ((value = activate(S::template Layer<Position>::options, numbers.input(Position),
                        S::result(numbers, Position), value)),
@@ -57,7 +58,22 @@ constexpr std::int8_t activation_entry(const OperandNumbers& numbers, int bits) 
   return value;
 }
 
+inline constexpr const char* no_kernel_for_function = "it has no kernel for this function";
+
+constexpr Status claim_elementwise(const UnaryOptions& options, const NodeView& node) {
+  if (node.output.type != ElementType::float32) return float_or_int8(node);
+  return has_vector_form(options.function) ? "" : no_kernel_for_function;
+}
+constexpr Status claim_elementwise(const BinaryOptions& options, const NodeView& node) {
+  const bool fits =
+      is_quantized(node.output.type) ? is_ring(options.operation) : has_vector_form(options.operation);
+  return fits ? float_or_int8(node) : no_kernel_for_function;
+}
+
+template <auto Options>
 struct Elementwise {
+  static constexpr Status claim(const NodeView& node) { return claim_elementwise(Options, node); }
+
   // A follower that broadcasts the running value would compute the links before it many times.
   static constexpr bool absorbs(const NodeView* run, int /*length*/, const NodeView& next) {
     if (!next.traits.is_elementwise || next.output != run[0].output) return false;

@@ -1,6 +1,7 @@
 // What the accelerated backends fuse with a convolution or a fully connected layer.
 #pragma once
 
+#include "ingot/backends/claims.hpp"
 #include "ingot/backends/weighted_step.hpp"
 #include "ingot/common/convolution_key.hpp"
 #include "ingot/layers/binary.hpp"
@@ -20,12 +21,14 @@ template <class S>
 constexpr ConvolutionKey convolution_key() {
   using Layer = WeightedStep<S>;
   EpilogueKey epilogue{Layer::quantized, false, bounds_of(Layer::options.activation)};
+  epilogue.rounds_once = Layer::rounds_once;
   for (int layer = 1; layer < S::layer_count; ++layer) {
     epilogue.residual = epilogue.residual || S::traits[layer].is_add;
     Bounds& bounds = epilogue.residual ? epilogue.residual_bounds : epilogue.bounds;
     bounds = bounds.then(bounds_of(S::traits[layer].activation));
   }
-  return {Layer::window, epilogue};
+  if (S::input().type == ElementType::qsymm_s16) epilogue = {.quantized = true, .raw = true};
+  return {Layer::window, epilogue, Layer::quantized && Layer::Weights::has_zero_point};
 }
 
 // A step of a layer with weights, and perhaps a residual add.
@@ -52,14 +55,22 @@ struct FusedWeighted : Workload {
   }
 };
 
+// `AnyInteger` kernels also take 16-bit activations, and weights with a zero point.
+template <bool AnyInteger = false>
 struct Weighted {
   static constexpr Status claim(const NodeView& node) {
-    const bool constant = node.is_constant(1) && (node.inputs.count < 3 || node.is_constant(2));
-    return constant ? "" : "the weights and the bias must be Constant nodes";
+    if (!node.is_constant(1) || (node.inputs.count > 2 && !node.is_constant(2)))
+      return "the weights and the bias must be Constant nodes";
+    if (AnyInteger && node.output.type == ElementType::qsymm_s16) return {};
+    if (!AnyInteger && node.output.type == ElementType::qasymm_s8 &&
+        node.inputs[1].type != ElementType::qsymm_s8)
+      return "it has no kernel for weights with a zero point";
+    return float_or_int8(node);
   }
 
   // One add of an equal shape. A separate clamp too, unless it is quantized and so rescales.
   static constexpr bool absorbs(const NodeView* run, int length, const NodeView& next) {
+    if (!float_or_int8(*run).ok()) return false;
     if (next.traits.is_clamp) return !is_quantized(next.output.type);
     for (int layer = 1; layer < length; ++layer) {
       if (run[layer].traits.is_add) return false;
@@ -70,12 +81,12 @@ struct Weighted {
   }
 };
 
-template <int Groups>
-struct Ungrouped : Weighted {
+template <int Groups, bool AnyInteger = false>
+struct Ungrouped : Weighted<AnyInteger> {
   static constexpr bool folds_border = true;
 
   static constexpr Status claim(const NodeView& node) {
-    return Groups == 1 ? Weighted::claim(node) : "it has no kernel for grouped convolution";
+    return Groups == 1 ? Weighted<AnyInteger>::claim(node) : "it has no kernel for grouped convolution";
   }
 };
 

@@ -7,23 +7,86 @@
 
 namespace ingot::inline INGOT_ISA {
 
-enum class Operation : std::uint8_t { add, subtract, multiply };
+enum class Operation : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,
+  maximum,
+  minimum,
+  squared_difference,
+  prelu,
+  // No tuned kernel has those from here on.
+  power,
+  floor_divide,
+  floor_modulo,
+  remainder,
+  atan2,
+  // Those from here on give bool.
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  logical_and,
+  logical_or
+};
 
 enum class Function : std::uint8_t {
   clamp,
+  clip,
   leaky_relu,
+  linear,
   sigmoid,
   tanh,
+  hard_sigmoid,
   hard_swish,
   elu,
   gelu,
   gelu_tanh,
-  rsqrt
+  rsqrt,
+  sqrt,
+  square,
+  reciprocal,
+  abs,
+  negate,
+  exp,
+  log,
+  erf,
+  sin,
+  cos,
+  round,
+  // No vector kernel has those from here on.
+  softplus,
+  softsign,
+  sign,
+  floor,
+  ceil,
+  fake_quantize,
+  // Those from here on have no quantized form.
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  asinh,
+  acosh,
+  atanh,
+  logical_not
 };
 
 namespace detail {
 
-// For numbers and for vectors of them.
+constexpr bool has_vector_form(Operation operation) { return operation < Operation::power; }
+constexpr bool gives_bool(Operation operation) { return operation >= Operation::equal; }
+// Add, subtract or multiply.
+constexpr bool is_ring(Operation operation) { return operation <= Operation::multiply; }
+constexpr bool has_vector_form(Function function) { return function < Function::softplus; }
+constexpr bool has_quantized_form(Function function) { return function < Function::tan; }
+
+// The operations that `is_ring`, for numbers and for vectors of them.
 template <class T>
 constexpr T combine(Operation operation, T a, T b) {
   return operation == Operation::add ? a + b : operation == Operation::subtract ? a - b : a * b;

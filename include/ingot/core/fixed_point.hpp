@@ -49,6 +49,25 @@ struct Rescale {
     return rounding_shift_right(multiply_q31(saturating_shift_left(value, max(shift, 0)), multiplier),
                                 max(-shift, 0));
   }
+
+  // The leading 24 bits of a positive factor.
+  [[nodiscard]] constexpr float as_float() const {
+    return __builtin_bit_cast(float, multiplier == 0 ? 0 : (shift + 125) * (1 << 23) + (multiplier >> 7));
+  }
+
+  // As ONNX has it: a product of floats, rounded to the nearest integer with ties to even.
+  static constexpr std::int32_t once(std::int32_t value, float factor) {
+    const float scaled = clamp(product(static_cast<float>(value), factor), -0x1p22F, 0x1p22F);
+    return __builtin_bit_cast(std::int32_t, scaled + 0x1.8p23F) - __builtin_bit_cast(std::int32_t, 0x1.8p23F);
+  }
+
+  // For the 48-bit sums of 16-bit activations: 16 bits of the multiplier, and one rounding.
+  [[nodiscard]] constexpr std::int32_t wide(std::int64_t value) const {
+    const auto reduced = min<std::int64_t>((std::int64_t{multiplier} + (1 << 15)) >> 16, INT16_MAX);
+    const std::int64_t scaled = clamp<std::int64_t>(value, -(1LL << 47), 1LL << 47) * reduced;
+    if (shift >= 15) return saturating_shift_left(saturate_to_int32(scaled), shift - 15);
+    return saturate_to_int32((scaled + (std::int64_t{1} << (14 - shift))) >> (15 - shift));
+  }
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail

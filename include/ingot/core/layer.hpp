@@ -33,10 +33,12 @@ struct Inference {
 // What passes and backends may know about a layer without knowing its type.
 struct Traits {
   bool keeps_quantization = false;  // its outputs have the first input's scale and zero point
-  bool is_elementwise = false;      // a Unary or a Binary
+  bool is_elementwise = false;      // a Unary or a Binary that keeps its type
   bool is_clamp = false;            // it only applies `activation`
   bool is_add = false;              // it adds its two inputs, then applies `activation`
   bool is_border = false;           // it only puts `border` zeros around an NHWC image
+  bool is_variable = false;
+  bool is_assign = false;
   Clamp activation = Clamp::none;
   Padding border{};
 };
@@ -44,8 +46,8 @@ struct Traits {
 // The constants that Sequential declares for a layer, and passes to it after the input.
 struct Parameters {
   int count = 0;
-  const char* names[2] = {"", ""};
-  TensorInfo tensors[2];
+  const char* names[3] = {"", "", ""};
+  TensorInfo tensors[3];
 };
 
 namespace detail {
@@ -124,22 +126,47 @@ constexpr auto rules_of() {
 }
 
 constexpr bool is_activation_type(ElementType type) {
-  return type == ElementType::float32 || type == ElementType::qasymm_s8;
+  return is_one_of(type, ElementType::float32, ElementType::qasymm_s8, ElementType::qasymm_u8,
+                   ElementType::qsymm_s16);
 }
+
+inline constexpr const char* not_an_activation_type =
+    "the input must be float, QAsymmS8, QAsymmU8 or QSymmS16";
+inline constexpr const char* axis_outside = "an axis is outside the input's rank";
 
 constexpr Status check_one_activation_input(Inputs inputs) {
   if (inputs.count != 1) return "takes one input";
-  return is_activation_type(inputs[0].type) ? "" : "the input must be float or QAsymmS8";
+  return is_activation_type(inputs[0].type) ? "" : not_an_activation_type;
+}
+
+// For layers that only move the elements of their first input.
+constexpr Status check_movable(Inputs inputs, int count = 1) {
+  if (inputs.count != count) return count == 1 ? "takes one input" : "has a wrong number of inputs";
+  return inputs[0].type == ElementType::qsymm_s8 ? "cannot move weights that may have a scale per channel"
+                                                 : "";
+}
+
+constexpr Status pad_shape(Shape& shape, const Shape& before, const Shape& after) {
+  if (before.rank != shape.rank || after.rank != shape.rank)
+    return "`before` and `after` need one amount per axis of the input";
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (before[axis] < 0 || after[axis] < 0) return "the padding must not be negative";
+    shape.dims[axis] = to_dimension(std::int64_t{before[axis]} + shape[axis] + after[axis]);
+  }
+  return {};
+}
+
+constexpr bool is_finite(float value) { return max(value, -value) <= Bounds::unbounded; }
+
+constexpr bool same_quantization(const Quantization& a, const Quantization& b) {
+  return a.scale == b.scale && a.zero_point == b.zero_point;
 }
 
 // For layers that move elements without rescaling them.
 constexpr Status check_same_quantization(Inputs inputs, const OperandNumbers& numbers) {
-  const Quantization first = numbers.input();
   for (int i = 1; i < inputs.count; ++i) {
-    const Quantization other = numbers.input(i);
-    if (other.scale != first.scale || other.zero_point != first.zero_point) {
+    if (inputs[i].type == inputs[0].type && !same_quantization(numbers.input(i), numbers.input()))
       return "the inputs must have the same scale and zero point";
-    }
   }
   return {};
 }

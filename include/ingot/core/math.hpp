@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "ingot/core/isa.hpp"
 
@@ -28,6 +29,26 @@ constexpr T ceil_div(T value, T divisor) {
 template <class T>
 constexpr T round_up(T value, T multiple) {
   return ceil_div(value, multiple) * multiple;
+}
+
+// a * b, rounded on its own. A fused multiply-add would give other bits on some processors.
+constexpr float product(float a, float b) {
+  float result = a * b;
+  if (!std::is_constant_evaluated()) asm("" : "+m"(result));
+  return result;
+}
+
+constexpr float floor(float x) {
+  if (!(x > -0x1p23F && x < 0x1p23F)) return x;
+  const auto whole = static_cast<float>(static_cast<std::int32_t>(x));
+  return whole > x ? whole - 1 : whole;
+}
+
+// Ties go to the even number.
+constexpr float round_to_even(float x) {
+  const float below = floor(x);
+  const float rest = x - below;
+  return rest > 0.5F || (rest == 0.5F && floor(below / 2) != below / 2) ? below + 1 : below;
 }
 
 // To the nearest integer, ties away from zero. Saturates at 2^40, and takes NaN to 0.
@@ -69,6 +90,25 @@ constexpr double sqrt(double x) {
       __builtin_bit_cast(double, (__builtin_bit_cast(std::uint64_t, x) >> 1) + (std::uint64_t{1023} << 51));
   for (int round = 0; round < 5; ++round) root = (root + x / root) / 2;
   return root;
+}
+
+// For positive, finite, normal x.
+constexpr double log(double x) {
+  const int exponent =
+      static_cast<int>(__builtin_bit_cast(std::uint64_t, x * 1.4142135623730951) >> 52) - 1023;
+  const double near_one = x * __builtin_bit_cast(double, static_cast<std::uint64_t>(1023 - exponent) << 52);
+  const double ratio = (near_one - 1) / (near_one + 1);
+  double series = 0;
+  for (int term = 23; term >= 1; term -= 2) series = series * ratio * ratio + 1.0 / term;
+  return 2 * ratio * series + exponent * 0.6931471805599453;
+}
+
+constexpr double sin(double x) {
+  constexpr double turn = 6.283185307179586;
+  x = clamp(x - static_cast<double>(round_to_integer(x / turn)) * turn, -4.0, 4.0);
+  double series = 1;
+  for (int term = 30; term >= 2; term -= 2) series = 1 - series * x * x / (term * (term + 1));
+  return x * series;
 }
 
 constexpr double erfc_of_positive(double x) {

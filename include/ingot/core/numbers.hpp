@@ -17,8 +17,9 @@ namespace detail {
 
 // The character type whose string literals hold one T per character.
 template <class T>
-using CharacterFor =
-    std::conditional_t<sizeof(T) == 1, char, std::conditional_t<sizeof(T) == 2, char16_t, char32_t>>;
+using CharacterFor = std::conditional_t<
+    sizeof(T) == 1, char,
+    std::conditional_t<sizeof(T) == 2, char16_t, std::conditional_t<sizeof(T) == 4, char32_t, T>>>;
 
 }  // namespace detail
 
@@ -28,7 +29,7 @@ class Values {
   constexpr Values() = default;
 
   template <class T>
-  constexpr Values(const T* data, std::size_t size) : pointer_(data), size_(size), kind_(kind_of<T>) {}
+  constexpr Values(const T* data, std::size_t size) : pointer_(data), size_(size), kind_(element_type<T>) {}
   template <class T, std::size_t N>
   constexpr Values(const T (&array)[N]) : Values(array, N) {}
   template <class T, std::size_t N>
@@ -40,30 +41,17 @@ class Values {
     Values values;
     values.pointer_ = Pointer(literal);
     values.size_ = N - 1;
-    values.kind_ = kind_of<T>;
+    values.kind_ = element_type<T>;
     values.encoded_ = true;
     return values;
   }
 
   [[nodiscard]] constexpr std::size_t size() const { return size_; }
 
-  [[nodiscard]] constexpr bool holds(ElementType type) const {
-    return kind_ == (type == ElementType::qsymm_s8 ? ElementType::qasymm_s8 : type);
-  }
+  [[nodiscard]] constexpr bool holds(ElementType type) const { return kind_ == detail::stored_as(type); }
 
   [[nodiscard]] constexpr const void* data() const {
-    switch (kind_) {
-      case ElementType::float32:
-        return address<float>();
-      case ElementType::int32:
-        return address<std::int32_t>();
-      case ElementType::qasymm_u8:
-        return address<std::uint8_t>();
-      case ElementType::qsymm_s16:
-        return address<std::int16_t>();
-      default:
-        return address<std::int8_t>();
-    }
+    return detail::with_storage(kind_, [this]<class T>(T) { return this->address<T>(); });
   }
 
   template <class T>
@@ -118,6 +106,10 @@ class Values {
   // A constant expression cannot cast from void*, so each type has its own member.
   union Pointer {
     const float* f32;
+    const Float16* f16;
+    const BFloat16* bf16;
+    const bool* b8;
+    const std::int64_t* s64;
     const std::int32_t* s32;
     const std::int16_t* s16;
     const std::int8_t* s8;
@@ -127,6 +119,10 @@ class Values {
     const char32_t* c32;
 
     constexpr explicit Pointer(const float* p = nullptr) : f32(p) {}
+    constexpr explicit Pointer(const Float16* p) : f16(p) {}
+    constexpr explicit Pointer(const BFloat16* p) : bf16(p) {}
+    constexpr explicit Pointer(const bool* p) : b8(p) {}
+    constexpr explicit Pointer(const std::int64_t* p) : s64(p) {}
     constexpr explicit Pointer(const std::int32_t* p) : s32(p) {}
     constexpr explicit Pointer(const std::int16_t* p) : s16(p) {}
     constexpr explicit Pointer(const std::int8_t* p) : s8(p) {}
@@ -137,16 +133,17 @@ class Values {
   };
 
   template <class T>
-  static constexpr ElementType kind_of = std::is_same_v<T, std::int8_t>    ? ElementType::qasymm_s8
-                                         : std::is_same_v<T, std::uint8_t> ? ElementType::qasymm_u8
-                                         : std::is_same_v<T, std::int16_t> ? ElementType::qsymm_s16
-                                         : std::is_same_v<T, std::int32_t> ? ElementType::int32
-                                                                           : ElementType::float32;
-
-  template <class T>
   [[nodiscard]] constexpr const T* pointer() const {
     if constexpr (std::is_same_v<T, float>)
       return pointer_.f32;
+    else if constexpr (std::is_same_v<T, Float16>)
+      return pointer_.f16;
+    else if constexpr (std::is_same_v<T, BFloat16>)
+      return pointer_.bf16;
+    else if constexpr (std::is_same_v<T, bool>)
+      return pointer_.b8;
+    else if constexpr (std::is_same_v<T, std::int64_t>)
+      return pointer_.s64;
     else if constexpr (std::is_same_v<T, std::int32_t>)
       return pointer_.s32;
     else if constexpr (std::is_same_v<T, std::int16_t>)
@@ -220,11 +217,12 @@ constexpr Status check_quantization(ElementType type, const Quantization& quanti
     if (!positive || !(scales[i] <= Bounds::unbounded)) return "needs a scale that is positive and finite";
   }
   const std::int32_t zero_point = quantization.zero_point;
-  if (type == ElementType::qsymm_s8 || type == ElementType::qsymm_s16) {
+  if (is_one_of(type, ElementType::qsymm_s8, ElementType::qsymm_s16, ElementType::qsymm_s32))
     return zero_point != 0 ? "needs a zero point of 0" : "";
-  }
-  const std::int32_t lowest = type == ElementType::qasymm_s8 ? -128 : 0;
-  return zero_point < lowest || zero_point > lowest + 255 ? "has a zero point outside its type's range" : "";
+  const std::int32_t count = 1 << 8 * size_of(type);
+  const std::int32_t lowest = type == ElementType::qasymm_u8 ? 0 : -count / 2;
+  return zero_point < lowest || zero_point >= lowest + count ? "has a zero point outside its type's range"
+                                                             : "";
 }
 
 }  // namespace detail

@@ -42,7 +42,9 @@ struct OutputRange {
   std::int32_t high = std::numeric_limits<T>::max();
 
   static constexpr OutputRange of(const Quantization& output, Clamp activation = Clamp::none) {
-    const Bounds bounds = bounds_of(activation);
+    return of(output, bounds_of(activation));
+  }
+  static constexpr OutputRange of(const Quantization& output, Bounds bounds) {
     OutputRange range{output.zero_point};
     if (bounds.has_low()) range.low = output.quantize<T>(bounds.low);
     if (bounds.has_high()) range.high = output.quantize<T>(bounds.high);
@@ -54,14 +56,16 @@ struct OutputRange {
   }
 };
 
-// How two int8 operands are combined. Sums bring both to a common, finer scale first; products do not.
-struct BinaryRescales {
-  static constexpr int headroom = 20;
+// How two quantized operands are combined. Sums bring both to a common, finer scale first; products do not.
+template <class T>
+struct RescalesOf {
+  static constexpr int headroom = sizeof(T) == 1 ? 20 : 15;
   std::int32_t zero_points[2] = {};
   Rescale operands[2] = {};
   Rescale result{};
-  OutputRange<> range{};
+  OutputRange<T> range{};
 };
+using BinaryRescales = RescalesOf<std::int8_t>;
 
 }  // namespace detail
 }  // namespace ingot::inline INGOT_ISA

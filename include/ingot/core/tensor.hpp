@@ -37,6 +37,13 @@ struct Shape {
     for (int axis = first; axis < last; ++axis) count *= dims[axis];
     return count;
   }
+  [[nodiscard]] constexpr Shape part(int first, int last) const { return Shape{}.then(*this, first, last); }
+  // These dimensions, followed by some of another list's.
+  [[nodiscard]] constexpr Shape then(const Shape& other, int first, int last) const {
+    Shape joined = *this;
+    for (int axis = first; axis < last; ++axis) joined.append(other[axis]);
+    return joined;
+  }
   [[nodiscard]] constexpr int elements() const { return product(0, rank); }
 
   [[nodiscard]] constexpr bool valid() const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "ingot/core/tensor.hpp"
 
@@ -61,6 +62,13 @@ namespace detail {
 constexpr std::uint64_t hash_name(const char* text, char stop = '\0') {
   std::uint64_t hash = 0xcbf29ce484222325;
   while (*text != '\0' && *text != stop) hash = (hash ^ static_cast<unsigned char>(*text++)) * 0x100000001b3;
+  return hash;
+}
+
+// FNV-1a of any bytes. It tells contents apart; it does not resist forgery.
+constexpr std::uint64_t fingerprint(std::string_view bytes) {
+  std::uint64_t hash = hash_name("");
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
   return hash;
 }
 

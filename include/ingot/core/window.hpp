@@ -57,7 +57,8 @@ struct WindowAxis {
   }
 
   // Fills in `before` and `output`.
-  constexpr Status place(int leading, int trailing, bool automatic) {
+  // With `rounds_up`, a last window may reach past the padding, if it starts inside the input.
+  constexpr Status place(int leading, int trailing, bool automatic, bool rounds_up = false) {
     if (taps < 1 || stride < 1 || dilation < 1) return "the window, stride and dilation must be 1 or more";
     if (leading < 0 || trailing < 0) return "the padding must not be negative";
     const std::int64_t covered = std::int64_t{taps - 1} * dilation + 1;
@@ -68,9 +69,11 @@ struct WindowAxis {
     if (length > max_elements || stride > max_elements || dilation > max_elements) {
       return "the padding, stride or dilation is too large";
     }
-    if (covered > length) return "the window is larger than the padded input";
+    const std::int64_t spare = length - covered + (rounds_up ? stride - 1 : 0);
+    if (spare < 0) return "the window is larger than the padded input";
     before = leading + static_cast<int>(extra / 2);
-    output = static_cast<int>((length - covered) / stride + 1);
+    output = static_cast<int>(spare / stride + 1);
+    if (rounds_up && source(output - 1, 0) >= input) --output;
     return {};
   }
 };

@@ -32,7 +32,8 @@ struct NodeView {
 // one layer to the next included: those have a quantization, but no memory.
 template <int InputCount, int OutputCount, int LayerCount>
 struct Signature {
-  TensorInfo inputs[InputCount];
+  static constexpr int input_count = InputCount;
+  TensorInfo inputs[detail::max(InputCount, 1)];
   TensorInfo outputs[OutputCount];  // the last layer's
   int first_input[LayerCount];
   int chained_input[LayerCount];  // the input that the layer before computes; -1 for the first layer
@@ -43,7 +44,7 @@ struct Signature {
 template <auto Tensors, class... Layers>
 struct Step {
   static constexpr auto signature = Tensors;
-  static constexpr int input_count = std::extent_v<decltype(Tensors.inputs)>;
+  static constexpr int input_count = decltype(Tensors)::input_count;
   static constexpr int output_count = std::extent_v<decltype(Tensors.outputs)>;
   static constexpr int layer_count = sizeof...(Layers);
   static constexpr Traits traits[layer_count] = {detail::traits(detail::rules_of<Layers>())...};
@@ -118,11 +119,14 @@ struct NoFindings {};
 
 }  // namespace detail
 
-// The defaults of what a workload declares. It adds `kernel` (a name) and `run(arguments)`.
+// The defaults of what a workload declares. It adds `kernel` (a name) and `run(arguments)`, which
+// returns a Status if some inputs can make it fail.
 struct Workload {
   static constexpr std::size_t scratch_bytes = 0;
   // Kept between runs. `reset` zeroes it, then calls the workload's own `reset(arguments)` if any.
   static constexpr std::size_t state_bytes = 0;
+  // It gets the state of the step that gave input 0, and does not read that input.
+  static constexpr bool borrows_state = false;
   // Bit i: output 0 may take the place of input i, where they are of one size.
   static constexpr std::uint64_t in_place = 0;
   // Of output 0, the only one, and input 0.
@@ -137,7 +141,7 @@ struct Workload {
 // Where one step's data lies during a run.
 template <class Step, class Tables>
 struct Arguments {
-  const void* inputs[Step::input_count];
+  const void* inputs[detail::max(Step::input_count, 1)];
   void* outputs[Step::output_count];
   const void* tables[std::tuple_size_v<Tables> + 1];
   std::byte* scratch;

@@ -57,7 +57,8 @@ struct Links {
         return {"a name must not hold a colon", node};
       else if (!names.insert(declared.hash, node))
         return {"another node has this name", node};
-      else if (declared.kind == NodeKind::layer && declared.input_count == 0)
+      else if (declared.kind == NodeKind::layer && declared.input_count == 0 &&
+               !declared.layer->traits.is_variable)
         return {"has no input", node};
     }
     return {Size.outputs == 0 ? "the graph has no Output" : ""};
@@ -124,6 +125,11 @@ constexpr Problem infer_node(GraphView graph, int node, TensorInfo* tensors) {
     *outputs = *declared.tensor;
     return {outputs->shape.valid() ? "" : invalid_shape, node};
   }
+  if (declared.kind == NodeKind::layer && declared.layer->traits.is_assign) {
+    const Declaration& target = graph.producer(graph.source(node, 0));
+    if (target.kind != NodeKind::layer || !target.layer->traits.is_variable)
+      return {"its first input must be a Variable", node};
+  }
   for (int i = 0; i < declared.output_count; ++i) {
     const Inference inference = declared.layer->infer(graph.inputs(node), i);
     if (!inference.status.ok()) return {inference.status.reason(), node, "", true};
@@ -182,3 +188,13 @@ struct Lowered {
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail
+
+namespace ingot::inline INGOT_ISA {
+
+// The type and shape that a graph gives one of its tensors.
+template <class Model, Name Id>
+inline constexpr TensorInfo tensor_info =
+    detail::Lowered<Model>::graph
+        .tensors[detail::Lowered<Model>::links.find(Model::declarations, detail::Reference::to(Id.text))];
+
+}  // namespace ingot::inline INGOT_ISA

@@ -47,7 +47,7 @@ struct Chain {
     };
     LinkName names[length + 1];
     Parameters parameters[length + 1];
-    Place places[3 * length + 1];
+    Place places[4 * length + 1];
     int place_count = 0;
     int position = 0;
     TensorInfo tensor = InputTensor::info;
@@ -66,8 +66,8 @@ struct Chain {
         valid = valid && own.tensors[i].shape.valid();
       }
       places[place_count++] = {position, -1};
-      const TensorInfo inputs[] = {tensor, own.tensors[0], own.tensors[1]};
-      const int ids[] = {0, 1, 2};
+      const TensorInfo inputs[] = {tensor, own.tensors[0], own.tensors[1], own.tensors[2]};
+      const int ids[] = {0, 1, 2, 3};
       if (valid) tensor = infer(rules, {inputs, ids, 1 + own.count}, 0).output;
       return position;
     }

@@ -1,7 +1,8 @@
-// Activations: functions of one element.
+// Activations, and the other functions of one element.
 #pragma once
 
 #include "ingot/core/elementwise.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/layer.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -9,40 +10,72 @@ namespace ingot::inline INGOT_ISA {
 struct UnaryOptions {
   Function function = Function::clamp;
   Clamp bounds = Clamp::none;  // of Function::clamp
-  float alpha = 0;             // of Function::leaky_relu
+  float alpha = 1;
+  float beta = 1;
+
+  [[nodiscard]] constexpr bool has_coefficients() const { return alpha != 1 || beta != 1; }
 
   [[nodiscard]] constexpr const char* name() const {
     constexpr const char* clamps[] = {"Identity", "Relu", "Relu6", "ReluN1To1", "Relu0To1"};
-    constexpr const char* others[] = {"",    "LeakyRelu", "Sigmoid",  "Tanh", "HardSwish",
-                                      "Elu", "Gelu",      "GeluTanh", "Rsqrt"};
+    constexpr const char* others[] = {
+        "",         "Clip", "LeakyRelu", "Linear", "Sigmoid",      "Tanh",   "HardSigmoid", "HardSwish",
+        "Elu",      "Gelu", "GeluTanh",  "Rsqrt",  "Sqrt",         "Square", "Reciprocal",  "Abs",
+        "Neg",      "Exp",  "Log",       "Erf",    "Sin",          "Cos",    "Round",       "Softplus",
+        "Softsign", "Sign", "Floor",     "Ceil",   "FakeQuantize", "Tan",    "Asin",        "Acos",
+        "Atan",     "Sinh", "Cosh",      "Asinh",  "Acosh",        "Atanh",  "LogicalNot"};
+    if (has_coefficients() && function == Function::tanh) return "ScaledTanh";
+    if (has_coefficients() && function == Function::elu) return "ScaledElu";
     return function == Function::clamp ? clamps[static_cast<int>(bounds)]
                                        : others[static_cast<int>(function)];
   }
   [[nodiscard]] constexpr Traits traits() const {
     return {.is_elementwise = true, .is_clamp = function == Function::clamp, .activation = bounds};
   }
-  static constexpr Inference infer(Inputs inputs) {
-    if (const Status status = detail::check_one_activation_input(inputs); !status.ok()) return status;
-    return inputs[0];
+  [[nodiscard]] constexpr detail::Bounds limits() const {
+    return function == Function::clip ? detail::Bounds{alpha, beta} : detail::bounds_of(bounds);
+  }
+  [[nodiscard]] constexpr bool only_limits() const { return function <= Function::clip; }
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (inputs.count != 1) return "takes one input";
+    if (!detail::is_finite(alpha) || !detail::is_finite(beta)) return "the coefficients must be finite";
+    if (function == Function::fake_quantize && !(alpha < beta)) return "`low` must be below `high`";
+    const ElementType type = inputs[0].type;
+    if (function == Function::logical_not)
+      return type == ElementType::boolean ? Inference(inputs[0]) : "the input must be bool";
+    if (!detail::has_quantized_form(function))
+      return type == ElementType::float32 ? Inference(inputs[0]) : "the input must be float";
+    const bool on_integers = only_limits() || function == Function::abs || function == Function::negate ||
+                             function == Function::sign || function == Function::square;
+    if (detail::is_activation_type(type) || (on_integers && is_integer(type))) return inputs[0];
+    return detail::not_an_activation_type;
   }
 
   [[nodiscard]] constexpr const char* family() const {
-    return function == Function::rsqrt ? "ElementwiseUnary" : "Activation";
+    if (function == Function::fake_quantize) return "FakeQuantization";
+    if (function == Function::floor) return "Floor";
+    return function < Function::rsqrt || function == Function::softplus ? "Activation" : "ElementwiseUnary";
   }
   void describe(Inputs /*inputs*/, auto& attributes) const {
     switch (function) {
       case Function::clamp:
         return attributes.activation(bounds);
+      case Function::clip:
+        return attributes.activation("BoundedReLu", beta, alpha);
       case Function::leaky_relu:
         return attributes.activation("LeakyReLu", alpha);
+      case Function::linear:
+      case Function::hard_sigmoid:
+        return attributes.activation(name(), alpha, beta);
       case Function::tanh:
-        return attributes.activation("TanH", 1, 1);
+        return attributes.activation("TanH", alpha, beta);
       case Function::elu:
-        return attributes.activation("Elu", 1);
-      case Function::rsqrt:
-        return attributes("UnaryOperation", name());
+        return attributes.activation("Elu", alpha);
+      case Function::softplus:
+        return attributes.activation("SoftReLu");
       default:
-        return attributes.activation(name());
+        return function < Function::rsqrt ? attributes.activation(name())
+                                          : attributes("UnaryOperation", name());
     }
   }
 };
@@ -52,6 +85,7 @@ struct Unary {
   static constexpr UnaryOptions options = Options;
 };
 
+using Identity = Unary<UnaryOptions{}>;
 using Relu = Unary<UnaryOptions{.bounds = relu}>;
 using Relu6 = Unary<UnaryOptions{.bounds = relu6}>;
 using ReluN1To1 = Unary<UnaryOptions{.bounds = relu_n1_to_1}>;
@@ -63,39 +97,85 @@ using Elu = Unary<UnaryOptions{Function::elu}>;
 using Gelu = Unary<UnaryOptions{Function::gelu}>;
 using GeluTanh = Unary<UnaryOptions{Function::gelu_tanh}>;
 using Rsqrt = Unary<UnaryOptions{Function::rsqrt}>;
+using Sqrt = Unary<UnaryOptions{Function::sqrt}>;
+using Square = Unary<UnaryOptions{Function::square}>;
+using Reciprocal = Unary<UnaryOptions{Function::reciprocal}>;
+using Abs = Unary<UnaryOptions{Function::abs}>;
+using Neg = Unary<UnaryOptions{Function::negate}>;
+using Exp = Unary<UnaryOptions{Function::exp}>;
+using Log = Unary<UnaryOptions{Function::log}>;
+using Erf = Unary<UnaryOptions{Function::erf}>;
+using Sin = Unary<UnaryOptions{Function::sin}>;
+using Cos = Unary<UnaryOptions{Function::cos}>;
+using Softplus = Unary<UnaryOptions{Function::softplus}>;
+using Softsign = Unary<UnaryOptions{Function::softsign}>;
+using Sign = Unary<UnaryOptions{Function::sign}>;
+using Floor = Unary<UnaryOptions{Function::floor}>;
+using Ceil = Unary<UnaryOptions{Function::ceil}>;
+using Round = Unary<UnaryOptions{Function::round}>;
+using Tan = Unary<UnaryOptions{Function::tan}>;
+using Asin = Unary<UnaryOptions{Function::asin}>;
+using Acos = Unary<UnaryOptions{Function::acos}>;
+using Atan = Unary<UnaryOptions{Function::atan}>;
+using Sinh = Unary<UnaryOptions{Function::sinh}>;
+using Cosh = Unary<UnaryOptions{Function::cosh}>;
+using Asinh = Unary<UnaryOptions{Function::asinh}>;
+using Acosh = Unary<UnaryOptions{Function::acosh}>;
+using Atanh = Unary<UnaryOptions{Function::atanh}>;
+using LogicalNot = Unary<UnaryOptions{Function::logical_not}>;
 
 struct LeakyReluOptions {
   float alpha = 0.2F;
 };
+struct Coefficients {
+  float alpha = 1;
+  float beta = 1;
+};
+struct Limits {
+  float low = -detail::Bounds::unbounded;
+  float high = detail::Bounds::unbounded;
+};
 
 template <LeakyReluOptions Options = LeakyReluOptions{}>
 using LeakyRelu = Unary<UnaryOptions{.function = Function::leaky_relu, .alpha = Options.alpha}>;
+// alpha * x + beta
+template <Coefficients C>
+using Linear = Unary<UnaryOptions{.function = Function::linear, .alpha = C.alpha, .beta = C.beta}>;
+// alpha * x + beta, limited to [0, 1]
+template <Coefficients C>
+using HardSigmoid = Unary<UnaryOptions{.function = Function::hard_sigmoid, .alpha = C.alpha, .beta = C.beta}>;
+// alpha * tanh(beta * x)
+template <Coefficients C>
+using ScaledTanh = Unary<UnaryOptions{.function = Function::tanh, .alpha = C.alpha, .beta = C.beta}>;
+// beta * x, or below zero beta * alpha * (exp(x) - 1)
+template <Coefficients C>
+using ScaledElu = Unary<UnaryOptions{.function = Function::elu, .alpha = C.alpha, .beta = C.beta}>;
+template <Limits L>
+using Clip = Unary<UnaryOptions{.function = Function::clip, .alpha = L.low, .beta = L.high}>;
+// The uint8 that stands for x in this range, as a float.
+template <Limits L>
+using FakeQuantize = Unary<UnaryOptions{.function = Function::fake_quantize, .alpha = L.low, .beta = L.high}>;
 
 namespace detail {
 
-struct ConstantMaths {
-  static constexpr float exp(float x) { return static_cast<float>(detail::exp(x)); }
-  static constexpr float expm1(float x) { return static_cast<float>(detail::expm1(x)); }
-  static constexpr float tanh(float x) { return static_cast<float>(detail::tanh(x)); }
-  static constexpr float erfc(float x) { return static_cast<float>(detail::erfc(x)); }
-  static constexpr float sqrt(float x) { return static_cast<float>(detail::sqrt(x)); }
-};
-
+// The functions that have a quantized form. Inlined, so that a program links only those that it uses.
 template <class Maths>
-constexpr float activate(const UnaryOptions& options, float x) {
+INGOT_INLINE constexpr float activate(const UnaryOptions& options, float x) {
   switch (options.function) {
-    case Function::clamp:
-      return bounds_of(options.bounds)(x);
     case Function::leaky_relu:
       return x > 0 ? x : x * options.alpha;
+    case Function::linear:
+      return product(options.alpha, x) + options.beta;
     case Function::sigmoid:
       return 1 / (1 + Maths::exp(-x));
     case Function::tanh:
-      return Maths::tanh(x);
+      return options.alpha * Maths::tanh(options.beta * x);
+    case Function::hard_sigmoid:
+      return clamp(product(options.alpha, x) + options.beta, 0.0F, 1.0F);
     case Function::hard_swish:
       return x * clamp(x + 3, 0.0F, 6.0F) / 6;
     case Function::elu:
-      return x < 0 ? Maths::expm1(x) : x;
+      return options.beta * (x < 0 ? options.alpha * Maths::expm1(x) : x);
     case Function::gelu:
       return 0.5F * x * Maths::erfc(-x * sqrt_half);
     case Function::gelu_tanh: {
@@ -104,73 +184,47 @@ constexpr float activate(const UnaryOptions& options, float x) {
       return 0.5F * x * (1 + Maths::tanh(static_cast<float>(inner)));
     }
     case Function::rsqrt:
-      return 1 / Maths::sqrt(x);
+      return Maths::reciprocal(Maths::sqrt(x));
+    case Function::sqrt:
+      return Maths::sqrt(x);
+    case Function::square:
+      return x * x;
+    case Function::reciprocal:
+      return Maths::reciprocal(x);
+    case Function::abs:
+      return x <= 0 ? 0 - x : x;
+    case Function::negate:
+      return -x;
+    case Function::exp:
+      return Maths::exp(x);
+    case Function::log:
+      return Maths::log(x);
+    case Function::erf:
+      return Maths::erf(x);
+    case Function::sin:
+      return Maths::sin(x);
+    case Function::cos:
+      return Maths::cos(x);
+    case Function::softplus:
+      return max(x, 0.0F) + Maths::log1p(Maths::exp(min(x, -x)));
+    case Function::softsign:
+      return x / (1 + max(x, -x));
+    case Function::sign:
+      return x > 0 ? 1 : x < 0 ? -1 : x;
+    case Function::floor:
+      return floor(x);
+    case Function::ceil:
+      return -floor(-x);
+    case Function::round:
+      return round_to_even(x);
+    case Function::fake_quantize: {
+      const float span = options.beta - options.alpha;
+      const float zero_point = clamp(-options.alpha * 255 / span, -1e6F, 1e6F);
+      return Quantization{span / 255, static_cast<std::int32_t>(zero_point)}.quantize<std::uint8_t>(x);
+    }
+    default:
+      return options.limits()(x);
   }
-  return x;
-}
-
-// TFLite computes this one in 16-bit fixed point, and its roundings show in the result.
-constexpr std::int32_t quantized_hard_swish(std::int32_t centered, float input_scale, float output_scale) {
-  const auto saturate = [](std::int32_t value) { return clamp<std::int32_t>(value, INT16_MIN, INT16_MAX); };
-  const auto multiply_q15 = [&](std::int32_t value, const Rescale& factor) {
-    const std::int32_t narrow = saturate(((factor.multiplier >> 15) + 1) >> 1);
-    return saturate((value * narrow + (1 << 14)) >> 15);
-  };
-  const std::int32_t fine = centered * 128;
-  const Rescale to_output = Rescale::of(double{input_scale / 128 / output_scale});
-  const Rescale to_gate = Rescale::of(double{input_scale / 128 / (3.0F / 32768)});
-
-  // The gate is x / 3, saturated to [-1, 1] and then moved to [0, 1].
-  std::int32_t gate = multiply_q15(saturate(saturating_shift_left(fine, max(to_gate.shift - 1, 0))), to_gate);
-  gate = to_gate.shift > 0 ? saturate(gate * 2) : rounding_shift_right(gate, -to_gate.shift);
-  gate = (gate + (1 << 15)) >> 1;
-
-  const std::int32_t product = gate * multiply_q15(fine, to_output) / (1 << 15);
-  return to_output.shift > 0 ? saturating_shift_left(product, to_output.shift)
-                             : rounding_shift_right(product, -to_output.shift);
-}
-
-// 1 / sqrt(value) for 1 to 2^29, by five of Newton's steps in TFLite's fixed point: three integer bits.
-constexpr Rescale inverse_square_root(std::int32_t value) {
-  if (value == 1) return {INT32_MAX, 0};
-  int shift = -11;
-  for (; value < 1 << 27; value *= 4) ++shift;
-  const std::int32_t half_value = rounding_shift_right(value / 2, 1);
-  std::int32_t x = 1 << 28;
-  for (int round = 0; round < 5; ++round) {
-    const std::int32_t cube = saturating_shift_left(multiply_q31(multiply_q31(x, x), x), 6);
-    x = saturating_shift_left(multiply_q31(3 << 27, x) - multiply_q31(half_value, cube), 3);
-  }
-  constexpr std::int32_t sqrt_half_q31 = 1518500250;
-  return {saturating_shift_left(multiply_q31(x, sqrt_half_q31), max(shift, 0)), min(shift, 0)};
-}
-
-// Zero gives the largest value. So do negative inputs, at which TFLite stops.
-constexpr std::int32_t quantized_rsqrt(std::int32_t centered, float input_scale, float output_scale) {
-  if (centered <= 0) return INT16_MAX;
-  constexpr int fraction_bits = 20;
-  const Rescale root = inverse_square_root(centered);
-  const std::int32_t fine = Rescale{root.multiplier, root.shift + fraction_bits}(1);
-  const Rescale factor =
-      Rescale::of(1 / double{max(ConstantMaths::sqrt(input_scale) * output_scale, 0x1p-126F)});
-  return Rescale{factor.multiplier, factor.shift - fraction_bits}(fine);
-}
-
-// The int8 form of an activation. Kernels tabulate it.
-constexpr std::int8_t activate(const UnaryOptions& options, const Quantization& input,
-                               const Quantization& output, std::int32_t value) {
-  const std::int32_t centered = value - input.zero_point;
-  const auto range = OutputRange<>::of(output, options.bounds);
-  if (options.function == Function::hard_swish) {
-    return range(quantized_hard_swish(centered, input.scale, output.scale));
-  }
-  if (options.function == Function::rsqrt) return range(quantized_rsqrt(centered, input.scale, output.scale));
-  if (options.function == Function::clamp || options.function == Function::leaky_relu) {
-    const float slope = options.function == Function::leaky_relu && centered < 0 ? options.alpha : 1;
-    return range(Rescale::of(double{input.scale * slope / output.scale})(centered));
-  }
-  const float real = activate<ConstantMaths>(options, input.dequantize(value));
-  return range(saturate_to_int32(round_to_integer(real * (1 / output.scale))));
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-// Elementwise arithmetic on two tensors, either or both of which may broadcast.
+// Elementwise layers of two or three tensors, each of which may broadcast.
 #pragma once
 
 #include "ingot/core/broadcast.hpp"
@@ -6,37 +6,62 @@
 #include "ingot/core/layer.hpp"
 
 namespace ingot::inline INGOT_ISA {
+namespace detail {
+
+constexpr Inference infer_broadcast(Inputs inputs, ElementType type) {
+  TensorInfo output{type};
+  for (int i = 0; i < inputs.count; ++i) {
+    if (!broadcast_with(output.shape, inputs[i].shape)) return "the shapes do not broadcast";
+  }
+  return output;
+}
+
+}  // namespace detail
 
 struct BinaryOptions {
   Operation operation = Operation::add;
   Clamp activation = Clamp::none;
 
   [[nodiscard]] constexpr const char* name() const {
-    return operation == Operation::add ? "Add" : operation == Operation::subtract ? "Sub" : "Mul";
+    constexpr const char* names[] = {
+        "Add",      "Sub",  "Mul",       "Div",      "Maximum",      "Minimum",    "SquaredDifference",
+        "Prelu",    "Pow",  "FloorDiv",  "FloorMod", "Remainder",    "Atan2",      "Equal",
+        "NotEqual", "Less", "LessEqual", "Greater",  "GreaterEqual", "LogicalAnd", "LogicalOr"};
+    return names[static_cast<int>(operation)];
   }
   [[nodiscard]] constexpr Traits traits() const {
-    return {.is_elementwise = true, .is_add = operation == Operation::add, .activation = activation};
+    return {.is_elementwise = !detail::gives_bool(operation),
+            .is_add = operation == Operation::add,
+            .activation = activation};
   }
 
-  static constexpr Inference infer(Inputs inputs) {
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (inputs.count != 2) return "takes two inputs";
-    if (inputs[0].type != inputs[1].type) return "the inputs have different types";
-    if (!detail::is_activation_type(inputs[0].type)) return "the inputs must be float or QAsymmS8";
-    const int rank = detail::max(inputs[0].shape.rank, inputs[1].shape.rank);
-    Shape shape;
-    for (int axis = 0; axis < rank; ++axis) {
-      const int a = detail::aligned_dim(inputs[0].shape, axis, rank);
-      const int b = detail::aligned_dim(inputs[1].shape, axis, rank);
-      if (a != b && a != 1 && b != 1) return "the shapes do not broadcast";
-      shape.append(detail::max(a, b));
+    const ElementType type = inputs[0].type;
+    if (type != inputs[1].type) return "the inputs have different types";
+    if (detail::gives_bool(operation) && activation != Clamp::none) return "a bool cannot have an activation";
+    if (operation >= Operation::logical_and) {
+      if (type != ElementType::boolean) return "the inputs must be bool";
+    } else if (is_quantized(type) && operation >= Operation::power && !detail::gives_bool(operation)) {
+      return "the inputs must not be quantized";
+    } else if (!detail::is_activation_type(type) && !(is_integer(type) && operation != Operation::atan2) &&
+               !(type == ElementType::boolean && detail::gives_bool(operation))) {
+      return "the inputs must be float, integers, QAsymmS8, QAsymmU8 or QSymmS16";
     }
-    return TensorInfo{inputs[0].type, shape};
+    return detail::infer_broadcast(inputs, detail::gives_bool(operation) ? ElementType::boolean : type);
   }
 
   [[nodiscard]] constexpr const char* family() const {
-    return operation == Operation::add        ? "Addition"
-           : operation == Operation::subtract ? "Subtraction"
-                                              : "Multiplication";
+    constexpr const char* own[] = {"Addition", "Subtraction", "Multiplication",
+                                   "Division", "Maximum",     "Minimum"};
+    if (operation <= Operation::minimum) return own[static_cast<int>(operation)];
+    if (operation == Operation::prelu) return "Prelu";
+    return operation >= Operation::logical_and ? "LogicalBinary"
+           : detail::gives_bool(operation)     ? "Comparison"
+                                               : "ElementwiseBinary";
+  }
+  void describe(Inputs /*inputs*/, auto& attributes) const {
+    if (operation > Operation::minimum && operation != Operation::prelu) attributes("Operation", name());
   }
 };
 
@@ -52,22 +77,74 @@ struct Binary {
 using Add = Binary<BinaryOptions{Operation::add}>;
 using Sub = Binary<BinaryOptions{Operation::subtract}>;
 using Mul = Binary<BinaryOptions{Operation::multiply}>;
+using Div = Binary<BinaryOptions{Operation::divide}>;
+using Maximum = Binary<BinaryOptions{Operation::maximum}>;
+using Minimum = Binary<BinaryOptions{Operation::minimum}>;
+using SquaredDifference = Binary<BinaryOptions{Operation::squared_difference}>;
+using Prelu = Binary<BinaryOptions{Operation::prelu}>;
+using Pow = Binary<BinaryOptions{Operation::power}>;
+using FloorDiv = Binary<BinaryOptions{Operation::floor_divide}>;
+using FloorMod = Binary<BinaryOptions{Operation::floor_modulo}>;  // has the divisor's sign
+using Remainder = Binary<BinaryOptions{Operation::remainder}>;    // has the dividend's sign
+using Atan2 = Binary<BinaryOptions{Operation::atan2}>;
+using Equal = Binary<BinaryOptions{Operation::equal}>;
+using NotEqual = Binary<BinaryOptions{Operation::not_equal}>;
+using Less = Binary<BinaryOptions{Operation::less}>;
+using LessEqual = Binary<BinaryOptions{Operation::less_equal}>;
+using Greater = Binary<BinaryOptions{Operation::greater}>;
+using GreaterEqual = Binary<BinaryOptions{Operation::greater_equal}>;
+using LogicalAnd = Binary<BinaryOptions{Operation::logical_and}>;
+using LogicalOr = Binary<BinaryOptions{Operation::logical_or}>;
+
+// Inputs: a condition, the values where it holds, and those where it does not.
+struct Select {
+  static constexpr const char* name = "Select";
+
+  static constexpr Inference infer(Inputs inputs) {
+    if (inputs.count != 3) return "takes a condition and two inputs";
+    if (inputs[0].type != ElementType::boolean) return "the condition must be bool";
+    if (inputs[1].type != inputs[2].type) return "the inputs have different types";
+    return detail::infer_broadcast(inputs, inputs[1].type);
+  }
+  static constexpr Status check_numbers(Inputs /*inputs*/, const OperandNumbers& numbers) {
+    const bool equal = detail::same_quantization(numbers.input(1), numbers.output()) &&
+                       detail::same_quantization(numbers.input(2), numbers.output());
+    return equal ? "" : "the inputs and the output must have the same scale and zero point";
+  }
+};
 
 namespace detail {
 
 // The mix of float and double is TFLite's, and decides the multipliers' last bits.
-constexpr BinaryRescales binary_rescales(const BinaryOptions& options, const Quantization& a,
-                                         const Quantization& b, const Quantization& output) {
-  BinaryRescales rescales{.zero_points = {a.zero_point, b.zero_point},
-                          .range = OutputRange<>::of(output, options.activation)};
-  if (options.operation == Operation::multiply) {
-    rescales.result = Rescale::of(double{a.scale * b.scale / output.scale});
+template <class T = std::int8_t>
+constexpr RescalesOf<T> binary_rescales(const BinaryOptions& options, const Quantization& a,
+                                        const Quantization& b, const Quantization& output) {
+  const Operation operation = options.operation;
+  RescalesOf<T> rescales{.zero_points = {a.zero_point, b.zero_point}};
+  const auto set = [&](double first, double second, double result) {
+    rescales.operands[0] = Rescale::of(first);
+    rescales.operands[1] = Rescale::of(second);
+    rescales.result = Rescale::of(result);
+  };
+  if (gives_bool(operation)) {
+    // TFLite takes the scales as they are, which would lose all of a small one.
+    const double gain = sizeof(T) == 1 && min(a.scale, b.scale) >= 0x1p-10F ? 1 : 0.5 / max(a.scale, b.scale);
+    set(a.scale * gain, b.scale * gain, 1);
     return rescales;
   }
+  rescales.range = OutputRange<T>::of(output, options.activation);
   const double common = 2 * double{max(a.scale, b.scale)};
-  rescales.operands[0] = Rescale::of(double{a.scale} / common);
-  rescales.operands[1] = Rescale::of(double{b.scale} / common);
-  rescales.result = Rescale::of(common / ((1 << BinaryRescales::headroom) * double{output.scale}));
+  if (operation == Operation::multiply || operation == Operation::prelu)
+    set(a.scale / output.scale, 1, a.scale * b.scale / output.scale);
+  else if (operation == Operation::divide)
+    set(1, 1, double{a.scale} / b.scale / output.scale / (1 << RescalesOf<T>::headroom));
+  else if (operation == Operation::maximum || operation == Operation::minimum)
+    set(a.scale / output.scale, b.scale / output.scale, 1);
+  else if (operation == Operation::squared_difference)
+    set(a.scale / common, b.scale / common,
+        common * common / ((sizeof(T) == 1 ? 1 << 14 : 1) * output.scale));
+  else
+    set(a.scale / common, b.scale / common, common / ((1 << RescalesOf<T>::headroom) * double{output.scale}));
   return rescales;
 }
 

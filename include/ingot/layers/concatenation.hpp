@@ -12,7 +12,7 @@ struct ConcatOptions {
   static constexpr Traits traits() { return {.keeps_quantization = true}; }
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
-    if (!detail::is_activation_type(inputs[0].type)) return "the inputs must be float or QAsymmS8";
+    if (const Status status = detail::check_movable(inputs, inputs.count); !status.ok()) return status;
     TensorInfo output = inputs[0];
     const int joined = detail::resolve_axis(axis, output.shape.rank);
     if (joined < 0) return "the axis is outside the inputs' rank";
@@ -35,6 +35,30 @@ struct ConcatOptions {
   }
 };
 
+// Joins equal tensors along a new axis.
+struct StackOptions {
+  int axis = 0;
+
+  static constexpr const char* name = "Stack";
+  static constexpr Traits traits() { return {.keeps_quantization = true}; }
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (const Status status = detail::check_movable(inputs, inputs.count); !status.ok()) return status;
+    for (int i = 1; i < inputs.count; ++i) {
+      if (inputs[i] != inputs[0]) return "the inputs must have one type and shape";
+    }
+    const Shape& shape = inputs[0].shape;
+    const int place = detail::resolve_axis(axis, shape.rank + 1);
+    if (place < 0) return detail::axis_outside;
+    return TensorInfo{inputs[0].type,
+                      shape.part(0, place).then({inputs.count}, 0, 1).then(shape, place, shape.rank)};
+  }
+  static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
+    return detail::check_same_quantization(inputs, numbers);
+  }
+  void describe(Inputs /*inputs*/, auto& attributes) const { attributes("Axis", axis); }
+};
+
 struct SplitOptions {
   int axis = -1;
   int count = 2;
@@ -44,7 +68,7 @@ struct SplitOptions {
   [[nodiscard]] constexpr int output_count() const { return detail::max(count, 1); }
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
-    if (const Status status = detail::check_one_activation_input(inputs); !status.ok()) return status;
+    if (const Status status = detail::check_movable(inputs); !status.ok()) return status;
     TensorInfo output = inputs[0];
     const int cut = detail::resolve_axis(axis, output.shape.rank);
     if (cut < 0) return "the axis is outside the input's rank";
@@ -62,6 +86,11 @@ struct SplitOptions {
 template <ConcatOptions Options = ConcatOptions{}>
 struct Concat {
   static constexpr ConcatOptions options = Options;
+};
+
+template <StackOptions Options = StackOptions{}>
+struct Stack {
+  static constexpr StackOptions options = Options;
 };
 
 template <SplitOptions Options = SplitOptions{}>

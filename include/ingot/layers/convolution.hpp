@@ -17,6 +17,7 @@ template <class Options>
 constexpr Inference infer_convolution(const Options& options, Inputs inputs) {
   if (const Status status = check_weighted_inputs(inputs, 4, Options::channel_axis); !status.ok())
     return status;
+  if (options.rounds_once && size_of(inputs[0].type) != 1) return rounds_only_bytes;
   const Shape& weights = inputs[1].shape;
   if (inputs[0].shape.rank != 4) return "the input must have 4 dimensions (NHWC)";
   if (options.kernel != Size2d{} && options.kernel != Size2d{weights[1], weights[2]}) {
@@ -52,12 +53,6 @@ void describe_convolution(const Options& options, Inputs inputs, auto& attribute
   attributes("DataLayout", "NHWC");
 }
 
-template <class Options>
-constexpr Rescale channel_rescale(const Options& /*options*/, const Quantization& input,
-                                  const Quantization& weights, const Quantization& output, int channel) {
-  return accumulator_rescale(input, weights, output, channel);
-}
-
 }  // namespace detail
 
 // Weights are [filters, height, width, input channels / groups].
@@ -70,6 +65,7 @@ struct Conv2dOptions {
   Padding padding = valid;
   int groups = 1;
   Clamp activation = Clamp::none;
+  bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
 
   static constexpr const char* name = "Conv2d";
   static constexpr int channel_axis = 0;
@@ -113,6 +109,7 @@ struct DepthwiseConv2dOptions {
   Size2d dilation{1, 1};
   Padding padding = valid;
   Clamp activation = Clamp::none;
+  bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
 
   static constexpr const char* name = "DepthwiseConv2d";
   static constexpr int channel_axis = 3;

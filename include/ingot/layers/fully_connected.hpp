@@ -9,11 +9,14 @@ struct FullyConnectedOptions {
   int units = 0;           // Sequential needs it. Elsewhere it is checked if given.
   bool keep_dims = false;  // the output is the input's shape with `units` last, not [rows, units]
   Clamp activation = Clamp::none;
+  bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
 
   static constexpr const char* name = "FullyConnected";
+  static constexpr int channel_axis = 0;
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (const Status status = detail::check_weighted_inputs(inputs, 2, 0); !status.ok()) return status;
+    if (rounds_once && size_of(inputs[0].type) != 1) return detail::rounds_only_bytes;
     const Shape& weights = inputs[1].shape;
     Shape shape = inputs[0].shape;
     if (units != 0 && units != weights[0]) return "the weights do not have as many rows as `units` states";
@@ -60,11 +63,10 @@ constexpr Window convolution_window(const FullyConnectedOptions& /*options*/, co
   return {.y = {.input = rows, .output = rows}, .input_channels = weights[1], .output_channels = weights[0]};
 }
 
-// With a single scale, TFLite's fully connected layer rounds the product of the scales to float.
 constexpr Rescale channel_rescale(const FullyConnectedOptions& /*options*/, const Quantization& input,
                                   const Quantization& weights, const Quantization& output, int channel) {
   if (weights.channel_scales.size() > 1) return accumulator_rescale(input, weights, output, channel);
-  return Rescale::of(double{input.scale * weights.scale_of(0)} / double{output.scale});
+  return single_scale_rescale(input, weights, output);
 }
 
 }  // namespace detail

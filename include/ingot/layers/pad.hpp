@@ -22,20 +22,13 @@ struct PadOptions {
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (inputs.count != 1 && inputs.count != 2) return "takes an input and an optional value";
-    if (!detail::is_activation_type(inputs[0].type)) return "the input must be float or QAsymmS8";
+    if (const Status status = detail::check_movable(inputs, inputs.count); !status.ok()) return status;
     if (inputs.count == 2 && (inputs[1].type != inputs[0].type || inputs[1].shape.elements() != 1)) {
       return "the value must be one element of the input's type";
     }
     TensorInfo output = inputs[0];
-    if (before.rank != output.shape.rank || after.rank != output.shape.rank) {
-      return "`before` and `after` need one amount per axis of the input";
-    }
-    for (int axis = 0; axis < before.rank; ++axis) {
-      if (before[axis] < 0 || after[axis] < 0) return "the padding must not be negative";
-      output.shape.dims[axis] =
-          detail::to_dimension(std::int64_t{before[axis]} + output.shape[axis] + after[axis]);
-    }
-    return output;
+    const Status status = detail::pad_shape(output.shape, before, after);
+    return status.ok() ? Inference(output) : status;
   }
 
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {

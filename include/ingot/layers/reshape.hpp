@@ -1,3 +1,4 @@
+// The layers that only change or tell a shape.
 #pragma once
 
 #include "ingot/core/layer.hpp"
@@ -11,9 +12,7 @@ struct ReshapeOptions {
   static constexpr Traits traits() { return {.keeps_quantization = true}; }
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
-    if (inputs.count != 1) return "takes one input";
-    if (inputs[0].type == ElementType::qsymm_s8)
-      return "cannot move weights that may have a scale per channel";
+    if (const Status status = detail::check_movable(inputs); !status.ok()) return status;
     Shape result = shape;
     int open = 0;
     while (open < detail::min(result.rank, max_rank) && result[open] != -1) ++open;
@@ -34,6 +33,23 @@ struct ReshapeOptions {
 template <int... Dims>
 struct Reshape {
   static constexpr ReshapeOptions options{Shape{Dims...}};
+};
+
+// The input's dimensions, as int32_t.
+struct ShapeOf {
+  static constexpr const char* name = "Shape";
+  static constexpr Inference infer(Inputs inputs) {
+    return inputs.count == 1 ? Inference(TensorInfo{ElementType::int32, {inputs[0].shape.rank}})
+                             : "takes one input";
+  }
+};
+
+// Their number.
+struct RankOf {
+  static constexpr const char* name = "Rank";
+  static constexpr Inference infer(Inputs inputs) {
+    return inputs.count == 1 ? Inference(TensorInfo{ElementType::int32}) : "takes one input";
+  }
 };
 
 }  // namespace ingot::inline INGOT_ISA

@@ -5,21 +5,39 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
+inline constexpr const char* rounds_only_bytes = "`rounds_once` needs an 8-bit input";
+
+// A float layer may store its weights in fewer bits, and computes in float all the same.
+constexpr Status check_weight_type(ElementType input, ElementType weights) {
+  using enum ElementType;
+  if (!is_activation_type(input)) return not_an_activation_type;
+  if (input == float32) {
+    return is_floating(weights) || is_one_of(weights, qsymm_s8, qasymm_s8)
+               ? ""
+               : "a float input needs float, Float16, BFloat16, QSymmS8 or QAsymmS8 weights";
+  }
+  return weights == qsymm_s8 || (weights == input && input != qsymm_s16)
+             ? ""
+             : "a quantized input needs QSymmS8 weights, or 8-bit ones of its own type";
+}
+
+constexpr Status check_bias_type(ElementType input, ElementType bias) {
+  using enum ElementType;
+  if (bias == (is_quantized(input) ? int32 : float32) || (input == qsymm_s16 && bias == int64)) return {};
+  return "a float input needs a float bias, and a quantized one an int32_t bias, or for QSymmS16 int64_t";
+}
+
 // Inputs are the data, the weights and an optional bias. `channel_axis` is the weights' output axis.
 constexpr Status check_weighted_inputs(Inputs inputs, int weight_rank, int channel_axis) {
   if (inputs.count != 2 && inputs.count != 3) return "takes an input, weights and an optional bias";
-  if (!is_activation_type(inputs[0].type)) return "the input must be float or QAsymmS8";
-  const bool quantized = is_quantized(inputs[0].type);
-  if (inputs[1].type != (quantized ? ElementType::qsymm_s8 : ElementType::float32)) {
-    return "a float input needs float weights, and a QAsymmS8 input QSymmS8 weights";
-  }
+  if (const Status status = check_weight_type(inputs[0].type, inputs[1].type); !status.ok()) return status;
   if (inputs[1].shape.rank != weight_rank) {
-    return weight_rank == 4 ? "the weights must have 4 dimensions" : "the weights must have 2 dimensions";
+    return weight_rank == 5   ? "the weights must have 5 dimensions"
+           : weight_rank == 4 ? "the weights must have 4 dimensions"
+                              : "the weights must have 2 dimensions";
   }
   if (inputs.count == 2) return {};
-  if (inputs[2].type != (quantized ? ElementType::int32 : ElementType::float32)) {
-    return "a float input needs a float bias, and a QAsymmS8 input an int32_t bias";
-  }
+  if (const Status status = check_bias_type(inputs[0].type, inputs[2].type); !status.ok()) return status;
   const bool one_per_channel = inputs[2].shape.elements() == inputs[1].shape[channel_axis];
   return one_per_channel ? "" : "the bias must have one value per output channel";
 }
@@ -30,17 +48,32 @@ constexpr Status check_channel_scales(const Quantization& weights, int channels)
 }
 
 constexpr Parameters weights_and_bias(ElementType input, const Shape& weights, int channels) {
-  const bool quantized = is_quantized(input);
+  using enum ElementType;
   return {2,
-          {"weights", "bias"},
-          {{quantized ? ElementType::qsymm_s8 : input, weights},
-           {quantized ? ElementType::int32 : input, {channels}}}};
+          {"weights", "bias", ""},
+          {{is_one_of(input, qasymm_s8, qsymm_s16) ? qsymm_s8 : input, weights},
+           {input == qsymm_s16    ? int64
+            : is_quantized(input) ? int32
+                                  : input,
+            {channels}}}};
 }
 
 // From an accumulator of `channel` to the output's scale.
 constexpr Rescale accumulator_rescale(const Quantization& input, const Quantization& weights,
                                       const Quantization& output, int channel) {
   return Rescale::of(double{input.scale} * double{weights.scale_of(channel)} / double{output.scale});
+}
+
+// Some of TFLite's layers with one scale round the product of the scales to float.
+constexpr Rescale single_scale_rescale(const Quantization& input, const Quantization& weights,
+                                       const Quantization& output) {
+  return Rescale::of(double{input.scale * weights.scale_of(0)} / double{output.scale});
+}
+
+template <class Options>
+constexpr Rescale channel_rescale(const Options& /*options*/, const Quantization& input,
+                                  const Quantization& weights, const Quantization& output, int channel) {
+  return accumulator_rescale(input, weights, output, channel);
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

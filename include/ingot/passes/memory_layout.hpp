@@ -17,6 +17,7 @@ struct Lifetimes {
     int owner = 0;    // the tensor whose memory it is; itself unless it is a view
     int last = 0;     // the last time that an owner, or a view of it, is read
     int buffer = -1;  // of an owner; -1 for constants and for values inside a step
+    int step = 0;     // that computes it
   };
   TensorUse tensors[Size.tensors + 1];
   int scratch[Size.nodes + 1] = {};  // each step's buffer
@@ -31,7 +32,9 @@ struct Lifetimes {
     for (int index = 0; index < steps.count; ++index) {
       const StepRecord& step = steps.records[index];
       const int* inputs = steps.inputs + step.first_input;
-      for (int i = 0; i < step.input_count; ++i) tensors[tensors[inputs[i]].owner].last = index + 1;
+      for (int i = needs[index].borrows_state ? 1 : 0; i < step.input_count; ++i)
+        tensors[tensors[inputs[i]].owner].last = index + 1;
+      tensors[step.first_output].step = index;
       if (needs[index].is_view) tensors[step.first_output].owner = tensors[inputs[0]].owner;
     }
     for (int node = 0; node < Size.nodes; ++node) {
@@ -67,7 +70,7 @@ struct Lifetimes {
         output.over = over;
         output.overlap = {true, aligned(own.overlap.below), aligned(own.overlap.above)};
       }
-      state_offsets[index] = state_bytes;
+      state_offsets[index] = own.borrows_state ? state_offsets[tensors[inputs[0]].step] : state_bytes;
       state_bytes += aligned(own.state_bytes);
     }
   }

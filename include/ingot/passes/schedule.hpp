@@ -17,6 +17,7 @@ struct Needs {
   std::uint64_t packed = 0;
   bool is_view = false;
   Overlap overlap{};
+  bool borrows_state = false;
 
   static constexpr bool has(std::uint64_t mask, int input) {
     return input < 64 && ((mask >> input) & 1) != 0;
@@ -24,8 +25,8 @@ struct Needs {
 };
 
 template <class W>
-inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,
-                                W::packed,        W::is_view,     W::overlap};
+inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,     W::packed,
+                                W::is_view,       W::overlap,     W::borrows_state};
 
 template <class Model, class List>
 struct Schedule {

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "ingot/core/inlining.hpp"
 #include "ingot/passes/border_copies.hpp"
 #include "ingot/runtime/embedded.hpp"
 #include "ingot/runtime/hooks.hpp"
@@ -19,8 +20,18 @@ namespace detail {
 // One copy of the code for all equal steps. The call also keeps type-based alias analysis from moving
 // one step's accesses into another's, which may use the same bytes as another type.
 template <class Work, class Args>
-[[gnu::noinline]] void invoke(const Args& arguments) {
-  Work::run(arguments);
+[[gnu::noinline]] auto invoke(const Args& arguments) {
+  return Work::run(arguments);
+}
+
+// Keeps the first failure, with the name of its node.
+template <class Work, class Args>
+INGOT_INLINE void invoke(const Args& arguments, [[maybe_unused]] const char* node,
+                         [[maybe_unused]] Status& failure) {
+  if constexpr (std::is_void_v<decltype(invoke<Work>(arguments))>)
+    invoke<Work>(arguments);
+  else if (const Status status = invoke<Work>(arguments); !status.ok() && failure.ok())
+    failure = {status.reason(), node};
 }
 
 struct NoState {};
@@ -167,7 +178,8 @@ class Network {
     return device_.session;
   }
 
-  // One inference. It fails only if Loadable weights have not been loaded, or for a reason of a device's.
+  // One inference. It fails if Loadable weights have not been loaded, on an index outside its tensor or an
+  // integer division by zero, or for a reason of a device's.
   Status run() {
     if (!weights_.loaded()) return "no weights are loaded";
     if constexpr (uses_device) {
@@ -176,10 +188,13 @@ class Network {
         return "the weights have changed: call prepare() again";
     }
     if constexpr (Hooks::sees_runs) hooks_.before_run();
-    if constexpr (Source::usable) run_steps(typename S::StepIndices{});
+    Status failure;
+    if constexpr (Source::usable) run_steps(typename S::StepIndices{}, failure);
     if constexpr (Hooks::sees_runs) hooks_.after_run();
-    if constexpr (uses_device) return device_.session.status();
-    return {};
+    if constexpr (uses_device) {
+      if (!device_.session.status().ok()) return device_.session.status();
+    }
+    return failure;
   }
 
   // Returns every layer's state to what it was at the start.
@@ -187,6 +202,11 @@ class Network {
     state_ = {};
     if constexpr (Source::usable) reset_steps(typename S::StepIndices{});
   }
+
+  // All that one run leaves to the next, as plain bytes that may be copied and assigned.
+  using State = detail::StateMemory<state_bytes>;
+  [[nodiscard]] State& state() { return state_; }
+  [[nodiscard]] const State& state() const { return state_; }
 
   template <std::size_t Index = 0>
   [[nodiscard]] auto& hook() {
@@ -231,7 +251,7 @@ class Network {
         {weights_.template table<Index, Table>()...},
         arena_.bytes + scratch,
         nullptr};
-    if constexpr (Here::Work::state_bytes > 0) {
+    if constexpr (Here::Work::state_bytes > 0 || Here::Work::borrows_state) {
       constexpr std::size_t offset = Layout::lives.state_offsets[Index];
       result.state = state_.bytes + offset;
     }
@@ -248,7 +268,7 @@ class Network {
   }
 
   template <int Index>
-  bool run_step() {
+  INGOT_INLINE bool run_step([[maybe_unused]] Status& failure) {
     using Work = typename S::template At<Index>::Work;
     using Description = detail::StepDescription<S, Layout, Index>;
     if constexpr (Hooks::sees_steps) hooks_.before(Description::info);
@@ -260,7 +280,8 @@ class Network {
     } else if constexpr (detail::Surveys<Work> && !loadable) {
       detail::invoke<typename Work::template Knowing<Source::template facts<Index>>>(arguments<Index>());
     } else if constexpr (!Work::is_view) {
-      detail::invoke<Work>(arguments<Index>());
+      constexpr const char* node = S::graph.declarations[*S::layers_of(Index)].name;
+      detail::invoke<Work>(arguments<Index>(), node, failure);
     }
     if constexpr (Hooks::sees_outputs)
       show_outputs<Index>(std::make_integer_sequence<int, S::steps.records[Index].output_count>{});
@@ -293,8 +314,9 @@ class Network {
 
   // Lists rather than folds: clang limits a fold to 256 terms.
   template <int... Index>
-  void run_steps(std::integer_sequence<int, Index...> /*steps*/) {
-    [[maybe_unused]] const bool done[] = {true, run_step<Index>()...};
+  INGOT_INLINE void run_steps(std::integer_sequence<int, Index...> /*steps*/,
+                              [[maybe_unused]] Status& failure) {
+    [[maybe_unused]] const bool done[] = {true, run_step<Index>(failure)...};
   }
   template <int... Index>
   void plan_steps(auto& planner, std::integer_sequence<int, Index...> /*steps*/) {
@@ -306,7 +328,7 @@ class Network {
   }
 
   detail::Memory<detail::max<std::size_t>(arena_bytes, 1)> arena_{};
-  [[no_unique_address]] detail::StateMemory<state_bytes> state_{};
+  [[no_unique_address]] State state_{};
   [[no_unique_address]] Source weights_;
   [[no_unique_address]] Hooks hooks_{};
   [[no_unique_address]] std::conditional_t<uses_device, detail::DeviceState<Session>, detail::NoSession>

@@ -185,11 +185,12 @@ class SingleWorkload {
       }
     }
     fresh_ = false;
+    Status failure;
     if constexpr (Work::is_view)
       std::memcpy(arguments.outputs[0], arguments.inputs[0], Step::output().bytes());
     else
-      detail::invoke<Work>(arguments);
-    return {};
+      detail::invoke<Work>(arguments, "", failure);
+    return failure;
   }
 
   static constexpr auto constant_operands = [] {

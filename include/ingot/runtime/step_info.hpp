@@ -13,7 +13,7 @@ struct StepDescription {
 
   struct Lists {
     LayerInfo layers[record.layer_count + 1];
-    TensorInfo inputs[record.input_count];
+    TensorInfo inputs[record.input_count + 1];
     std::size_t layer_count = 0;
     std::size_t input_count = 0;
     std::int64_t macs = 0;

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "ingot/common/inlining.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/isa.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {

@@ -11,7 +11,8 @@ struct ChainLink {
   bool operand_first = false;
   Operation operation = Operation::add;
   Function function = Function::clamp;
-  float alpha = 0;
+  float alpha = 1;
+  float beta = 1;
   Bounds bounds{};
 };
 

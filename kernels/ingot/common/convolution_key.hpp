@@ -11,11 +11,14 @@ struct EpilogueKey {
   bool residual = false;
   Bounds bounds{};           // before the residual is added
   Bounds residual_bounds{};  // after it
+  bool raw = false;          // the sums are stored as they are, without a bias
+  bool rounds_once = false;
 };
 
 struct ConvolutionKey {
   Window window;
   EpilogueKey epilogue;
+  bool offset_weights = false;  // they have a zero point
 };
 
 // A plain 1x1 convolution sees one column of pixels, whatever the image's shape.

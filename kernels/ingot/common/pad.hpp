@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "ingot/common/inlining.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/tensor.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {

@@ -98,16 +98,17 @@ class Convolution {
   }
 
   // `source(slot)` is the channel whose weights are the slot's, or -1 for zeros.
-  static constexpr Slab pack(const Values& weights, int index, auto source) {
+  static constexpr Slab pack(const auto& weights, int index, auto source) {
     constexpr int step = Matrix::depth_step;
     const int first = index % (steps / slab_steps) * slab_steps * step;
     Slab slab{};
     for (int member = 0; member < Matrix::group; ++member) {
       const int channel = source(index / (steps / slab_steps) * Matrix::group + member);
       for (int k = 0; channel >= 0 && k < step && first + k < depth; ++k) {
-        weights.gather<Value>(first_weight(channel) + (first + k) * filter_stride, step * filter_stride,
-                              min(slab_steps, ceil_div(depth - first - k, step)),
-                              slab.weights + Matrix::place(member, k), step_size);
+        weights.template gather<Value>(first_weight(channel) + (first + k) * filter_stride,
+                                       step * filter_stride,
+                                       min(slab_steps, ceil_div(depth - first - k, step)),
+                                       slab.weights + Matrix::place(member, k), step_size);
       }
     }
     return slab;

@@ -65,12 +65,13 @@ class Depthwise {
   static constexpr int slab_count(int computed) { return ceil_div(computed, L::count); }
   static constexpr int vector_count(int computed) { return slab_count(computed); }
 
-  static constexpr Slab pack(const Values& weights, int index, auto source) {
+  static constexpr Slab pack(const auto& weights, int index, auto source) {
     constexpr int lanes = L::count;
     Slab slab{};
     for (int lane = 0; lane < lanes; ++lane) {
       const int channel = source(index * lanes + lane);
-      if (channel >= 0) weights.gather<Value>(channel, channels, window.taps(), slab.weights + lane, lanes);
+      if (channel >= 0)
+        weights.template gather<Value>(channel, channels, window.taps(), slab.weights + lane, lanes);
     }
     return slab;
   }

@@ -45,7 +45,7 @@ struct DspMatrix {
   INGOT_INLINE static void multiply(const Operand* operands, const std::int8_t* weights,
                                     const Channels<std::int8_t>* channels, std::int8_t* output, int groups,
                                     const Int8Epilogue<F>& epilogue) {
-    if constexpr (F != Form::general) {
+    if constexpr (F < Form::general) {
       run<Rows, Depth / 2, Stride, F>(operands, weights, channels, output, channels + groups * group,
                                       2 * epilogue.range.zero_point + 1);
     } else {
@@ -97,7 +97,7 @@ struct DspMatrix {
   "strb " sum ", [r12, #(" #row " + %c[rows] - 4) * %c[stride] + " #channel "]\n" \
   ".endif\n"
 
-  // In the general form it stores one group's eight sums as they are.
+  // From the general form on it stores one group's eight sums as they are.
   // It saves registers itself, because a compiler may have reserved r7, r9 or r11.
   template <int Rows, int Steps, int Stride, Form F>
   [[gnu::noinline]] static void run(const Operand* operands, const std::int8_t* weights,
@@ -164,7 +164,7 @@ struct DspMatrix {
         "pop {r7, r9, r11}\n"
         : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6)
         : [rows] "n"(Rows), [lead] "n"(lead), [loops] "n"(Steps / unroll - lead / unroll), [stride] "n"(Stride),
-          [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F == Form::general ? 1 : 0),
+          [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F >= Form::general ? 1 : 0),
           [size] "n"(sizeof(Channel)), [scale] "n"(offsetof(Channel, scale))
         : "r8", "r10", "r12", "lr", "cc", "memory");
   }

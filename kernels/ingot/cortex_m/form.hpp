@@ -1,16 +1,17 @@
 // How much of the general int8 rescale a layer's numbers need.
 #pragma once
 
-#include "ingot/common/inlining.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/quantization.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::cortex_m {
 
-// Each form can do what those before it do.
+// Up to `general`, each form can do what those before it do.
 enum class Form : std::uint8_t {
   rectified,  // as two_sided, and negative results are clamped, so that their rounding cannot matter
   two_sided,  // factors below one half, and no clamp but that to 8 bits
   general,
+  once,  // another arithmetic, Rescale::once, which a layer's options ask for
 };
 
 constexpr Form form_of(const Rescale& rescale, const OutputRange<>& range) {

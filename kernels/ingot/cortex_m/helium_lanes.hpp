@@ -56,6 +56,8 @@ struct Int8Lanes {
   }
   INGOT_INLINE static void pin(Vector& value) { asm volatile("" : "+w"(value)); }
 
+  static constexpr bool can_round_once = (__ARM_FEATURE_MVE & 2) != 0;
+
   struct Rescaler {
     Vector multiplier;
     Vector shift;
@@ -63,6 +65,12 @@ struct Int8Lanes {
     // vrshl rounds ties up, so a negative value that will be shifted loses 1 first.
     template <Form F>
     [[nodiscard]] INGOT_INLINE Vector apply(Vector value) const {
+      if constexpr (F == Form::once) {
+        asm("vcvt.f32.s32 %q0, %q0\n vmul.f32 %q0, %q0, %q1\n vcvtn.s32.f32 %q0, %q0"
+            : "+&w"(value)
+            : "w"(multiplier));
+        return value;
+      }
       Vector right = shift;
       if constexpr (F == Form::general) {
         right = vminq_s32(shift, broadcast(0));
@@ -80,7 +88,7 @@ struct Int8Lanes {
     template <Form F>
     [[nodiscard]] INGOT_INLINE Vector requantize(Vector sum, const OutputRange<>& range) const {
       Vector result = vqaddq_n_s32(apply<F>(sum), range.zero_point);
-      if constexpr (F == Form::general)
+      if constexpr (F >= Form::general)
         return vminq_s32(vmaxq_s32(result, broadcast(range.low)), broadcast(range.high));
       asm("vqmovnb.s32 %q0, %q0\n vqmovnb.s16 %q0, %q0" : "+w"(result));
       return result;
@@ -91,8 +99,9 @@ struct Int8Lanes {
     std::int32_t multipliers[count];
     std::int32_t shifts[count];
 
-    constexpr void set(int lane, const Rescale& rescale, Form /*form*/) {
-      multipliers[lane] = rescale.multiplier;
+    constexpr void set(int lane, const Rescale& rescale, Form form) {
+      multipliers[lane] =
+          form == Form::once ? __builtin_bit_cast(std::int32_t, rescale.as_float()) : rescale.multiplier;
       shifts[lane] = rescale.shift;
     }
     [[nodiscard]] INGOT_INLINE Rescaler load() const { return {vldrwq_s32(multipliers), vldrwq_s32(shifts)}; }

@@ -95,11 +95,15 @@ struct HeliumMatrix : PlainOperands<std::int8_t> {
           INGOT_EACH_ROW("vqshl.s32 \\sums, \\sums, q2\n")
         ".endif\n"
         INGOT_EACH_ROW(
+          ".if %c[once]\n"
+            "vcvt.f32.s32 \\sums, \\sums\n  vmul.f32 \\sums, \\sums, q3\n  vcvtn.s32.f32 \\sums, \\sums\n"
+          ".else\n"
           "vqrdmulh.s32 \\sums, \\sums, q3\n"
           ".if %c[general]\n  vand q2, \\sums, q4\n  vshr.s32 q2, q2, #31\n .endif\n"
           ".if %c[two_sided]\n  vshr.s32 q2, \\sums, #31\n .endif\n"
           ".if %c[general] + %c[two_sided]\n  vadd.i32 \\sums, \\sums, q2\n .endif\n"
           "vrshl.s32 \\sums, \\sums, q4\n"
+          ".endif\n"
           "vqadd.s32 \\sums, \\sums, q5\n"
           "vmax.s32 \\sums, \\sums, q6\n"
           "vmin.s32 \\sums, \\sums, q7\n")
@@ -117,7 +121,8 @@ struct HeliumMatrix : PlainOperands<std::int8_t> {
         "pop {r0, r4, r5, r7, r9, r11}\n"
         : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6)
         : [rows] "n"(Rows), [lead] "n"(lead), [loops] "n"((Steps - lead) / 8), [stride] "n"(Stride),
-          [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F == Form::general ? 1 : 0)
+          [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F == Form::general ? 1 : 0),
+          [once] "n"(F == Form::once ? 1 : 0)
         : "r8", "r10", "r12", "lr", "q0", "q1", "q2", "q3", "q4", "q5", "q6", "q7", "cc", "memory");
     static_assert(sizeof(Channel) == 48 && sizeof(range) == 12, "the assembly reads both in their order");
   }

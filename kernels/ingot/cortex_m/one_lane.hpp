@@ -1,7 +1,7 @@
 // The moves of lanes.hpp, for a core that has no vectors.
 #pragma once
 
-#include "ingot/common/inlining.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/isa.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::cortex_m {

@@ -68,6 +68,8 @@ struct Int8Lanes : OneLane<std::int8_t, std::int32_t> {
 
   // In the general form a Rescale. Otherwise the multiplier is what the factor's mantissa lacks of 1,
   // and the shift leaves one bit for rounding.
+  static constexpr bool can_round_once = true;
+
   struct Scale {
     std::int32_t multiplier;
     std::int32_t shift;
@@ -76,6 +78,7 @@ struct Int8Lanes : OneLane<std::int8_t, std::int32_t> {
       const bool general = form == Form::general;
       multiplier = general ? rescale.multiplier : static_cast<std::int32_t>(2U * rescale.multiplier);
       shift = general ? rescale.shift : -rescale.shift - 1;
+      if (form == Form::once) multiplier = __builtin_bit_cast(std::int32_t, rescale.as_float());
     }
 
     [[nodiscard]] INGOT_INLINE Scale load() const { return {multiplier, shift}; }
@@ -94,7 +97,9 @@ struct Int8Lanes : OneLane<std::int8_t, std::int32_t> {
 
     template <Form F>
     [[nodiscard]] INGOT_INLINE Vector requantize(Vector sum, const OutputRange<>& range) const {
-      if constexpr (F == Form::general)
+      if constexpr (F == Form::once)
+        return range(Rescale::once(sum, __builtin_bit_cast(float, multiplier)));
+      else if constexpr (F == Form::general)
         return requantize_any(sum, {multiplier, shift}, range);
       else
         return halve_and_saturate(doubled<F>(sum) + (2 * range.zero_point + 1));

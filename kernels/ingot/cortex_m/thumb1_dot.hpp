@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "ingot/common/inlining.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/isa.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::cortex_m {

@@ -29,6 +29,7 @@ struct Weighted {
     Kernel kernel(tile, items);
     kernel("KIND", kind)("QUANTIZED", key.epilogue.quantized)("ROWS", tile.rows)("VECTORS", tile.vectors);
     kernel("DEPTH", w.input_channels)("CHANNELS", w.output_channels)("BLOCK", block);
+    kernel("ROUNDS_ONCE", key.epilogue.rounds_once);
     kernel("IN_H", w.y.input)("OUT_H", w.y.output)("TAPS_Y", w.y.taps)("IN_W", w.x.input)(
         "OUT_W", w.x.output)("TAPS_X", w.x.taps);
     kernel("SOURCE_Y(y, tap)", source(w.y, "y"))("SOURCE_X(x, tap)", source(w.x, "x"));
@@ -52,7 +53,12 @@ struct Weighted {
 #if QUANTIZED
   global const int* own = channels + channel / BLOCK * 3 * BLOCK + channel % BLOCK;
   value = WIDE(as_int)(WIDE(as_uint)(value) + WIDE(as_uint)(load_as_is(own)));
-  value = to_range(rescale(value, load_as_is(own + BLOCK), load_as_is(own + 2 * BLOCK)), range);
+#if ROUNDS_ONCE
+  value = WIDE(convert_int)(rint(fmin(fmax(WIDE(convert_float)(value) * WIDE(as_float)(load_as_is(own + BLOCK)), -512.0f), 512.0f)));
+#else
+  value = rescale(value, load_as_is(own + BLOCK), load_as_is(own + 2 * BLOCK));
+#endif
+  value = to_range(value, range);
 #else
   value += load_as_is(channels + channel);
 #endif

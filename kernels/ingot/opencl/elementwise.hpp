@@ -35,17 +35,23 @@ inline const char* symbol_of(Operation operation) {
 }
 
 inline std::string activated(const ChainLink& link) {
+  const std::string alpha = literal(link.alpha);
+  const std::string beta = literal(link.beta);
   switch (link.function) {
     case Function::leaky_relu:
-      return cat("value > 0.0f ? value : value * ", literal(link.alpha));
+      return cat("value > 0.0f ? value : value * ", alpha);
     case Function::sigmoid:
       return "1.0f / (1.0f + exp(-value))";
     case Function::tanh:
-      return "tanh(value)";
+      return cat(alpha, " * tanh(", beta, " * value)");
+    case Function::linear:
+      return cat(alpha, " * value + ", beta);
+    case Function::hard_sigmoid:
+      return cat("clamp(", alpha, " * value + ", beta, ", (Floats)(0), (Floats)(1))");
     case Function::hard_swish:
       return "value * clamp(value + 3.0f, 0.0f, 6.0f) / 6.0f";
     case Function::elu:
-      return "value < 0.0f ? expm1(value) : value";
+      return cat(beta, " * (value < 0.0f ? ", alpha, " * expm1(value) : value)");
     case Function::gelu:
       return cat("0.5f * value * erfc(value * ", literal(-sqrt_half), ")");
     case Function::gelu_tanh:
@@ -53,10 +59,48 @@ inline std::string activated(const ChainLink& link) {
                  literal(-2 * gelu_gain), "))");
     case Function::rsqrt:
       return "1.0f / sqrt(value)";
-    case Function::clamp:
-      break;
+    case Function::sqrt:
+      return "sqrt(value)";
+    case Function::square:
+      return "value * value";
+    case Function::reciprocal:
+      return "1.0f / value";
+    case Function::abs:
+      return "fabs(value)";
+    case Function::negate:
+      return "-value";
+    case Function::exp:
+      return "exp(value)";
+    case Function::log:
+      return "log(value)";
+    case Function::erf:
+      return "erf(value)";
+    case Function::sin:
+      return "sin(value)";
+    case Function::cos:
+      return "cos(value)";
+    case Function::round:
+      return "rint(value)";
+    default:
+      return "value";
   }
-  return "value";
+}
+
+inline std::string calculated(Operation operation, const std::string& a, const std::string& b) {
+  switch (operation) {
+    case Operation::divide:
+      return cat(a, " / ", b);
+    case Operation::maximum:
+    case Operation::minimum:
+      return cat(b, " != ", b, " || ", a, operation == Operation::maximum ? " < " : " > ", b, " ? ", b, " : ",
+                 a);
+    case Operation::squared_difference:
+      return cat("(", a, " - ", b, ") * (", a, " - ", b, ")");
+    case Operation::prelu:
+      return cat(a, " < 0.0f ? ", a, " * ", b, " : ", a);
+    default:
+      return cat(a, symbol_of(operation), b);
+  }
 }
 
 // The running value starts as operand 0.
@@ -67,8 +111,8 @@ inline Launch float_chain(std::span<const ChainLink> links, std::span<const Tens
   for (const ChainLink& link : links) {
     const std::string other = cat("x", link.operand);
     const std::string result = link.operand < 0     ? activated(link)
-                               : link.operand_first ? cat(other, symbol_of(link.operation), "value")
-                                                    : cat("value", symbol_of(link.operation), other);
+                               : link.operand_first ? calculated(link.operation, other, "value")
+                                                    : calculated(link.operation, "value", other);
     kernel.add(cat("  value = ", result, ";\n", clamp_value(link.bounds)));
   }
   return fixed(kernel.add("  store_f32(value, output + at);\n"));

@@ -7,16 +7,10 @@
 #include <cstdlib>
 #include <optional>
 
+#include "ingot/core/text.hpp"
 #include "ingot/opencl/launch.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
-
-// FNV-1a. It tells contents apart; it does not resist forgery.
-inline std::uint64_t fingerprint(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return hash;
-}
 
 inline std::optional<std::string> read_whole(const std::string& path) {
   std::FILE* file = std::fopen(path.c_str(), "rb");

@@ -1,6 +1,7 @@
 // The kernels that only move elements.
 #pragma once
 
+#include "ingot/core/walk.hpp"
 #include "ingot/opencl/prelude.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
@@ -22,6 +23,17 @@ inline Launch copy_rows(int rows, int length, const Columns& from, const Columns
   kernel("KIND", kind_of(to.tensor.type)).reads("input", from.tensor).writes(to.tensor);
   return fixed(kernel.add(cat("  const int at = item * LANES;\n  store(load(input + ", index(from),
                               "), output + ", index(to), ");\n")));
+}
+
+inline Launch walk(const Walk& loops, const TensorAt& input, const TensorAt& output, const Profile& profile) {
+  const Tile tile = profile.plain(loops.strides[loops.rank - 1] == 1 ? loops.dims[loops.rank - 1] : 1);
+  Kernel kernel(tile, output.shape.elements() / tile.lanes);
+  kernel("KIND", kind_of(output.type)).reads("input", input).writes(output);
+  kernel.add(cat("  int rest = item * LANES, source = ", loops.first, ";\n"));
+  for (int axis = loops.rank - 1; axis >= 0; --axis)
+    kernel.add(cat("  source += rest % ", loops.dims[axis], " * ", loops.strides[axis],
+                   ";\n  rest /= ", loops.dims[axis], ";\n"));
+  return fixed(kernel.add("  store(load(input + source), output + item * LANES);\n"));
 }
 
 // `value` is one element.

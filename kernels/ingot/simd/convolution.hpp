@@ -64,18 +64,26 @@ class Convolution {
     return best;
   }();
 
+  // A run may be read up to its last step's end, where the weights are zero.
+  static constexpr std::size_t staged_bytes =
+      staged ? band_bytes(band) + (Dot::group - 1) * sizeof(Activation) : 0;
+  // 8 bits cannot hold a weight without its zero point. That then multiplies the sum of each pixel's
+  // operands.
+  static constexpr bool corrects = Key.offset_weights && sizeof(typename Dot::Weight) == 1;
+  static constexpr std::size_t corrections_at = round_up<std::size_t>(staged_bytes, 4);
+
  public:
   static constexpr KernelName name = KernelName{} << (window.taps() == 1 ? "gemm " : "conv ") << Dot::name
                                                   << " " << tile.rows << "x" << panel_width;
-  // A run may be read up to its last step's end, where the weights are zero.
   static constexpr std::size_t scratch_bytes =
-      staged ? band_bytes(band) + (Dot::group - 1) * sizeof(Activation) : 0;
+      corrects ? corrections_at + sizeof(std::int32_t) * band : staged_bytes;
 
   using Packed = PanelStep<Dot, lanes, tile.vectors>;
   static constexpr int packed_count = ceil_div(channels, panel_width) * steps;
   static constexpr int pack_cost = (Dot::place(1, 0) == Dot::group ? 1 : 3) * panel_width * Dot::group + 16;
 
-  static constexpr Packed pack(const Values& weights, int index) {
+  static constexpr Packed pack(const auto& weights, int index) {
+    if constexpr (corrects && requires { weights.stored; }) return pack(weights.stored, index);
     const int first_channel = index / steps * panel_width;
     const int run = index % steps / run_steps;
     const int within = index % run_steps * Dot::group;
@@ -87,9 +95,9 @@ class Convolution {
     constexpr int span = spacing == Dot::group ? panel_width : lanes;
     for (int i = 0; i < Dot::group && within + i < run_length; ++i) {
       for (int first = 0; first < count; first += span) {
-        weights.gather<Value>((first_channel + first) * filter + run * run_length + within + i, filter,
-                              min(span, count - first),
-                              packed.weights + first * Dot::group + Dot::place(0, i), spacing);
+        weights.template gather<Value>((first_channel + first) * filter + run * run_length + within + i,
+                                       filter, min(span, count - first),
+                                       packed.weights + first * Dot::group + Dot::place(0, i), spacing);
       }
     }
     return packed;
@@ -97,10 +105,10 @@ class Convolution {
 
   // What the staged zero point adds to a channel's sum, negated.
   static constexpr int offset_cost = Dot::staged_zero(1) == 0 ? 1 : window.taps() * depth;
-  static constexpr std::int64_t bias_offset(const Values& weights, int channel, std::int32_t zero_point) {
+  static constexpr std::int64_t bias_offset(const auto& weights, int channel, std::int32_t zero_point) {
     if (Dot::staged_zero(zero_point) == 0) return 0;
     return -Dot::staged_zero(zero_point) *
-           weights.sum<std::int8_t>(channel * window.taps() * depth, window.taps() * depth);
+           weights.template sum<std::int8_t>(channel * window.taps() * depth, window.taps() * depth);
   }
 
   static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
@@ -117,7 +125,14 @@ class Convolution {
         } else {
           rows = image + top * y.stride * row_length;
         }
-        const Band current{rows, top, item * pixels};
+        Band current{rows, top, item * pixels};
+        if constexpr (corrects) {
+          auto* corrections = reinterpret_cast<std::int32_t*>(scratch + corrections_at);
+          for (int pixel = first; pixel < end; ++pixel)
+            corrections[pixel - first] = output.weight_zero_point * sum_of_operands(current.operands(pixel));
+          current.corrections = corrections;
+          current.first = first;
+        }
         for_blocks<channels, panel_width>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
           const Packed* panel = weights + channel / panel_width * steps;
           int pixel = first;
@@ -136,6 +151,8 @@ class Convolution {
     const Activation* rows;
     int top;          // its first output row
     int image_start;  // in pixels of the output tensor
+    const std::int32_t* corrections = nullptr;
+    int first = 0;  // the pixel of the first correction
 
     [[nodiscard]] INGOT_INLINE const Activation* operands(unsigned pixel) const {
       return rows + (pixel / x.output - top) * (y.stride * std::ptrdiff_t{row_length}) +
@@ -159,7 +176,10 @@ class Convolution {
       else
         rows[r] = current.operands(pixel + r);
       INGOT_UNROLL
-      for (int v = 0; v < vectors; ++v) sums[r][v] = output.bias(channel / lanes + v);
+      for (int v = 0; v < vectors; ++v) {
+        sums[r][v] = output.bias(channel / lanes + v);
+        if constexpr (corrects) sums[r][v] -= Ints<lanes>(current.corrections[pixel + r - current.first]);
+      }
     }
     Dot::rearrange(sums);
     separate<lanes>(sums);
@@ -174,6 +194,21 @@ class Convolution {
     separate<lanes>(sums);
     Dot::rearrange(sums);
     output.template finish<Count>(sums, current.image_start + pixel, channel / lanes);
+  }
+
+  // In blocks of a fixed length, which compilers turn into vectors.
+  static std::int32_t sum_of_operands(const Activation* operands) {
+    std::int32_t sum = 0;
+    for (int run = 0; run < y.taps * runs_per_row; ++run) {
+      const Activation* own =
+          operands + run / runs_per_row * y.dilation * row_length + run % runs_per_row * x.dilation * depth;
+      for_blocks<run_length, 32>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+        std::int16_t part = 0;
+        for (int i = 0; i < count; ++i) part = static_cast<std::int16_t>(part + own[first + i]);
+        sum += part;
+      });
+    }
+    return sum;
   }
 
   INGOT_INLINE static void fill(Activation* to, int count, Activation value) {

@@ -52,7 +52,8 @@ class Depthwise {
   static constexpr bool unrolled = x.taps <= 7 && x.span() <= 17 && x.stride <= 4 && x.before < x.span() &&
                                    x.source(x.output - 1, 0) < x.input;
 
-  using Tap = DepthwiseTap<lanes, quantized, unrolled && multiplier == 1 ? y.taps : 1>;
+  // A tap of one row has weights wide enough to lose their zero point.
+  using Tap = DepthwiseTap<lanes, quantized, unrolled && multiplier == 1 && !Key.offset_weights ? y.taps : 1>;
   using Element = typename Tap::Element;
   using Operand = typename Tap::Operand;
   using Sums = typename Tap::Sums;
@@ -114,23 +115,24 @@ class Depthwise {
   static constexpr int packed_count = operand_count * operand_taps;
   static constexpr int pack_cost = (operand_width + 16) * Tap::rows;
 
-  static constexpr Packed pack(const Values& weights, int index) {
+  static constexpr Packed pack(const auto& weights, int index) {
     const int channel = index / operand_taps * operand_width;
     const int top = index % operand_taps / x.taps * Tap::rows;
     Packed packed{};
     for (int row = 0; row < min(Tap::rows, y.taps - top); ++row) {
-      weights.gather<Value>(((top + row) * x.taps + index % x.taps) * channels + channel, 1,
-                            min(operand_width, channels - channel), packed.weights + row, Tap::group);
+      weights.template gather<Value>(((top + row) * x.taps + index % x.taps) * channels + channel, 1,
+                                     min(operand_width, channels - channel), packed.weights + row,
+                                     Tap::group);
     }
     return packed;
   }
 
   // What the zero point adds to a channel's sum, negated.
   static constexpr int offset_cost = Tap::centers ? 1 : 8 * window.taps();
-  static constexpr std::int64_t bias_offset(const Values& weights, int channel, std::int32_t zero_point) {
+  static constexpr std::int64_t bias_offset(const auto& weights, int channel, std::int32_t zero_point) {
     std::int64_t sum = 0;
     for (int tap = 0; tap < window.taps() && !Tap::centers; ++tap)
-      sum += weights.at<std::int8_t>(tap * channels + channel);
+      sum += weights.template at<std::int8_t>(tap * channels + channel);
     return -zero_point * sum;
   }
 

@@ -3,48 +3,20 @@
 
 #include <utility>
 
-#include "ingot/common/chain_link.hpp"
 #include "ingot/simd/broadcast_loop.hpp"
+#include "ingot/simd/functions.hpp"
 #include "ingot/simd/rescale.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-template <int Lanes>
-INGOT_INLINE Floats<Lanes> sigmoid(Floats<Lanes> x) {
-  return Floats<Lanes>(1.0F) / (1.0F + xsimd::exp(-x));
-}
-
-template <int Lanes, Function Kind>
-INGOT_INLINE Floats<Lanes> activate(Floats<Lanes> x, float alpha) {
-  const Floats<Lanes> zero(0.0F);
-  if constexpr (Kind == Function::leaky_relu)
-    return xsimd::select(x > zero, x, x * alpha);
-  else if constexpr (Kind == Function::sigmoid)
-    return sigmoid<Lanes>(x);
-  else if constexpr (Kind == Function::tanh)
-    return xsimd::tanh(x);
-  else if constexpr (Kind == Function::hard_swish)
-    return x * bound<Lanes, Bounds{0, 6}>(x + 3.0F) * (1.0F / 6);
-  else if constexpr (Kind == Function::elu)
-    return xsimd::select(x < zero, xsimd::expm1(x), x);
-  else if constexpr (Kind == Function::gelu)
-    return x * 0.5F * xsimd::erfc(x * -sqrt_half);
-  else if constexpr (Kind == Function::gelu_tanh)
-    return x * sigmoid<Lanes>((x + x * x * x * gelu_cubic) * (2 * gelu_gain));
-  else if constexpr (Kind == Function::rsqrt)
-    return Isa<Lanes>::divide(Floats<Lanes>(1.0F), Isa<Lanes>::square_root(x));
-  else
-    return x;
-}
-
 template <int Lanes, ChainLink One>
 INGOT_INLINE Floats<Lanes> apply_link(Floats<Lanes> value, const Floats<Lanes>* operands) {
   if constexpr (One.operand < 0)
-    value = activate<Lanes, One.function>(value, One.alpha);
+    value = activate<Lanes, One>(value);
   else if constexpr (One.operand_first)
-    value = combine(One.operation, operands[One.operand], value);
+    value = calculate<Lanes, One.operation>(operands[One.operand], value);
   else
-    value = combine(One.operation, value, operands[One.operand]);
+    value = calculate<Lanes, One.operation>(value, operands[One.operand]);
   return bound<Lanes, One.bounds>(value);
 }
 
@@ -73,7 +45,7 @@ void combine_int8(const std::int8_t* a, const std::int8_t* b, const Combiner<Lan
                        });
 }
 
-template <int Count>
+template <int Count, bool TiesToEven>
 void quantize(const float* input, const Quantization& quantization, std::int8_t* output) {
   constexpr int lanes = lanes_for(Count);
   using Vector = Floats<lanes>;
@@ -83,9 +55,21 @@ void quantize(const float* input, const Quantization& quantization, std::int8_t*
     const Vector steps =
         bound<lanes, Bounds{-512, 512}>(Isa<lanes>::divide(load<lanes, count>(input + first), scale));
     // Just under a half, so that the sum's own rounding cannot carry a smaller fraction over.
-    const Vector rounded = steps + xsimd::copysign(Vector(0.49999997F), steps);
+    const Vector rounded = TiesToEven ? Isa<lanes>::pinned(steps + 0x1.8p23F) - 0x1.8p23F
+                                      : steps + xsimd::copysign(Vector(0.49999997F), steps);
     store<lanes, count>(xsimd::to_int(xsimd::select(xsimd::isnan(steps), Vector(0.0F), rounded)), narrow,
                         output + first);
+  });
+}
+
+// Between int8 and uint8 of one scale.
+template <int Count>
+void flip_sign_bits(const void* input, void* output) {
+  for_blocks<Count, 64>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+    std::uint8_t block[count];
+    std::memcpy(block, static_cast<const std::byte*>(input) + first, count);
+    for (std::uint8_t& byte : block) byte ^= 128;
+    std::memcpy(static_cast<std::byte*>(output) + first, block, count);
   });
 }
 

@@ -56,7 +56,7 @@ template <int Lanes, int Channels, EpilogueKey Key>
 struct Int8Epilogue {
   struct Vector {
     std::int32_t bias[Lanes];
-    Rescaler<Lanes> rescaler;
+    std::conditional_t<Key.rounds_once, FloatRescaler<Lanes>, Rescaler<Lanes>> rescaler;
   };
   static constexpr int vector_count = ceil_div(Channels, Lanes);
 
@@ -76,6 +76,7 @@ struct Int8Epilogue {
   std::int8_t* output;
   OutputRange<> range;
   const Combiner<Lanes>* sum;  // operand 0 is this layer's result, operand 1 the residual
+  std::int32_t weight_zero_point;
 
   [[nodiscard]] INGOT_INLINE Ints<Lanes> bias(int vector) const {
     return Ints<Lanes>::load_aligned(vectors[vector].bias);
@@ -101,6 +102,13 @@ struct Int8Epilogue {
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r)
       values[r][v] = rescaler.multipliers.template apply<Limits.rectifies()>(values[r][v]);
+  }
+
+  template <Bounds Limits, int Rows, int Vectors>
+  INGOT_INLINE static void rescale(Ints<Lanes> (&values)[Rows][Vectors], int v,
+                                   const FloatRescaler<Lanes>& rescaler) {
+    INGOT_UNROLL
+    for (int r = 0; r < Rows; ++r) values[r][v] = rescaler.apply(values[r][v]);
   }
 
   // In passes, each of which needs few constants beside the tile.
@@ -163,8 +171,45 @@ struct Int8Epilogue {
   }
 };
 
+// Stores the sums for another kernel to finish. Integer ones start from what takes the zero point out.
+template <int Lanes, int Channels, class Sum>
+struct RawEpilogue {
+  struct alignas(Ints<Lanes>) Vector {
+    std::int32_t offsets[Lanes];
+  };
+  static constexpr int vector_count = ceil_div(Channels, Lanes);
+
+  static constexpr Vector pack(int vector, auto offset_of) {
+    Vector packed{};
+    for (int lane = 0, channel = vector * Lanes; lane < Lanes && channel < Channels; ++lane, ++channel)
+      packed.offsets[lane] = static_cast<std::int32_t>(offset_of(channel));
+    return packed;
+  }
+
+  const Vector* vectors;
+  Sum* output;
+
+  [[nodiscard]] INGOT_INLINE Wide<Lanes, Sum> bias([[maybe_unused]] int vector) const {
+    if constexpr (std::is_same_v<Sum, float>)
+      return Floats<Lanes>(0.0F);
+    else
+      return Ints<Lanes>::load_aligned(vectors[vector].offsets);
+  }
+
+  template <int Count, int Rows, int Vectors>
+  INGOT_INLINE void finish(Wide<Lanes, Sum> (&sums)[Rows][Vectors], int pixel, int vector) const {
+    Sum* const to = output + std::ptrdiff_t{pixel} * Channels + vector * Lanes;
+    INGOT_UNROLL
+    for (int i = 0; i < Rows * Vectors; ++i)
+      store_vector<Lanes, Count>(sums[i / Vectors][i % Vectors], to + i / Vectors * Channels, i % Vectors);
+  }
+};
+
 template <int Lanes, int Channels, EpilogueKey Key>
-using Epilogue = std::conditional_t<Key.quantized, Int8Epilogue<Lanes, Channels, Key>,
-                                    FloatEpilogue<Lanes, Channels, Key>>;
+using Epilogue =
+    std::conditional_t<Key.raw,
+                       RawEpilogue<Lanes, Channels, std::conditional_t<Key.quantized, std::int32_t, float>>,
+                       std::conditional_t<Key.quantized, Int8Epilogue<Lanes, Channels, Key>,
+                                          FloatEpilogue<Lanes, Channels, Key>>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

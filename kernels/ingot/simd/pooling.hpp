@@ -37,7 +37,9 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
             INGOT_UNROLL
             for (int v = 0; v < vectors; ++v) {
               const Vector value = load_vector<lanes, count>(pixel + channel, v);
-              if constexpr (Maximum)
+              if constexpr (Maximum && std::is_integral_v<T>)
+                results[v] = xsimd::max(value, results[v]);
+              else if constexpr (Maximum)
                 results[v] = xsimd::select(value > results[v], value, results[v]);
               else
                 results[v] += value;

@@ -42,6 +42,20 @@ struct Rescaler {
   }
 };
 
+// Rescale::once.
+template <int Lanes>
+struct alignas(Floats<Lanes>) FloatRescaler {
+  float factors[Lanes];
+
+  constexpr void set(int lane, const Rescale& rescale) { factors[lane] = rescale.as_float(); }
+
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> value) const {
+    const Floats<Lanes> scaled =
+        bound<Lanes, Bounds{-512, 512}>(xsimd::to_float(value) * Floats<Lanes>::load_aligned(factors));
+    return xsimd::to_int(Isa<Lanes>::pinned(scaled + 0x1.8p23F) - 0x1.8p23F);
+  }
+};
+
 template <int Lanes>
 struct Combiner {
   typename Isa<Lanes>::Multipliers operands[2];

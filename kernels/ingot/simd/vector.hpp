@@ -68,13 +68,20 @@ INGOT_INLINE Ints<Lanes> load(const std::int8_t* from) {
 }
 
 template <int Lanes, int Count = Lanes>
-INGOT_INLINE void store(Floats<Lanes> value, float* to) {
+INGOT_INLINE Ints<Lanes> load(const std::int32_t* from) {
+  std::int32_t lanes[Lanes] = {};
+  std::memcpy(lanes, from, Count * sizeof *from);
+  return Ints<Lanes>::load_unaligned(lanes);
+}
+
+template <int Lanes, int Count = Lanes, class T>
+INGOT_INLINE void store(Wide<Lanes, T> value, T* to) {
   if constexpr (Count == Lanes) {
     value.store_unaligned(to);
   } else {
-    float lanes[Lanes];
+    T lanes[Lanes];
     value.store_unaligned(lanes);
-    std::memcpy(to, lanes, Count * sizeof(float));
+    std::memcpy(to, lanes, Count * sizeof(T));
   }
 }
 
@@ -93,8 +100,8 @@ INGOT_INLINE auto load_vector(const T* row, int index) {
   return load<Lanes>(row + index * Lanes);
 }
 
-template <int Lanes, int Count>
-INGOT_INLINE void store_vector(Floats<Lanes> value, float* row, int index) {
+template <int Lanes, int Count, class T>
+INGOT_INLINE void store_vector(Wide<Lanes, T> value, T* row, int index) {
   if constexpr (Count % Lanes != 0) {
     if (index == Count / Lanes) return store<Lanes, Count % Lanes>(value, row + index * Lanes);
   }

@@ -60,7 +60,7 @@ class Winograd {
   static constexpr int pack_cost = 9 * panel_width + 64;
 
   // Point (i, j) is the sum over taps of g[i][ky] * g[j][kx] * weight. Each product is exact.
-  static constexpr Packed pack(const Values& weights, int index) {
+  static constexpr Packed pack(const auto& weights, int index) {
     constexpr float g[4][3] = {{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}};
     const int first_channel = index / (points * depth) * panel_width;
     const int point = index / depth % points;
@@ -70,7 +70,7 @@ class Winograd {
     for (int t = 0; t < 9; ++t) {
       const float factor = g[point / 4][t / 3] * g[point % 4][t % 3];
       if (factor == 0) continue;
-      weights.gather<float>((first_channel * 9 + t) * depth + index % depth, 9 * depth, count, tap);
+      weights.template gather<float>((first_channel * 9 + t) * depth + index % depth, 9 * depth, count, tap);
       for (int i = 0; i < count; ++i) packed.weights[i] += factor * tap[i];
     }
     return packed;

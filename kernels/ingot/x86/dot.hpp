@@ -45,7 +45,7 @@ struct ByBroadcast : Step {
   }
   // Unrolled, a tile that fills the registers has the next step's loads moved up, and spills.
   static constexpr int steps_per_round(int rows, int vectors) { return rows * vectors <= 8 ? 2 : 1; }
-  static constexpr bool waits(int /*rows*/, int /*vectors*/) { return false; }
+  static constexpr bool waits(int rows, int vectors) { return !converts && rows * vectors <= 4; }
 
   template <int Rows, int Vectors>
   INGOT_INLINE static void rearrange(Sums (& /*sums*/)[Rows][Vectors]) {}

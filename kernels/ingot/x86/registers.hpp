@@ -7,7 +7,7 @@
 #include <cstring>
 #include <xsimd/xsimd.hpp>
 
-#include "ingot/common/inlining.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/isa.hpp"
 
 // The VEX form reaches neither the widest registers nor the upper 16.

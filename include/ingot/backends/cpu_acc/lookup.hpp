@@ -22,7 +22,8 @@ struct LookupWorkload : Workload {
 template <class S>
 constexpr auto conversion_entry(const OperandNumbers& numbers, int bits) {
   using From = Storage<S::input().type>;
-  return Conversion<From, Storage<S::output().type>>::of(numbers)(static_cast<From>(bits));
+  return Conversion<From, Storage<S::output().type>, S::template Layer<0>::options.rounding>::of(numbers)(
+      static_cast<From>(bits));
 }
 
 template <class S>

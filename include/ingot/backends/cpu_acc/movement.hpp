@@ -1,14 +1,31 @@
-// The layers that only move elements. Only padding gains from a kernel of its own.
+// The layers that only move elements. Padding and strided copies gain from kernels of their own.
 #pragma once
 
 #include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/cpu_ref/indexing.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
+#include "ingot/backends/cpu_ref/unary.hpp"
+#include "ingot/backends/cpu_ref/variable.hpp"
+#include "ingot/backends/wrapped.hpp"
 #include "ingot/common/pad.hpp"
+#include "ingot/common/walk.hpp"
 
 namespace ingot::inline INGOT_ISA {
+namespace detail::acc {
 
-template <int... Dims>
-struct Implementation<CpuAcc, Reshape<Dims...>> : Implementation<CpuRef, Reshape<Dims...>> {};
+// CpuRef's loop, inlined so that every shape in it is a constant.
+template <class S>
+struct FixedLoop : ref::ReferenceFor<S> {
+  [[gnu::flatten]] static auto run(const auto& arguments) { return ref::ReferenceFor<S>::run(arguments); }
+};
+
+struct AsFixedLoop {
+  template <class S>
+  using For = FixedLoop<S>;
+};
+
+}  // namespace detail::acc
+
 template <PadOptions Options>
 struct Implementation<CpuAcc, Pad<Options>> {
   template <class S>
@@ -22,9 +39,45 @@ struct Implementation<CpuAcc, Pad<Options>> {
   };
 };
 
+template <class Layer>
+  requires detail::Walks<decltype(Layer::options)>
+struct Implementation<CpuAcc, Layer> {
+  template <class S>
+  struct For : detail::ref::ReferenceFor<S> {
+    static constexpr const char* kernel = For::is_view ? "view" : "strided copy";
+
+    static void run(const auto& arguments) {
+      constexpr detail::Walk loops = detail::ref::ReferenceFor<S>::loops;
+      detail::walk<loops>(arguments.input() + loops.first, arguments.output());
+    }
+  };
+};
+
+template <class Layer>
+  requires detail::Remaps<decltype(Layer::options)>
+struct Implementation<CpuAcc, Layer> : detail::acc::AsFixedLoop {};
+template <GatherOptions Options>
+struct Implementation<CpuAcc, Gather<Options>> : detail::acc::AsFixedLoop {};
 template <ConcatOptions Options>
-struct Implementation<CpuAcc, Concat<Options>> : Implementation<CpuRef, Concat<Options>> {};
+struct Implementation<CpuAcc, Concat<Options>> : detail::acc::AsFixedLoop {};
+template <StackOptions Options>
+struct Implementation<CpuAcc, Stack<Options>> : detail::acc::AsFixedLoop {};
+
+template <int... Dims>
+struct Implementation<CpuAcc, Reshape<Dims...>> : Implementation<CpuRef, Reshape<Dims...>> {};
 template <SplitOptions Options>
 struct Implementation<CpuAcc, Split<Options>> : Implementation<CpuRef, Split<Options>> {};
+template <Element To>
+struct Implementation<CpuAcc, Cast<To>> : Implementation<CpuRef, Cast<To>> {};
+template <class TensorType>
+struct Implementation<CpuAcc, Variable<TensorType>> : Implementation<CpuRef, Variable<TensorType>> {};
+template <>
+struct Implementation<CpuAcc, Assign> : Implementation<CpuRef, Assign> {};
+
+template <class Layer>
+struct Implementation<CpuAcc, ChannelsFirst<Layer>>
+    : detail::WrappedImplementation<CpuAcc, ChannelsFirst<Layer>, Layer> {};
+template <class Layer>
+struct Implementation<CpuAcc, Causal<Layer>> : detail::WrappedImplementation<CpuAcc, Causal<Layer>, Layer> {};
 
 }  // namespace ingot::inline INGOT_ISA

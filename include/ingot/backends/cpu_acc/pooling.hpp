@@ -1,7 +1,9 @@
 // Pooling on CpuAcc, and the window that makes a mean a pooling.
 #pragma once
 
+#include "ingot/backends/claims.hpp"
 #include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/cpu_ref/pooling.hpp"
 #include "ingot/backends/cpu_ref/reduction.hpp"
 
 #if defined(INGOT_SIMD)
@@ -22,7 +24,7 @@ namespace tuned = cortex_m;
 template <class S>
 struct PoolWorkload : ref::ReferenceFor<S> {
   static constexpr auto options = S::template Layer<0>::options;
-  static constexpr Window window = ref::ReferenceFor<S>::window;
+  static constexpr Window window = options.geometry(S::input().shape);
   static constexpr bool maximum = options.kind == Pooling::max;
   static constexpr const char* kernel = "pool";
 
@@ -37,18 +39,8 @@ struct PoolWorkload : ref::ReferenceFor<S> {
 
 // A mean as one window over [before, reduced, after]. It has no taps if the reduced axes lie apart.
 constexpr Window mean_window(const MeanOptions& options, const Shape& shape) {
-  int first = shape.rank;
-  int last = shape.rank;
-  for (int axis = 0; axis < shape.rank; ++axis) {
-    if (!options.reduces(axis, shape.rank) || shape[axis] == 1) continue;
-    first = min(first, axis);
-    last = axis + 1;
-  }
-  if (first == last) first = last = 0;
-  const int count = shape.product(first, last);
-  const int channels = shape.product(last, shape.rank);
-  const bool adjacent = count == shape.elements() / options.kept_shape(shape).elements();
-  return {shape.product(0, first), {count, 1, adjacent ? count : 0}, {}, channels, channels};
+  const Lines lines = Lines::reducing(shape, options.kept_shape(shape));
+  return {lines.outer, {lines.length, 1, lines.length}, {}, lines.inner, lines.inner};
 }
 
 // Each family of kernels defines it.
@@ -58,7 +50,9 @@ struct MeanWorkload;
 }  // namespace detail::acc
 
 template <MeanOptions Options>
-struct Implementation<CpuAcc, Mean<Options>> {
+struct Implementation<CpuAcc, Reduce<Reduction::mean, Options>> {
+  static constexpr Status claim(const NodeView& node) { return detail::acc::float_or_int8(node); }
+
   template <class S>
   using For = std::conditional_t<detail::acc::mean_window(Options, S::input().shape).taps() == 0,
                                  detail::ref::ReferenceFor<S>, detail::acc::MeanWorkload<S>>;
@@ -66,6 +60,8 @@ struct Implementation<CpuAcc, Mean<Options>> {
 
 template <Pooling Kind, Pool2dOptions<Kind> Options>
 struct Implementation<CpuAcc, Pool2d<Kind, Options>> {
+  static constexpr Status claim(const NodeView& node) { return detail::acc::plain_pooling(Options, node); }
+
   static constexpr bool huge_average =
       Kind == Pooling::average &&
       std::int64_t{Options.window.height} * Options.window.width > detail::acc::tuned::max_int8_average_taps;

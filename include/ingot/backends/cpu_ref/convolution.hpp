@@ -1,40 +1,11 @@
-// Convolution, depthwise convolution and fully connected layers on CpuRef.
+// Convolutions and fully connected layers on CpuRef.
 #pragma once
 
-#include "ingot/backends/cpu_ref/backend.hpp"
-#include "ingot/backends/weighted_step.hpp"
+#include "ingot/backends/cpu_ref/weighted.hpp"
+#include "ingot/layers/volume_convolution.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail::ref {
-
-struct FloatArithmetic {
-  using Value = float;
-  using Sum = float;
-  const float* bias;
-  Bounds bounds;
-
-  static Sum multiply_add(Sum sum, float input, float weight) { return sum + input * weight; }
-  [[nodiscard]] float finish(Sum sum, int channel) const {
-    return bounds(bias != nullptr ? sum + bias[channel] : sum);
-  }
-};
-
-struct Int8Arithmetic {
-  using Value = std::int8_t;
-  using Sum = std::uint32_t;  // wraps, as the vector units do
-  const std::int32_t* bias;
-  const Rescale* rescales;
-  std::int32_t input_zero_point;
-  OutputRange<> range;
-
-  [[nodiscard]] Sum multiply_add(Sum sum, Value input, Value weight) const {
-    return sum + static_cast<Sum>((input - input_zero_point) * weight);
-  }
-  [[nodiscard]] Value finish(Sum sum, int channel) const {
-    if (bias != nullptr) sum += static_cast<Sum>(bias[channel]);
-    return range(rescales[channel](static_cast<std::int32_t>(sum)));
-  }
-};
 
 // Each output channel reads the input channels of its group.
 struct Filters {
@@ -43,16 +14,16 @@ struct Filters {
   int tap_stride;      // between those of two taps
 };
 
-template <class Arithmetic, class Value = typename Arithmetic::Value>
+template <class Arithmetic, class Value, class Weight>
 Value convolve_one(const Window& window, const Filters& filters, const Arithmetic& arithmetic,
-                   const Value* image, const Value* weights, int y, int x, int channel) {
+                   const Value* image, const Weight* weights, int y, int x, int channel) {
   const int depth = window.input_channels / filters.groups;
   const int group = channel / (window.output_channels / filters.groups);
   typename Arithmetic::Sum sum = 0;
   for (int ky = window.y.first_tap(y); ky < window.y.end_tap(y); ++ky) {
     for (int kx = window.x.first_tap(x); kx < window.x.end_tap(x); ++kx) {
       const Value* pixel = image + window.input_index(0, window.y.source(y, ky), window.x.source(x, kx));
-      const Value* tap =
+      const Weight* tap =
           weights + channel * filters.channel_stride + (ky * window.x.taps + kx) * filters.tap_stride;
       for (int i = 0; i < depth; ++i) sum = arithmetic.multiply_add(sum, pixel[group * depth + i], tap[i]);
     }
@@ -60,9 +31,9 @@ Value convolve_one(const Window& window, const Filters& filters, const Arithmeti
   return arithmetic.finish(sum, channel);
 }
 
-template <class Arithmetic, class Value = typename Arithmetic::Value>
+template <class Arithmetic, class Value, class Weight>
 void convolve(const Window& window, const Filters& filters, const Arithmetic& arithmetic, const Value* input,
-              const Value* weights, Value* output) {
+              const Weight* weights, Value* output) {
   for (int item = 0; item < window.batch; ++item) {
     const Value* image = input + window.input_index(item, 0, 0);
     for (int y = 0; y < window.y.output; ++y) {
@@ -88,26 +59,40 @@ constexpr Filters filters_of(const FullyConnectedOptions& /*options*/, const Win
 
 struct Convolution {
   template <class S>
-  struct For : Reference {
-    using Layer = WeightedStep<S>;
-
-    static constexpr Int8Arithmetic edges(const OperandNumbers& numbers) {
-      return {nullptr, nullptr, numbers.input().zero_point, Layer::range(numbers)};
+  struct For : Weighted<S> {
+    static void run(const auto& arguments) {
+      using Layer = WeightedStep<S>;
+      convolve(Layer::window, filters_of(Layer::options, Layer::window), For::arithmetic(arguments),
+               arguments.template input<0>(), arguments.template input<1>(), arguments.output());
     }
-    using Tables =
-        TablesIf<Layer::quantized, Table<&edges>, Table<&Layer::rescale, Layer::window.output_channels, 32>>;
+  };
+};
+
+template <class Arithmetic, class Value, class Weight>
+void convolve(const Volume& volume, const Arithmetic& arithmetic, const Value* input, const Weight* weights,
+              Value* output) {
+  const int depth = volume.input_channels;
+  for (int pixel = 0; pixel < volume.batch * volume.output_pixels(); ++pixel) {
+    for (int channel = 0; channel < volume.output_channels; ++channel) {
+      typename Arithmetic::Sum sum = 0;
+      volume.each_tap(pixel, [&](int source, int tap) {
+        const Weight* own = weights + (channel * volume.taps() + tap) * depth;
+        for (int i = 0; i < depth; ++i) sum = arithmetic.multiply_add(sum, input[source * depth + i], own[i]);
+      });
+      *output++ = arithmetic.finish(sum, channel);
+    }
+  }
+}
+
+struct VolumeConvolution {
+  template <class S>
+  struct For : Weighted<S> {
+    static constexpr Volume volume =
+        S::template Layer<0>::options.volume(S::input(0).shape, S::input(1).shape);
 
     static void run(const auto& arguments) {
-      auto arithmetic = [&] {
-        if constexpr (Layer::quantized)
-          return *arguments.template table<0>();
-        else
-          return FloatArithmetic{nullptr, bounds_of(Layer::options.activation)};
-      }();
-      if constexpr (Layer::quantized) arithmetic.rescales = arguments.template table<1>();
-      if constexpr (Layer::has_bias) arithmetic.bias = arguments.template input<2>();
-      convolve(Layer::window, filters_of(Layer::options, Layer::window), arithmetic,
-               arguments.template input<0>(), arguments.template input<1>(), arguments.output());
+      convolve(volume, For::arithmetic(arguments), arguments.input(), arguments.template input<1>(),
+               arguments.output());
     }
   };
 };
@@ -120,5 +105,11 @@ template <DepthwiseConv2dOptions Options>
 struct Implementation<CpuRef, DepthwiseConv2d<Options>> : detail::ref::Convolution {};
 template <FullyConnectedOptions Options>
 struct Implementation<CpuRef, FullyConnected<Options>> : detail::ref::Convolution {};
+template <TransposeConv2dOptions Options>
+struct Implementation<CpuRef, TransposeConv2d<Options>> : detail::ref::VolumeConvolution {};
+template <Conv3dOptions Options>
+struct Implementation<CpuRef, Conv3d<Options>> : detail::ref::VolumeConvolution {};
+template <TransposeConv3dOptions Options>
+struct Implementation<CpuRef, TransposeConv3d<Options>> : detail::ref::VolumeConvolution {};
 
 }  // namespace ingot::inline INGOT_ISA

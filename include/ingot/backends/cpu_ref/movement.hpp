@@ -4,8 +4,10 @@
 #include <cstring>
 
 #include "ingot/backends/cpu_ref/backend.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/layers/concatenation.hpp"
 #include "ingot/layers/pad.hpp"
+#include "ingot/layers/remap.hpp"
 #include "ingot/layers/reshape.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -24,6 +26,43 @@ void pad(const Shape& shape, const Shape& before, const Shape& padded, T value, 
   }
 }
 
+template <class T>
+void walk(const Walk& loops, const T* input, T* output) {
+  const int inner = loops.rank - 1;
+  int counters[Walk::capacity] = {};
+  for (int place = loops.first, axis = 0; axis >= 0;) {
+    for (int i = 0; i < loops.dims[inner]; ++i) *output++ = input[place + i * loops.strides[inner]];
+    for (axis = inner - 1; axis >= 0 && ++counters[axis] == loops.dims[axis]; --axis) {
+      place -= (loops.dims[axis] - 1) * loops.strides[axis];
+      counters[axis] = 0;
+    }
+    if (axis >= 0) place += loops.strides[axis];
+  }
+}
+
+template <class T>
+void remap(const auto& options, const Shape& from, const Shape& to, T zero, const T* input, T* output) {
+  const int run = options.run(from);
+  for (int first = 0; first < to.elements(); first += run) {
+    if (const int source = options.source(from, to, first); source >= 0)
+      std::memcpy(output + first, input + source, static_cast<std::size_t>(run) * sizeof(T));
+    else
+      for (int i = 0; i < run; ++i) output[first + i] = zero;
+  }
+}
+
+// Its table holds the input's real zero.
+template <class S>
+struct CopyWithZero : Workload {
+  using T = Storage<S::input().type>;
+  static constexpr const char* kernel = "copy";
+
+  static constexpr T zero(const OperandNumbers& numbers) {
+    return static_cast<T>(numbers.input().zero_point);
+  }
+  using Tables = std::tuple<Table<&zero>>;
+};
+
 inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std::size_t from_stride,
                       void* to, std::size_t to_stride) {
   for (std::size_t row = 0; row < rows; ++row) {
@@ -36,6 +75,24 @@ inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std
 constexpr std::size_t rows_before(const Shape& shape, int axis) {
   return static_cast<std::size_t>(shape.product(0, resolve_axis(axis, shape.rank)));
 }
+
+struct Joining {
+  template <class S>
+  struct For : Workload {
+    static constexpr const char* kernel = "copy";
+
+    static void run(const auto& arguments) {
+      constexpr std::size_t rows = rows_before(S::output().shape, S::template Layer<0>::options.axis);
+      auto* place = static_cast<std::byte*>(arguments.outputs[0]);
+      INGOT_UNROLL_BY(4)
+      for (int i = 0; i < S::input_count; ++i) {
+        const std::size_t bytes = S::input(i).bytes() / rows;
+        copy_rows(rows, bytes, arguments.inputs[i], bytes, place, S::output().bytes() / rows);
+        place += bytes;
+      }
+    }
+  };
+};
 
 }  // namespace detail::ref
 
@@ -51,16 +108,8 @@ struct Implementation<CpuRef, Reshape<Dims...>> {
 template <PadOptions Options>
 struct Implementation<CpuRef, Pad<Options>> {
   template <class S>
-  struct For : Workload {
-    using T = Storage<S::input().type>;
-    static constexpr const char* kernel = "copy";
-
-    static constexpr T zero(const OperandNumbers& numbers) {
-      return static_cast<T>(numbers.input().zero_point);
-    }
-    using Tables = std::tuple<Table<&zero>>;
-
-    static T value(const auto& arguments) {
+  struct For : detail::ref::CopyWithZero<S> {
+    static auto value(const auto& arguments) {
       if constexpr (S::input_count == 2)
         return *arguments.template input<1>();
       else
@@ -75,20 +124,53 @@ struct Implementation<CpuRef, Pad<Options>> {
 };
 
 template <ConcatOptions Options>
-struct Implementation<CpuRef, Concat<Options>> {
+struct Implementation<CpuRef, Concat<Options>> : detail::ref::Joining {};
+template <StackOptions Options>
+struct Implementation<CpuRef, Stack<Options>> : detail::ref::Joining {};
+
+template <class Layer>
+  requires detail::Walks<decltype(Layer::options)>
+struct Implementation<CpuRef, Layer> {
   template <class S>
   struct For : Workload {
-    static constexpr const char* kernel = "copy";
+    static constexpr detail::Walk loops = Layer::options.walk(S::input().shape);
+    static constexpr bool is_view = loops.is_identity(S::input().shape.elements());
+    static constexpr const char* kernel = is_view ? "view" : "copy";
 
     static void run(const auto& arguments) {
-      constexpr std::size_t rows = detail::ref::rows_before(S::output().shape, Options.axis);
-      auto* place = static_cast<std::byte*>(arguments.outputs[0]);
-      for (int i = 0; i < S::input_count; ++i) {
-        const std::size_t bytes = S::input(i).bytes() / rows;
-        detail::ref::copy_rows(rows, bytes, arguments.inputs[i], bytes, place, S::output().bytes() / rows);
-        place += bytes;
-      }
+      detail::ref::walk(loops, arguments.input(), arguments.output());
     }
+  };
+};
+
+template <class Layer>
+  requires detail::Remaps<decltype(Layer::options)>
+struct Implementation<CpuRef, Layer> {
+  template <class S>
+  struct For : detail::ref::CopyWithZero<S> {
+    static void run(const auto& arguments) {
+      detail::ref::remap(Layer::options, S::input().shape, S::output().shape, *arguments.table(),
+                         arguments.input(), arguments.output());
+    }
+  };
+};
+
+template <>
+struct Implementation<CpuRef, ShapeOf> {
+  template <class S>
+  struct For : detail::ref::Reference {
+    static void run(const auto& arguments) {
+      constexpr Shape shape = S::input().shape;
+      for (int axis = 0; axis < shape.rank; ++axis) arguments.output()[axis] = shape[axis];
+    }
+  };
+};
+
+template <>
+struct Implementation<CpuRef, RankOf> {
+  template <class S>
+  struct For : detail::ref::Reference {
+    static void run(const auto& arguments) { *arguments.output() = S::input().shape.rank; }
   };
 };
 

@@ -27,7 +27,7 @@ struct WeightedWorkload : acc::FusedWeighted<S> {
   static constexpr Tap weights(const OperandNumbers& numbers, int index) {
     const int first = index / depth * block;
     Tap tap{};
-    numbers.values(1).template gather<Value>(
+    Layer::Weights::values(numbers).template gather<Value>(
         Depthwise ? index % depth * channels + first : first * depth + index % depth, Depthwise ? 1 : depth,
         min(block, channels - first), tap.values);
     return tap;
@@ -46,7 +46,8 @@ struct WeightedWorkload : acc::FusedWeighted<S> {
           bias -= numbers.input().zero_point * numbers.values(1).template sum<Value>(channel * depth, depth);
         const Rescale rescale = Layer::rescale(numbers, channel);
         result.values[lane] = static_cast<std::int32_t>(bias);
-        result.values[block + lane] = rescale.multiplier;
+        result.values[block + lane] =
+            Layer::rounds_once ? __builtin_bit_cast(std::int32_t, rescale.as_float()) : rescale.multiplier;
         result.values[2 * block + lane] = rescale.shift;
       } else if constexpr (Layer::has_bias) {
         result.values[lane] = Fused::bias(numbers).template at<float>(channel);
@@ -62,7 +63,7 @@ struct WeightedWorkload : acc::FusedWeighted<S> {
       !Depthwise && (Layer::window.y.padded() || Layer::window.x.padded()) ? Layer::window.input_channels : 1;
 
   using Tables = decltype(std::tuple_cat(
-      std::tuple<Table<&weights, blocks * depth, 2 * block>,
+      std::tuple<Table<&weights, blocks * depth, 2 * block * Layer::Weights::cost>,
                  Table<&channel_block, blocks, block * (100 + depth / 8)>, Table<&zero, padding_length>>{},
       TablesIf<Layer::quantized, Table<&Layer::range>>{},
       TablesIf<Layer::quantized && Fused::add != 0, Table<&Fused::add_rescales>>{}));
@@ -102,11 +103,12 @@ struct Implementation<GpuAcc, Conv2d<Options>>
 
 template <DepthwiseConv2dOptions Options>
 struct Implementation<GpuAcc, DepthwiseConv2d<Options>>
-    : detail::gpu::WeightedLayer<detail::acc::Weighted, true> {
+    : detail::gpu::WeightedLayer<detail::acc::Weighted<>, true> {
   static constexpr bool folds_border = true;
 };
 
 template <FullyConnectedOptions Options>
-struct Implementation<GpuAcc, FullyConnected<Options>> : detail::gpu::WeightedLayer<detail::acc::Weighted> {};
+struct Implementation<GpuAcc, FullyConnected<Options>> : detail::gpu::WeightedLayer<detail::acc::Weighted<>> {
+};
 
 }  // namespace ingot::inline INGOT_ISA

@@ -80,14 +80,14 @@ struct ConversionWorkload : Workload {
 }  // namespace detail::gpu
 
 template <UnaryOptions Options>
-struct Implementation<GpuAcc, Unary<Options>> : detail::acc::Elementwise {
+struct Implementation<GpuAcc, Unary<Options>> : detail::acc::Elementwise<Options> {
   template <class S>
   using For = std::conditional_t<is_quantized(S::input().type), detail::gpu::ActivationLookup<S>,
                                  detail::gpu::FloatChain<S>>;
 };
 
 template <BinaryOptions Options>
-struct Implementation<GpuAcc, Binary<Options>> : detail::acc::Elementwise {
+struct Implementation<GpuAcc, Binary<Options>> : detail::acc::Elementwise<Options> {
   template <class S>
   using For = std::conditional_t<is_quantized(S::input().type), detail::gpu::Int8Binary<S>,
                                  detail::gpu::FloatChain<S>>;
@@ -95,6 +95,13 @@ struct Implementation<GpuAcc, Binary<Options>> : detail::acc::Elementwise {
 
 template <ConvertOptions Options>
 struct Implementation<GpuAcc, Convert<Options>> {
+  static constexpr Status claim(const NodeView& node) {
+    if (Options.rounding != Rounding::ties_away) return "it has no kernel for this rounding";
+    const bool fits =
+        detail::is_activation_type(node.inputs[0].type) && detail::is_activation_type(Options.to);
+    return fits ? "" : detail::acc::no_kernel_for_type;
+  }
+
   template <class S>
   using For = detail::gpu::ConversionWorkload<S>;
 };

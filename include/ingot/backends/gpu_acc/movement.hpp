@@ -1,6 +1,7 @@
 // The layers that only move elements, on GpuAcc.
 #pragma once
 
+#include "ingot/backends/claims.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
 #include "ingot/backends/gpu_acc/session.hpp"
 #include "ingot/opencl/movement.hpp"
@@ -21,13 +22,32 @@ inline void copy_parts(const std::vector<TensorAt>& parts, const TensorAt& whole
   }
 }
 
+struct Movement {
+  static constexpr Status claim(const NodeView& node) {
+    return is_activation_type(node.output.type) ? "" : acc::no_kernel_for_type;
+  }
+};
+
 }  // namespace detail::gpu
 
 template <int... Dims>
-struct Implementation<GpuAcc, Reshape<Dims...>> : Implementation<CpuRef, Reshape<Dims...>> {};
+struct Implementation<GpuAcc, Reshape<Dims...>> : Implementation<CpuRef, Reshape<Dims...>>,
+                                                  detail::gpu::Movement {};
+
+template <class Layer>
+  requires detail::Walks<decltype(Layer::options)>
+struct Implementation<GpuAcc, Layer> : detail::gpu::Movement {
+  template <class S>
+  struct For : detail::ref::ReferenceFor<S> {
+    static void plan(const auto& arguments, detail::gpu::Planner& planner) {
+      planner.add(detail::opencl::walk(detail::ref::ReferenceFor<S>::loops, planner.input(arguments),
+                                       planner.output(arguments), planner.profile));
+    }
+  };
+};
 
 template <PadOptions Options>
-struct Implementation<GpuAcc, Pad<Options>> {
+struct Implementation<GpuAcc, Pad<Options>> : detail::gpu::Movement {
   template <class S>
   struct For : detail::ref::ReferenceFor<S> {
     static constexpr const char* kernel = "pad";
@@ -43,7 +63,7 @@ struct Implementation<GpuAcc, Pad<Options>> {
 };
 
 template <ConcatOptions Options>
-struct Implementation<GpuAcc, Concat<Options>> {
+struct Implementation<GpuAcc, Concat<Options>> : detail::gpu::Movement {
   template <class S>
   struct For : Workload {
     static constexpr const char* kernel = "copy";
@@ -57,7 +77,7 @@ struct Implementation<GpuAcc, Concat<Options>> {
 };
 
 template <SplitOptions Options>
-struct Implementation<GpuAcc, Split<Options>> {
+struct Implementation<GpuAcc, Split<Options>> : detail::gpu::Movement {
   template <class S>
   struct For : Workload {
     static constexpr const char* kernel = "copy";

@@ -78,7 +78,7 @@ class Planner {
     if (is_new) {
       constants.resize(entry->second + (narrows ? bytes / 2 : bytes));
       if (narrows)
-        opencl::convert_all(address, bytes / sizeof(float), &constants[entry->second], opencl::to_half);
+        opencl::convert_all(address, bytes / sizeof(float), &constants[entry->second], to_half);
       else
         std::memcpy(&constants[entry->second], address, bytes);
     }

@@ -1,7 +1,10 @@
 // Pooling, mean, softmax and normalization on GpuAcc. They read the tables that CpuRef's workloads declare.
 #pragma once
 
+#include "ingot/backends/claims.hpp"
+#include "ingot/backends/cpu_ref/pooling.hpp"
 #include "ingot/backends/cpu_ref/reduction.hpp"
+#include "ingot/backends/cpu_ref/softmax.hpp"
 #include "ingot/backends/gpu_acc/session.hpp"
 #include "ingot/layers/normalization.hpp"
 #include "ingot/opencl/reduction.hpp"
@@ -9,7 +12,7 @@
 namespace ingot::inline INGOT_ISA {
 namespace detail::gpu {
 
-static_assert(sizeof(MeanRescale) == 6 * sizeof(std::int32_t), "the kernel reads it");
+static_assert(sizeof(MeanRescale<std::int8_t>) == 6 * sizeof(std::int32_t), "the kernel reads it");
 
 template <class S>
 struct WithReferenceTables : Workload {
@@ -25,7 +28,7 @@ struct Implementation<GpuAcc, Pool2d<Kind, Options>> {
         Kind == Pooling::average && std::int64_t{Options.window.height} * Options.window.width > 1 << 23;
     return overflows && is_quantized(node.output.type)
                ? "an int8 average of more than 2^23 values could overflow"
-               : "";
+               : detail::acc::plain_pooling(Options, node);
   }
 
   template <class S>
@@ -41,7 +44,9 @@ struct Implementation<GpuAcc, Pool2d<Kind, Options>> {
 };
 
 template <MeanOptions Options>
-struct Implementation<GpuAcc, Mean<Options>> {
+struct Implementation<GpuAcc, Reduce<Reduction::mean, Options>> {
+  static constexpr Status claim(const NodeView& node) { return detail::acc::float_or_int8(node); }
+
   template <class S>
   struct For : detail::gpu::WithReferenceTables<S> {
     static constexpr const char* kernel = "mean";
@@ -55,6 +60,14 @@ struct Implementation<GpuAcc, Mean<Options>> {
 
 template <SoftmaxOptions Options>
 struct Implementation<GpuAcc, Softmax<Options>> {
+  static constexpr Status claim(const NodeView& node) {
+    const Shape& shape = node.output.shape;
+    const bool on_rows = detail::Lines::along(shape, Options.axis).inner == 1 &&
+                         detail::Lines::along(shape, Options.axis).length == shape.back();
+    return on_rows && !Options.widens ? detail::acc::float_or_int8(node)
+                                      : "it has no kernel for this softmax";
+  }
+
   template <class S>
   struct For : detail::gpu::WithReferenceTables<S> {
     static constexpr const char* kernel = "softmax";
@@ -68,9 +81,7 @@ struct Implementation<GpuAcc, Softmax<Options>> {
 
 template <NormalizationOptions Options>
 struct Implementation<GpuAcc, Normalization<Options>> {
-  static constexpr Status claim(const NodeView& /*node*/) {
-    return Options.within_channel ? "it has no kernel for normalization within a channel" : "";
-  }
+  static constexpr Status claim(const NodeView& /*node*/) { return detail::acc::across_channels(Options); }
 
   template <class S>
   struct For : Workload {

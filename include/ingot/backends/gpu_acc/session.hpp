@@ -152,8 +152,7 @@ class GpuSession {
       return;
     }
     if (narrows(copy.tensor))
-      detail::opencl::convert_all(host + copy.offset, bytes / 2, &halves_[copy.offset],
-                                  detail::opencl::to_half);
+      detail::opencl::convert_all(host + copy.offset, bytes / 2, &halves_[copy.offset], detail::to_half);
     const std::byte* from = (narrows(copy.tensor) ? halves_.data() : host) + copy.offset;
     failure_.check(queue_.enqueueWriteBuffer(arena_, CL_FALSE, copy.offset, bytes, from),
                    "copy a tensor to the device");
@@ -184,7 +183,7 @@ class GpuSession {
     each_tensor([&](const TensorInfo& tensor, std::size_t offset) {
       if (narrows(tensor))
         detail::opencl::convert_all(&halves_[offset], device_bytes(tensor) / 2, host + offset,
-                                    detail::opencl::from_half);
+                                    detail::from_half);
     });
   }
 

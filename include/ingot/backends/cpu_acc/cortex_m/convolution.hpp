@@ -39,7 +39,8 @@ struct FloatWeighted : WeightedWorkload<S, Kernel> {
   static constexpr EpilogueKey key = convolution_key<S>().epilogue;
 
   static constexpr auto weights(const OperandNumbers& numbers, int index) {
-    return Kernel::pack(numbers.values(1), index, [](int slot) { return slot < channel_count ? slot : -1; });
+    return Kernel::pack(Base::Layer::Weights::values(numbers), index,
+                        [](int slot) { return slot < channel_count ? slot : -1; });
   }
   static constexpr cortex_m::Channels<float> channels(const OperandNumbers& numbers, int vector) {
     constexpr int lanes = cortex_m::FloatLanes::count;
@@ -49,8 +50,9 @@ struct FloatWeighted : WeightedWorkload<S, Kernel> {
     if (count > 0) bias.gather<float>(vector * lanes, 1, count, packed.biases);
     return packed;
   }
-  using Tables = std::tuple<Table<&weights, Kernel::slab_count(channel_count), Kernel::pack_cost>,
-                            Table<&channels, Kernel::vector_count(channel_count), 16>>;
+  using Tables = std::tuple<
+      Table<&weights, Kernel::slab_count(channel_count), Kernel::pack_cost * Base::Layer::Weights::cost>,
+      Table<&channels, Kernel::vector_count(channel_count), 16>>;
 
   static void run(const auto& arguments) {
     Kernel::run(Base::job(arguments, 0, channel_count), cortex_m::FloatEpilogue<key.bounds>{},
@@ -119,8 +121,11 @@ struct Int8Weighted : WeightedWorkload<S, Kernel> {
 
   static void run(const auto& arguments) {
     const ChannelFacts facts = arguments.template table<2>()->facts;
-    cortex_m::with_form(
-        facts.form, [&](auto form) { run_as<form>(arguments, may_prune ? facts.computed : channel_count); });
+    const int computed = may_prune ? facts.computed : channel_count;
+    if constexpr (Base::Layer::rounds_once)
+      run_as<cortex_m::Form::once>(arguments, computed);
+    else
+      cortex_m::with_form(facts.form, [&](auto form) { run_as<form>(arguments, computed); });
   }
 
   template <ChannelFacts Facts>
@@ -148,16 +153,27 @@ template <class S, class Kernel>
 using WeightedFor =
     std::conditional_t<WeightedStep<S>::quantized, Int8Weighted<S, Kernel>, FloatWeighted<S, Kernel>>;
 
+template <class Base, bool RoundsOnce>
+struct Rounded : Base {
+  static constexpr Status claim(const NodeView& node) {
+    return !RoundsOnce || cortex_m::Int8Lanes::can_round_once
+               ? Base::claim(node)
+               : "`rounds_once` needs Helium's float instructions";
+  }
+};
+
 }  // namespace detail::acc
 
 template <Conv2dOptions Options>
-struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Ungrouped<Options.groups> {
+struct Implementation<CpuAcc, Conv2d<Options>>
+    : detail::acc::Rounded<detail::acc::Ungrouped<Options.groups>, Options.rounds_once> {
   template <class S>
   using For = detail::acc::WeightedFor<S, detail::cortex_m::Convolution<detail::acc::convolution_key<S>()>>;
 };
 
 template <DepthwiseConv2dOptions Options>
-struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted {
+struct Implementation<CpuAcc, DepthwiseConv2d<Options>>
+    : detail::acc::Rounded<detail::acc::Weighted<>, Options.rounds_once> {
   static constexpr bool folds_border = true;
 
   template <class S, auto Key = detail::acc::convolution_key<S>()>
@@ -167,7 +183,8 @@ struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted 
 };
 
 template <FullyConnectedOptions Options>
-struct Implementation<CpuAcc, FullyConnected<Options>> : detail::acc::Weighted {
+struct Implementation<CpuAcc, FullyConnected<Options>>
+    : detail::acc::Rounded<detail::acc::Weighted<>, Options.rounds_once> {
   template <class S>
   using For = detail::acc::WeightedFor<S, detail::cortex_m::Convolution<detail::acc::convolution_key<S>()>>;
 };

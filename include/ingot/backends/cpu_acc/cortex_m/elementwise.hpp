@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingot/backends/cpu_acc/lookup.hpp"
-#include "ingot/backends/cpu_ref/elementwise.hpp"
+#include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/cortex_m/arithmetic.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -62,6 +62,7 @@ struct BinaryWorkload : Workload {
 
 template <UnaryOptions Options>
 struct Implementation<CpuAcc, Unary<Options>> {
+  static constexpr Status claim(const NodeView& node) { return detail::acc::float_or_int8(node); }
   static constexpr bool absorbs(const NodeView* /*run*/, int /*length*/, const NodeView& next) {
     return next.traits.is_elementwise && next.inputs.count == 1 && is_quantized(next.output.type);
   }
@@ -73,6 +74,11 @@ struct Implementation<CpuAcc, Unary<Options>> {
 
 template <BinaryOptions Options>
 struct Implementation<CpuAcc, Binary<Options>> {
+  static constexpr Status claim(const NodeView& node) {
+    return detail::is_ring(Options.operation) ? detail::acc::float_or_int8(node)
+                                              : detail::acc::no_kernel_for_function;
+  }
+
   template <class S>
   using For = detail::acc::BinaryWorkload<S>;
 };

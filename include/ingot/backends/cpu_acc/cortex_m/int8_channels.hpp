@@ -48,12 +48,13 @@ struct Int8Channels {
     const std::int64_t lowest = bias(numbers, channel) - largest_sum;
     const std::int64_t highest = bias(numbers, channel) + largest_sum;
     const bool unmoved = lowest >= INT32_MIN && highest <= INT32_MAX &&
-                         range(rescale(static_cast<std::int32_t>(lowest))) ==
-                             range(rescale(static_cast<std::int32_t>(highest)));
+                         range(Layer::apply(rescale, static_cast<std::int32_t>(lowest))) ==
+                             range(Layer::apply(rescale, static_cast<std::int32_t>(highest)));
     const bool constant =
         unmoved || numbers.values(1).all_zero<std::int8_t>(Kernel::first_weight(channel),
                                                            Kernel::filter_stride, Kernel::filter);
-    return {constant, cortex_m::form_of(constant ? quarter : rescale, range)};
+    return {constant,
+            Layer::rounds_once ? Form::once : cortex_m::form_of(constant ? quarter : rescale, range)};
   }
 
   static constexpr Findings conclude(const Kind* kinds) {
@@ -71,7 +72,7 @@ struct Int8Channels {
 
   // The result of a constant channel.
   static constexpr std::int8_t constant(const OperandNumbers& numbers, int channel) {
-    return Layer::range(numbers)(Layer::rescale(numbers, channel)(bias(numbers, channel)));
+    return Layer::range(numbers)(Layer::apply(Layer::rescale(numbers, channel), bias(numbers, channel)));
   }
 
   // The input's zero point goes into the biases. A constant channel that is computed all the same has

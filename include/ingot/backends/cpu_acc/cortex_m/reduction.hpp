@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/backends/cpu_acc/pooling.hpp"
+#include "ingot/backends/cpu_ref/softmax.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail::acc {

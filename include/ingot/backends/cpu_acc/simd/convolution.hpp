@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/cpu_acc/simd/int16_convolution.hpp"
 #include "ingot/backends/weighted_fusion.hpp"
 #include "ingot/simd/convolution.hpp"
 #include "ingot/simd/depthwise.hpp"
@@ -22,7 +23,7 @@ struct WeightedWorkload : FusedWeighted<S> {
   static constexpr std::size_t scratch_bytes = Kernel::scratch_bytes;
 
   static constexpr auto weights(const OperandNumbers& numbers, int index) {
-    return Kernel::pack(numbers.values(1), index);
+    return Kernel::pack(Layer::Weights::values(numbers), index);
   }
 
   static constexpr auto channels(const OperandNumbers& numbers, int vector) {
@@ -31,7 +32,7 @@ struct WeightedWorkload : FusedWeighted<S> {
       return Output::pack(
           bias, vector,
           [&](int channel) {
-            return Kernel::bias_offset(numbers.values(1), channel, numbers.input().zero_point);
+            return Kernel::bias_offset(Layer::Weights::values(numbers), channel, numbers.input().zero_point);
           },
           [&](int channel) { return Layer::rescale(numbers, channel); });
     } else {
@@ -41,10 +42,11 @@ struct WeightedWorkload : FusedWeighted<S> {
 
   struct Edges {
     std::int32_t input_zero_point;
+    std::int32_t weight_zero_point;
     OutputRange<> range;
   };
   static constexpr Edges edges(const OperandNumbers& numbers) {
-    return {numbers.input().zero_point, Layer::range(numbers)};
+    return {numbers.input().zero_point, numbers.input(1).zero_point, Layer::range(numbers)};
   }
 
   static constexpr simd::Combiner<Kernel::lanes> sum(const OperandNumbers& numbers) {
@@ -57,10 +59,10 @@ struct WeightedWorkload : FusedWeighted<S> {
     else
       return Kernel::lanes;
   }
-  using Tables = decltype(std::tuple_cat(std::tuple<Table<&weights, Kernel::packed_count, Kernel::pack_cost>,
-                                                    Table<&channels, Output::vector_count, channel_cost()>>{},
-                                         TablesIf<Layer::quantized, Table<&edges>>{},
-                                         TablesIf<Layer::quantized && add != 0, Table<&sum>>{}));
+  using Tables = decltype(std::tuple_cat(
+      std::tuple<Table<&weights, Kernel::packed_count, Kernel::pack_cost * Layer::Weights::cost>,
+                 Table<&channels, Output::vector_count, channel_cost()>>{},
+      TablesIf<Layer::quantized, Table<&edges>>{}, TablesIf<Layer::quantized && add != 0, Table<&sum>>{}));
 
   static void run(const auto& arguments) {
     Output output{};
@@ -70,6 +72,7 @@ struct WeightedWorkload : FusedWeighted<S> {
     std::int32_t zero_point = 0;
     if constexpr (Layer::quantized) {
       zero_point = arguments.template table<2>()->input_zero_point;
+      output.weight_zero_point = arguments.template table<2>()->weight_zero_point;
       output.range = arguments.template table<2>()->range;
       if constexpr (add != 0) output.sum = arguments.template table<3>();
     }
@@ -77,34 +80,41 @@ struct WeightedWorkload : FusedWeighted<S> {
   }
 };
 
+template <class S, class Kernel>
+using WeightedFor = std::conditional_t<S::input().type == ElementType::qsymm_s16, Int16Workload<S, Kernel>,
+                                       WeightedWorkload<S, Kernel>>;
+
 }  // namespace detail::acc
 
 template <Conv2dOptions Options>
-struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Ungrouped<Options.groups> {
+struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Ungrouped<Options.groups, true> {
   template <class S, auto Key = detail::acc::convolution_key<S>()>
-  using For = detail::acc::WeightedWorkload<
+  using For = detail::acc::WeightedFor<
       S, std::conditional_t<detail::simd::suits_winograd(Key), detail::simd::Winograd<Key>,
                             detail::simd::Convolution<Key>>>;
 };
 
 template <DepthwiseConv2dOptions Options>
-struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted {
+struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted<true> {
   static constexpr bool folds_border = true;
 
   static constexpr Status claim(const NodeView& node) {
-    const bool exact = node.inputs[1].shape.product(1, 3) <= detail::simd::max_int8_depthwise_taps;
-    return exact || !is_quantized(node.output.type) ? Weighted::claim(node)
-                                                    : "its int8 kernel takes at most 514 taps";
+    const bool exact =
+        node.inputs[1].shape.product(1, 3) <=
+        detail::simd::max_int8_depthwise_taps / (node.inputs[1].type == ElementType::qsymm_s8 ? 1 : 2);
+    return exact || !is_quantized(node.output.type)
+               ? Weighted::claim(node)
+               : "its int8 kernel takes at most 514 taps, or 257 with a zero point";
   }
 
   template <class S>
-  using For = detail::acc::WeightedWorkload<S, detail::simd::Depthwise<detail::acc::convolution_key<S>()>>;
+  using For = detail::acc::WeightedFor<S, detail::simd::Depthwise<detail::acc::convolution_key<S>()>>;
 };
 
 template <FullyConnectedOptions Options>
-struct Implementation<CpuAcc, FullyConnected<Options>> : detail::acc::Weighted {
+struct Implementation<CpuAcc, FullyConnected<Options>> : detail::acc::Weighted<true> {
   template <class S>
-  using For = detail::acc::WeightedWorkload<S, detail::simd::Convolution<detail::acc::convolution_key<S>()>>;
+  using For = detail::acc::WeightedFor<S, detail::simd::Convolution<detail::acc::convolution_key<S>()>>;
 };
 
 }  // namespace ingot::inline INGOT_ISA

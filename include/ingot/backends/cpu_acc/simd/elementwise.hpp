@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "ingot/backends/cpu_acc/lookup.hpp"
-#include "ingot/backends/cpu_ref/elementwise.hpp"
+#include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/simd/elementwise.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -60,23 +60,44 @@ struct VectorConversion : ref::ReferenceFor<S> {
   static void run(const auto& arguments) {
     constexpr int count = S::input().shape.elements();
     if constexpr (quantizes)
-      simd::quantize<count>(arguments.input(), arguments.table()->output, arguments.output());
+      simd::quantize<count, S::template Layer<0>::options.rounding == Rounding::ties_to_even>(
+          arguments.input(), arguments.table()->output, arguments.output());
     else
       simd::dequantize<count>(arguments.input(), arguments.table()->input, arguments.output());
+  }
+};
+
+// A table between int8 and uint8 mostly just flips the sign bit.
+template <class S>
+struct ByteConversion : ConversionLookup<S> {
+  static constexpr bool only_flips(const OperandNumbers& numbers) {
+    const int shift = (S::output().type == ElementType::qasymm_u8 ? 128 : 0) -
+                      (S::input().type == ElementType::qasymm_u8 ? 128 : 0);
+    return shift != 0 &&
+           same_quantization({numbers.input().scale, numbers.input().zero_point + shift}, numbers.output());
+  }
+  using Tables =
+      decltype(std::tuple_cat(typename ConversionLookup<S>::Tables{}, std::tuple<Table<&only_flips>>{}));
+
+  static void run(const auto& arguments) {
+    if (size_of(S::output().type) == 1 && *arguments.template table<1>())
+      simd::flip_sign_bits<S::input().shape.elements()>(arguments.input(), arguments.output());
+    else
+      ConversionLookup<S>::run(arguments);
   }
 };
 
 }  // namespace detail::acc
 
 template <UnaryOptions Options>
-struct Implementation<CpuAcc, Unary<Options>> : detail::acc::Elementwise {
+struct Implementation<CpuAcc, Unary<Options>> : detail::acc::Elementwise<Options> {
   template <class S>
   using For = std::conditional_t<is_quantized(S::input().type), detail::acc::ActivationLookup<S>,
                                  detail::acc::FloatChain<S>>;
 };
 
 template <BinaryOptions Options>
-struct Implementation<CpuAcc, Binary<Options>> : detail::acc::Elementwise {
+struct Implementation<CpuAcc, Binary<Options>> : detail::acc::Elementwise<Options> {
   template <class S>
   using For = std::conditional_t<is_quantized(S::input().type), detail::acc::Int8Binary<S>,
                                  detail::acc::FloatChain<S>>;
@@ -92,7 +113,7 @@ struct Implementation<CpuAcc, Convert<Options>> {
   template <class S>
   using For =
       std::conditional_t<has_vector_kernel(S::input().type), detail::acc::VectorConversion<S>,
-                         std::conditional_t<size_of(S::input().type) == 1, detail::acc::ConversionLookup<S>,
+                         std::conditional_t<size_of(S::input().type) == 1, detail::acc::ByteConversion<S>,
                                             detail::ref::ReferenceFor<S>>>;
 };
 

@@ -1,0 +1,89 @@
+// Gather and scatter on CpuRef.
+#pragma once
+
+#include <cstring>
+
+#include "ingot/backends/cpu_ref/binary.hpp"
+#include "ingot/layers/indexing.hpp"
+
+namespace ingot::inline INGOT_ISA {
+namespace detail::ref {
+
+// Calls `visit(place in the data, place in the slices, length)` for each slice that the indices pick.
+template <class Index>
+Status each_slice(const GatherOptions& options, const Shape& data, const Shape& shape, const Index* indices,
+                  auto visit) {
+  const bool by_coordinates = options.addressing == Addressing::coordinates;
+  const bool by_elements = options.addressing == Addressing::elements;
+  const int first_axis = by_coordinates ? options.batch_dims : resolve_axis(options.axis, data.rank);
+  const int axes = by_coordinates ? shape.back() : 1;
+  const int length = by_elements ? 1 : data.product(first_axis + axes, data.rank);
+  const int outer = by_elements ? 1 : data.product(0, first_axis);
+  const int items = by_elements ? 1 : data.product(0, options.batch_dims);
+  const int picks = shape.elements() / axes / items;
+  for (int slice = 0; slice < outer * picks; ++slice) {
+    const Index* own = indices + (slice / picks / (outer / items) * picks + slice % picks) * axes;
+    int place = slice / picks * data.product(first_axis, data.rank);
+    for (int i = 0; i < axes; ++i) {
+      const int size = data[first_axis + i];
+      if (own[i] < -size || own[i] >= size) return "an index is outside its axis";
+      place += static_cast<int>(own[i] < 0 ? own[i] + size : own[i]) * stride_of(data, first_axis + i);
+    }
+    for (int axis = 0; by_elements && axis < data.rank; ++axis)
+      place += axis == first_axis ? 0 : coordinate_of(shape, axis, slice) * stride_of(data, axis);
+    visit(place, slice * length, length);
+  }
+  return {};
+}
+
+template <class T, class Index>
+Status gather(const GatherOptions& options, const Shape& data, const Shape& shape, const T* input,
+              const Index* indices, T* output) {
+  return each_slice(options, data, shape, indices, [&](int from, int to, int length) {
+    std::memcpy(output + to, input + from, static_cast<std::size_t>(length) * sizeof(T));
+  });
+}
+
+}  // namespace detail::ref
+
+template <GatherOptions Options>
+struct Implementation<CpuRef, Gather<Options>> {
+  template <class S>
+  struct For : Workload {
+    static constexpr const char* kernel = "copy";
+
+    static Status run(const auto& arguments) {
+      return detail::ref::gather(Options, S::input(0).shape, S::input(1).shape, arguments.input(),
+                                 arguments.template input<1>(), arguments.output());
+    }
+  };
+};
+
+template <ScatterOptions Options>
+struct Implementation<CpuRef, Scatter<Options>> {
+  template <class S>
+  struct For : detail::ref::Reference {
+    static constexpr std::uint64_t in_place = 1;
+    static constexpr Operation operations[6] = {Operation::add,      Operation::add,     Operation::subtract,
+                                                Operation::multiply, Operation::maximum, Operation::minimum};
+
+    static Status run(const auto& arguments) {
+      auto* output = arguments.output();
+      const auto* updates = arguments.template input<2>();
+      std::memmove(output, arguments.input(), S::input().bytes());
+      const auto update = [&](int to, int from, int length) {
+        for (int i = 0; i < length; ++i) {
+          if constexpr (Options.update == Update::replace)
+            output[to + i] = updates[from + i];
+          else
+            output[to + i] = detail::ref::calculate(operations[static_cast<int>(Options.update)],
+                                                    output[to + i], updates[from + i]);
+        }
+      };
+      return detail::ref::each_slice(Options.inverse(), S::input(0).shape, S::input(1).shape,
+                                     arguments.template input<1>(), update);
+    }
+  };
+};
+
+}  // namespace ingot::inline INGOT_ISA

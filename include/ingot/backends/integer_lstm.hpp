@@ -1,0 +1,188 @@
+// The LSTM with int8 activations and a 16-bit cell, bit for bit as TFLite's. recurrent_cells.hpp says what an
+// Engine supplies.
+#pragma once
+
+#include "ingot/backends/recurrent_cells.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+template <class S, class Engine>
+struct IntegerLstm : RecurrentBase<S, Engine> {
+  using Base = RecurrentBase<S, Engine>;
+  using All = typename Base::All;
+  static constexpr auto options = Base::options;
+  static constexpr auto sizes = Base::sizes;
+  static constexpr auto units = Base::units;
+  static constexpr std::uint64_t packed = All::packed | std::uint64_t{1} << sizes.scales;
+
+  static constexpr float scale(const OperandNumbers& numbers, int index) {
+    return numbers.values(sizes.scales).template at<float>(index);
+  }
+  // Of a gate's sums.
+  static constexpr float sum_scale(const OperandNumbers& numbers, int gate) {
+    return options.layer_norm ? scale(numbers, 3 + gate) : 0x1p-12F;
+  }
+
+  struct Row {
+    Rescale fresh;
+    Rescale recalled;
+  };
+  static constexpr Row row(const OperandNumbers& numbers, int index) {
+    const float sums = sum_scale(numbers, index / units);
+    return {Rescale::of(numbers.input(1).scale_of(index) * numbers.input().scale / sums),
+            Rescale::of(numbers.input(2).scale_of(index) * numbers.output().scale / sums)};
+  }
+  static constexpr Rescale projected_row(const OperandNumbers& numbers, int index) {
+    return Rescale::of(numbers.input(max(sizes.projection, 0)).scale_of(index) * scale(numbers, 1) /
+                       numbers.output().scale);
+  }
+
+  struct Edges {
+    Rescale peepholes[4];
+    Rescale norms[4];
+    std::int32_t least_variances[4];
+    Rescale hidden;
+    OutputRange<> hidden_range;
+    OutputRange<> output_range;
+    int cell_whole_bits;
+    std::int32_t cell_limit;
+  };
+  static constexpr Edges edges(const OperandNumbers& numbers) {
+    Edges own{};
+    const float cell = scale(numbers, 0);
+    for (int gate = 0; gate < sizes.gates; ++gate) {
+      own.peepholes[gate] =
+          Rescale::of(cell * scale(numbers, 7 + Base::peephole_of(gate)) / sum_scale(numbers, gate));
+      own.norms[gate] = Rescale::of(double{scale(numbers, 10 + gate)} * 4096);
+      own.least_variances[gate] =
+          static_cast<std::int32_t>(clamp(10000 * scale(numbers, 10 + gate), 1.0F, 1e9F));
+    }
+    own.hidden = Rescale::of(static_cast<float>(0x1p-30 / scale(numbers, 1)));
+    own.hidden_range.zero_point = static_cast<std::int32_t>(scale(numbers, 2));
+    own.output_range.zero_point = numbers.output().zero_point;
+    if (options.projection_clip > 0) {
+      const auto limit =
+          static_cast<std::int32_t>(min(options.projection_clip / numbers.output().scale, 127.0F));
+      if (limit > 0) own.output_range = {numbers.output().zero_point, -limit, limit};
+    }
+    own.cell_whole_bits = 14 + Rescale::of(cell).shift;
+    own.cell_limit = static_cast<std::int32_t>(min(options.cell_clip / cell, 32767.0F));
+    return own;
+  }
+
+  using Tables = decltype(std::tuple_cat(
+      typename All::Tables{}, std::tuple<Table<&edges, 1, 400>, Table<&row, Base::rows, 100>>{},
+      TablesIf<options.projection, Table<&projected_row, sizes.width, 60>>{}));
+
+  static void reset(const auto& arguments) {
+    const std::int32_t zero = arguments.template table<All::table_count>()->output_range.zero_point;
+    std::memset(Base::start(arguments).hidden, zero, Base::hidden_bytes);
+  }
+
+  static constexpr std::int32_t to_16_bits(std::int64_t value) {
+    return static_cast<std::int32_t>(clamp<std::int64_t>(value, INT16_MIN, INT16_MAX));
+  }
+  static constexpr std::int32_t wrapping_sum(std::int32_t a, std::int32_t b) {
+    return static_cast<std::int32_t>(std::int64_t{a} + b);
+  }
+
+  static void normalize(const Edges& own, int gate, const std::int16_t* weights, const std::int32_t* bias,
+                        std::int32_t* sums) {
+    std::int64_t total = 0;
+    std::int64_t squares = 0;
+    for (int i = 0; i < units; ++i) {
+      total += sums[i];
+      squares += sums[i] * sums[i];
+    }
+    const std::int64_t mean = total * 1024 / units;
+    const auto variance =
+        static_cast<std::int32_t>((squares * ((1 << 20) / units) - mean * mean) / (1 << 20));
+    const Rescale gain = inverse_square_root(variance < 1 ? own.least_variances[gate] : variance);
+    for (int i = 0; i < units; ++i) {
+      const std::int64_t fine =
+          std::int64_t{gain(static_cast<std::int32_t>(1024 * sums[i] - mean))} * weights[i] + bias[i];
+      sums[i] = to_16_bits(own.norms[gate](saturate_to_int32((fine + (fine > 0 ? 512 : -512)) / 1024)));
+    }
+  }
+
+  // Leaves the gate's value, in Q0.15, in its part of `fresh`.
+  [[gnu::noinline]] static void gate(const auto& arguments, int index, std::int32_t* fresh,
+                                     const std::int32_t* recalled,
+                                     [[maybe_unused]] const std::int16_t* cell) {
+    [[maybe_unused]] const Edges& own = *arguments.template table<All::table_count>();
+    const Row* factors = arguments.template table<All::table_count + 1>() + index * units;
+    const std::int32_t* bias = arguments.template input<3>() + index * units;
+    std::int32_t* sums = fresh + index * units;
+    for (int i = 0; i < units; ++i) {
+      const std::int64_t first =
+          to_16_bits(factors[i].fresh(wrapping_sum(sums[i], options.layer_norm ? 0 : bias[i])));
+      sums[i] = to_16_bits(first + factors[i].recalled(recalled[index * units + i]));
+    }
+    if constexpr (options.peephole) {
+      const std::int16_t* weights =
+          arguments.template input<sizes.peephole>() + Base::peephole_of(index) * units;
+      for (int i = 0; index != Base::candidate && i < units; ++i)
+        sums[i] = to_16_bits(std::int64_t{sums[i]} + own.peepholes[index](weights[i] * cell[i]));
+    }
+    if constexpr (options.layer_norm)
+      normalize(own, index, arguments.template input<sizes.layer_norm>() + index * units, bias, sums);
+    if (index == Base::candidate)
+      Engine::template each<units>(
+          [&](auto at) INGOT_INLINE_LAMBDA { at.store(fixed_point_tanh(at.load(sums), 3), sums); });
+    else
+      Engine::template each<units>(
+          [&](auto at) INGOT_INLINE_LAMBDA { at.store(fixed_point_sigmoid(at.load(sums)), sums); });
+  }
+
+  static void run(const auto& arguments) {
+    const Edges& own = *arguments.template table<All::table_count>();
+    auto* fresh = reinterpret_cast<std::int32_t*>(arguments.scratch + All::scratch_bytes);
+    std::int32_t* recalled = fresh + Base::spacing;
+    Base::each_step(arguments, [&](const std::int8_t* input, std::int8_t* hidden, std::int16_t* cell) {
+      All::template multiply<0>(arguments, input, fresh);
+      All::template multiply<1>(arguments, hidden, recalled);
+      for (int index = 0; index < Base::out; ++index) gate(arguments, index, fresh, recalled, cell);
+      for (int i = 0; i < units; ++i) {
+        const std::int32_t kept = fresh[Base::forget * units + i];
+        const std::int32_t taken = options.coupled_gates ? INT16_MAX - kept : fresh[i];
+        const std::int32_t value = to_16_bits(
+            rounding_shift_right(kept * cell[i], 15) +
+            rounding_shift_right(taken * fresh[Base::candidate * units + i], 15 + own.cell_whole_bits));
+        fresh[i] = own.cell_limit > 0 ? clamp(value, -own.cell_limit, own.cell_limit) : value;
+        cell[i] = static_cast<std::int16_t>(fresh[i]);
+      }
+      gate(arguments, Base::out, fresh, recalled, cell);
+      Engine::template each<units>([&](auto at) INGOT_INLINE_LAMBDA {
+        at.store(fixed_point_tanh(at.load(fresh), own.cell_whole_bits) * at.load(fresh + Base::out * units),
+                 fresh);
+      });
+      auto* narrow = options.projection ? reinterpret_cast<std::int8_t*>(recalled) : hidden;
+      for (int i = 0; i < units; ++i) narrow[i] = own.hidden_range(own.hidden(fresh[i]));
+      if constexpr (options.projection) {
+        All::template multiply<2>(arguments, narrow, fresh);
+        for (int i = 0; i < sizes.width; ++i) {
+          const std::int32_t sum =
+              wrapping_sum(fresh[i], arguments.template input<sizes.projection + 1>()[i]);
+          hidden[i] = own.output_range(arguments.template table<All::table_count + 2>()[i](sum));
+        }
+      }
+    });
+  }
+};
+
+// The zero point of the vector that matrix input `Input` of a step multiplies.
+template <class S, int Input>
+constexpr std::int32_t vector_zero_point(const OperandNumbers& numbers) {
+  if constexpr (Input > 2) {
+    return static_cast<std::int32_t>(
+        numbers.values(RecurrentWorkload<S>::sizes.scales).template at<float>(2));
+  } else {
+    return (Input == 1 ? numbers.input() : numbers.output()).zero_point;
+  }
+}
+
+template <class S, class Engine>
+using AnyRecurrent =
+    std::conditional_t<is_quantized(S::input().type), IntegerLstm<S, Engine>, FloatRecurrent<S, Engine>>;
+
+}  // namespace ingot::inline INGOT_ISA::detail

@@ -1,0 +1,101 @@
+"""ONNX files, and the flags that shape a model's edges."""
+
+import random
+
+import numpy as np
+import pytest
+
+from helpers import ROOT
+from onnx_builder import OnnxBuilder, onnx
+
+
+def run(ingot, model, x, *flags):
+    np.save(model.parent / "x.npy", np.asarray(x, np.float32))
+    ingot("run", model, "-d", model.parent / "x.npy", "-w", model.parent / "y.npy", *flags)
+    return np.load(model.parent / "y.npy")
+
+
+def refusal(ingot, model, *flags):
+    message = ingot.refusal("compile", model, "-o", model.with_suffix(".hpp"), *flags)
+    assert not model.with_suffix(".hpp").exists()
+    return message
+
+
+def with_external_data(folder, **entries):
+    b = OnnxBuilder()
+    y = b("Add", b.input(["batch", "length", 2]), np.zeros(2))
+    b.constants[0].ClearField("raw_data")
+    b.constants[0].data_location = onnx.TensorProto.EXTERNAL
+    for key, value in entries.items():
+        b.constants[0].external_data.add(key=key, value=str(value))
+    (folder / "weights.bin").write_bytes(np.array([9, 1, 2], np.float32).tobytes())
+    return b.write(folder, y)
+
+
+def test_external_data_and_open_dimensions(ingot, tmp_path):
+    model = with_external_data(tmp_path, location="weights.bin", offset=4, length=8)
+    assert "dimension 1 is open; give the input's shape with -s" in refusal(ingot, model)
+    assert "the model fixes it as [?,?,2]" in refusal(ingot, model, "-s", "1,3,5")
+    assert run(ingot, model, np.ones((2, 3, 2))).tolist() == [[[2, 3]] * 3] * 2
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ({"location": "../weights.bin"}, "outside the model's folder"),
+        ({"location": "/weights.bin"}, "outside the model's folder"),
+        ({"location": "missing.bin"}, "cannot be read"),
+        ({"location": "weights.bin", "offset": 8}, "cut short"),
+        ({"location": "weights.bin", "offset": "many"}, "no valid offset"),
+    ],
+)
+def test_bad_external_data_is_refused(ingot, tmp_path, entries, cause):
+    assert cause in refusal(ingot, with_external_data(tmp_path, **entries), "-s", "1,1,2")
+
+
+def test_all_refusals_are_listed_with_their_nodes(ingot, tmp_path):
+    b = OnnxBuilder()
+    x = b.input([4])
+    outputs = [b("Reshape", x, b.input([2], "int64"), name="fold"), b("Neg", b("RandomNormalLike", x))]
+    lines = refusal(ingot, b.write(tmp_path, *outputs)).splitlines()[1:]
+    assert len(lines) == 2
+    assert all(word in lines[0] for word in ("Reshape", "must be a constant", "node 0 'fold'"))
+    assert all(word in lines[1] for word in ("RandomNormalLike", "not supported", "node 1"))
+
+
+def test_a_tied_state_carries_over_and_a_fixed_input_is_gone(ingot, tmp_path):
+    b = OnnxBuilder()
+    state = b("Add", b.input([1], name="x"), b.input([1], name="before"), outputs=["after"])
+    model = b.write(tmp_path, b("Mul", state, b.input([1], name="gain"), outputs=["y"]), state)
+    flags = ["--tie", "after=before", "--fix", "gain=10", "--sequence"]
+    assert run(ingot, model, [[1], [2], [3]], *flags).tolist() == [[10], [30], [60]]
+    assert "no output 'later'; it has 'y', 'after'" in refusal(ingot, model, "--tie", "later=before")
+    assert "no input 'loss'" in refusal(ingot, model, "--fix", "loss=1")
+    assert "--fix" in refusal(ingot, model, "--fix", "gain=1 2")
+
+
+def test_a_custom_operator_runs_the_users_layer(ingot, tmp_path):
+    b = OnnxBuilder()
+    model = b.write(tmp_path, b("Neg", b("RmsNorm", b.input([2, 2]), [1.0, 2.0], epsilon=0.5, domain="mine")))
+    assert "--custom-op" in refusal(ingot, model)
+    flags = ["--include", ROOT / "examples/custom_layer/rms_norm.hpp", "--custom-op"]
+    assert "attribute 'alpha'" in refusal(ingot, model, *flags, "RmsNorm=RmsNorm<@alpha>")
+    x = np.array([[3, 4], [-1, 0]])
+    expected = -x / np.sqrt((x * x).mean(1, keepdims=True) + 0.5) * [1, 2]
+    np.testing.assert_allclose(run(ingot, model, x, *flags, "RmsNorm=RmsNorm<@epsilon>"), expected, rtol=1e-5)
+
+
+def test_damaged_bytes_never_crash_the_importer(ingot, tmp_path):
+    b = OnnxBuilder()
+    y = b("Conv", b.input([1, 2, 4, 4]), np.ones((2, 2, 1, 1)), pads=[1] * 4, strides=[1, 1], group=1)
+    y = b("MaxPool", b("Slice", y, [1], [5], [2]), kernel_shape=[2, 2])
+    model = b.write(
+        tmp_path, b("Softmax", b("Reshape", b("Transpose", y, perm=[0, 2, 3, 1]), [3, -1]), axis=1)
+    )
+    whole, rng, statuses = model.read_bytes(), random.Random(1), set()
+    for _ in range(600):
+        data = bytearray(whole)
+        data[rng.randrange(len(data))] = rng.choice([0, 1, 127, 128, 255, rng.randrange(256)])
+        model.write_bytes(data)
+        statuses.add(ingot("compile", model, "-o", "/dev/null", status=None).returncode)
+    assert statuses == {0, 1}

@@ -1,0 +1,134 @@
+#include "model/boundary.hpp"
+
+#include "io/npy.hpp"
+#include "io/tensor_files.hpp"
+#include "io/text_tensor.hpp"
+#include "model/shorthand.hpp"
+
+namespace ingot::tool {
+namespace {
+
+// Nothing for a file that does not tell. Reading it as an input will say what is wrong with it.
+std::optional<Shape> shape_in(const fs::path& path, bool has_steps) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
+  try {
+    std::vector<std::int64_t> dims = parse_npy(read_file(path)).dims;
+    if (has_steps && !dims.empty()) dims.erase(dims.begin());
+    if (dims.size() <= max_rank && is_valid_or_empty(to_shape(dims))) return to_shape(dims);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+  return std::nullopt;
+}
+
+bool fits(const DeclaredInput& input, const Shape& shape) {
+  const Shape& declared = input.tensor.info.shape;
+  bool same = shape.rank == declared.rank;
+  for (int axis = 0; same && axis < shape.rank; ++axis)
+    same = input.is_open[axis] || shape[axis] == declared[axis];
+  return same || !input.has_rank;
+}
+
+Shape shape_of(const DeclaredInput& input, const std::optional<Shape>& given,
+               const std::optional<Shape>& of_file) {
+  const Shape& declared = input.tensor.info.shape;
+  if (given && !fits(input, *given)) {
+    std::vector<std::string> stored(declared.rank);
+    for (int axis = 0; axis < declared.rank; ++axis)
+      stored[axis] = input.is_open[axis] ? "?" : cat(declared[axis]);
+    throw Error(cat("-s gives input '", input.name, "' the shape [", join(dims_of(*given), ","),
+                    "], but the model fixes it as [", join(stored, ","), "]"));
+  }
+  if (given) return *given;
+  if (of_file && fits(input, *of_file)) return *of_file;
+  constexpr const char* advice = " is open; give the input's shape with -s, or its .npy file with -d";
+  require(input.has_rank, cat("its shape", advice));
+  for (int axis = 0; axis < declared.rank; ++axis)
+    require(!input.is_open[axis] || declared[axis] > 0, cat("dimension ", axis, advice));
+  return declared;
+}
+
+std::string fixed_values(const std::string& text, const DeclaredInput& input) {
+  const ModelTensor& tensor = input.tensor;
+  const PortInfo port{"input", input.name, tensor.info, tensor.scale, tensor.zero_point};
+  if (tensor.is_empty()) return {};
+  std::error_code ignored;
+  if (text.ends_with(".npy") || fs::exists(text, ignored)) return read_input(text, port, {}).data.bytes;
+  return parse_text_tensor("--fix", text, port, {.type = tensor.info.type}).bytes;
+}
+
+}  // namespace
+
+Boundary::Boundary(const ImportOptions& options, const std::vector<std::string>& names)
+    : inputs_(names.size()) {
+  const auto wishes_of = [&](const std::string& name, const char* flag) -> Wishes& {
+    Wishes& wishes = inputs_[places_of({name}, names, flag, "input").front()];
+    if (wishes.fixed || wishes.tied_output)
+      throw UsageError(cat("input '", name, "' is fixed or tied twice"));
+    return wishes;
+  };
+  for (const std::string& word : options.fixed) {
+    const auto [name, value] = split_at_equals(word, "--fix", "INPUT=VALUES");
+    wishes_of(name, "--fix").fixed = value;
+  }
+  for (const std::string& word : options.ties) {
+    const auto [output, name] = split_at_equals(word, "--tie", "OUTPUT=INPUT");
+    wishes_of(name, "--tie").tied_output = output;
+  }
+  std::vector<std::string> free_names;
+  std::vector<Wishes*> free;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (const auto& fixed = inputs_[i].fixed) inputs_[i].file_shape = shape_in(*fixed, false);
+    if (inputs_[i].fixed || inputs_[i].tied_output) continue;
+    free_names.push_back(names[i]);
+    free.push_back(&inputs_[i]);
+  }
+  const std::vector<std::size_t> order = options.input_order(free_names);
+  for (std::size_t i = 0; i < std::min(order.size(), options.samples.size()); ++i)
+    free[order[i]]->file_shape = shape_in(options.samples[i], options.samples_have_steps);
+  // -s may also size the inputs that are tied.
+  const bool sizes_all = options.input_names.empty() && options.shapes.size() == names.size();
+  for (std::size_t i = 0;
+       const std::optional<Shape>& shape : options.shapes_for(sizes_all ? names : free_names)) {
+    (sizes_all ? inputs_[i] : *free[i]).shape = shape;
+    ++i;
+  }
+}
+
+int Boundary::add_input(ModelBuilder& b, DeclaredInput input, std::size_t place) {
+  Wishes& wishes = inputs_[place];
+  input.tensor.info.shape = shape_of(input, wishes.shape, wishes.file_shape);
+  require(is_valid_or_empty(input.tensor.info.shape), detail::invalid_shape);
+  b.set_scope(input.name);
+  if (wishes.tied_output)
+    return wishes.variable = b.add(VariableOptions{input.tensor.info}, {}, input.tensor.scaling());
+  if (!wishes.fixed) return b.add_input(std::move(input.tensor), input.name);
+  input.tensor.values = fixed_values(*wishes.fixed, input);
+  return b.add_constant(std::move(input.tensor), "fixed");
+}
+
+void Boundary::set_outputs(ModelBuilder& b, std::vector<Port> outputs) const {
+  std::vector<std::string> names;
+  names.reserve(outputs.size());
+  for (const Port& output : outputs) names.push_back(output.label);
+  for (const Wishes& wishes : inputs_) {
+    if (!wishes.tied_output) continue;
+    const Port& output = outputs[places_of({*wishes.tied_output}, names, "--tie", "output").front()];
+    const ModelTensor& variable = b[wishes.variable];
+    if (b[output.tensor].info != variable.info)
+      throw Error(cat("--tie: output '", output.label, "' is ", describe(b[output.tensor].info),
+                      ", but its input ", describe(variable.info)));
+    b.set_scope(variable.name + ".next");
+    const bool rescales = b[output.tensor].scaling() != variable.scaling();
+    b.add(Assign{}, {wishes.variable,
+                     rescales ? b.add(ConvertOptions{variable.info.type}, {output.tensor}, variable.scaling())
+                              : output.tensor});
+  }
+  std::erase_if(outputs, [&](const Port& output) {
+    return std::ranges::count(inputs_, output.label, &Wishes::tied_output) > 0;
+  });
+  if (outputs.empty()) throw Error("the model has no output");
+  b.set_outputs(std::move(outputs));
+}
+
+}  // namespace ingot::tool

@@ -1,0 +1,55 @@
+// Any layer that an importer can give a model.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ingot/model.hpp"
+
+namespace ingot::tool {
+
+struct Model;
+
+// The user's own. The generated header asserts that its shape rule agrees with the model's file.
+struct CustomLayer {
+  std::string spelling;
+  std::vector<TensorInfo> outputs;
+
+  [[nodiscard]] int output_count() const { return static_cast<int>(outputs.size()); }
+  [[nodiscard]] Inference infer(Inputs /*inputs*/, int output) const { return outputs[output]; }
+};
+
+struct LoopLayer {
+  std::shared_ptr<const Model> body;
+  int count = 0;
+
+  [[nodiscard]] int output_count() const { return count; }
+  static Inference infer(Inputs inputs, int output) { return inputs[output]; }
+};
+
+using NearestOptions = ResizeOptions<Interpolation::nearest>;
+using BilinearOptions = ResizeOptions<Interpolation::bilinear>;
+
+using Layer = std::variant<
+    UnaryOptions, BinaryOptions, Select, ConvertOptions, CastOptions, Conv2dOptions, DepthwiseConv2dOptions,
+    FullyConnectedOptions, TransposeConv2dOptions, Conv3dOptions, TransposeConv3dOptions, MatMulOptions,
+    PoolOptions<Pooling::average, 2>, PoolOptions<Pooling::max, 2>, PoolOptions<Pooling::l2, 2>,
+    PoolOptions<Pooling::average, 3>, PoolOptions<Pooling::max, 3>, PoolOptions<Pooling::l2, 3>, MeanOptions,
+    ReduceOptions<Reduction::sum>, ReduceOptions<Reduction::max>, ReduceOptions<Reduction::min>,
+    ReduceOptions<Reduction::product>, ArgOptions<true>, ArgOptions<false>, TopKOptions, CumSumOptions,
+    SoftmaxOptions, LogSoftmaxOptions, NormalizationOptions, LayerNormOptions, L2NormOptions, ReshapeOptions,
+    PadOptions, ConcatOptions, SplitOptions, TransposeOptions, SliceOptions, ReverseOptions, TileOptions,
+    BroadcastToOptions, BlockOptions<true>, BlockOptions<false>, MirrorPadOptions, BatchBlockOptions<true>,
+    BatchBlockOptions<false>, NearestOptions, BilinearOptions, GatherOptions, ScatterOptions,
+    RecurrentOptions<Cell::rnn>, RecurrentOptions<Cell::gru>, RecurrentOptions<Cell::lstm>, SvdfOptions,
+    DetectionOptions, VariableOptions, Assign, Require, LoopLayer, CustomLayer>;
+
+Traits traits_of(const Layer& layer);
+// Of a convolution or a fully connected layer: its weights' axis of output channels. Otherwise -1.
+int channel_axis_of(const Layer& layer);
+// Null if the layer has no such option.
+Clamp* activation_of(Layer& layer);
+
+}  // namespace ingot::tool

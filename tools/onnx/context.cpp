@@ -1,0 +1,182 @@
+#include "onnx/context.hpp"
+
+#include "model/custom.hpp"
+
+namespace ingot::tool::onnx {
+namespace {
+
+// An output that the file does not describe is like the first input.
+void custom_operator(Context& c, const std::string& spelling) {
+  CustomLayer layer{spelling, {}};
+  for (const std::string& output : c.node.outputs) {
+    TensorInfo& info = layer.outputs.emplace_back(c.b[c.input()].info);
+    const ValueInfo* declared = c.scope.declared(output);
+    if (declared == nullptr) continue;
+    const Shape first = std::exchange(info, {element_type_of(declared->element),
+                                             declared->has_shape ? to_shape(declared->dims) : info.shape})
+                            .shape;
+    for (int axis = 0; axis < info.shape.rank; ++axis)
+      info.shape.dims[axis] = info.shape[axis] < 0 ? first[axis] : info.shape[axis];
+  }
+  require(!layer.outputs.empty(), "it has no output");
+  c.give_all(c.b.add_all(layer, c.all_inputs()));
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+}  // namespace
+
+Scope::Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Scope* outer)
+    : source(from), builder(into), graph_(graph), outer_(outer) {
+  for (const FileTensor& initializer : graph.initializers) initializers_[initializer.name] = &initializer;
+}
+
+// NOLINTBEGIN(misc-no-recursion): graphs nest no deeper than the parser allows
+int Scope::find(const std::string& name) {
+  if (const auto found = tensors_.find(name); found != tensors_.end()) {
+    if (found->second < 0) throw FollowsRefusal{};
+    return found->second;
+  }
+  if (const auto found = initializers_.find(name); found != initializers_.end()) {
+    const int constant = builder.add_constant(constant_from(*found->second, source.folder));
+    return tensors_[name] = is_floating(builder.type(constant)) ? dequantize(builder, constant) : constant;
+  }
+  if (outer_ == nullptr) throw Error(cat("the model is damaged: '", name, "' is read before it has a value"));
+  return outer_->find(name);
+}
+
+const ValueInfo* Scope::declared(const std::string& name) const {
+  for (const auto* list : {&graph_.outputs, &graph_.others}) {
+    if (const auto found = std::ranges::find(*list, name, &ValueInfo::name); found != list->end())
+      return &*found;
+  }
+  return nullptr;
+}
+
+void Scope::translate(const FileNode& node, const std::string& suffix) {
+  Context context(*this, node);
+  builder.set_scope(lower_case(node.type) + suffix);
+  const auto layer =
+      custom_layer(source.options, node.type, [&](const std::string& key) -> std::optional<double> {
+        const Attribute* found = context.attribute(key);
+        if (found == nullptr || found->floats.size() + found->integers.size() != 1) return std::nullopt;
+        return found->floats.empty() ? static_cast<double>(found->integers[0]) : found->floats[0];
+      });
+  if (layer) return custom_operator(context, *layer);
+  const bool is_standard = node.domain.empty() || node.domain == "ai.onnx";
+  const Translator* translator = is_standard ? find_translator(node.type) : nullptr;
+  if (translator == nullptr)
+    throw Refusal{is_standard ? "this operator is not supported" : unknown_custom_operator};
+  translator->translate(context);
+  context.finish();
+}
+
+Ids Scope::run(const Ids& arguments) {
+  require(arguments.size() == graph_.inputs.size(), "a subgraph has a wrong number of inputs");
+  for (std::size_t i = 0; i < arguments.size(); ++i) define(graph_.inputs[i].name, arguments[i]);
+  for (int position = 0; const FileNode& node : graph_.nodes) {
+    try {
+      translate(node, cat("_inner", position++));
+    } catch (const Refusal& refusal) {
+      throw Refusal{cat(node.type, " '", node.name, "' in it: ", refusal.reason), refusal.example};
+    }
+  }
+  Ids results;
+  for (const ValueInfo& output : graph_.outputs) results.push_back(find(output.name));
+  return results;
+}
+// NOLINTEND(misc-no-recursion)
+
+int Context::input(int position) {
+  require(has_input(position), cat("its input ", position, " is missing"));
+  return scope.find(node.inputs[position]);
+}
+
+Ids Context::all_inputs(int first) {
+  Ids ids;
+  for (int position = first; position < input_count(); ++position) ids.push_back(input(position));
+  return ids;
+}
+
+const ModelTensor& Context::known(int position) {
+  const ModelTensor& tensor = b[input(position)];
+  if (tensor.is_constant()) return tensor;
+  throw Refusal{cat("its input ", position,
+                    " decides a shape, so it must be a constant; --fix makes a model's input one"),
+                cat("'", node.inputs[position], "'")};
+}
+
+std::int64_t Context::known_integer(int position) {
+  const Integers values = elements_of<std::int64_t>(known(position));
+  require(values.size() == 1, cat("its input ", position, " must be one number"));
+  return values.front();
+}
+
+std::optional<Integers> Context::list(const char* name, int position) {
+  if (const Attribute* found = attribute(name)) return found->integers;
+  return has_input(position) ? std::optional(elements_of<std::int64_t>(known(position))) : std::nullopt;
+}
+
+const Attribute* Context::attribute(const std::string& name) {
+  asked_.insert(name);
+  const auto found = node.attributes.find(name);
+  return found == node.attributes.end() ? nullptr : &found->second;
+}
+
+// A writer may leave out a value of 0.
+int Context::integer(const char* name, std::optional<int> otherwise) {
+  if (const Attribute* found = attribute(name))
+    return found->integers.empty() ? 0 : detail::saturate_to_int32(found->integers[0]);
+  if (!otherwise) throw Refusal{cat("its attribute ", name, " is missing")};
+  return *otherwise;
+}
+
+float Context::real(const char* name, float otherwise) {
+  const Attribute* found = attribute(name);
+  return found == nullptr ? otherwise : found->floats.empty() ? 0 : found->floats[0];
+}
+
+std::string Context::text(const char* name, const char* otherwise) {
+  const Attribute* found = attribute(name);
+  return found == nullptr || found->strings.empty() ? otherwise : found->strings[0];
+}
+
+Integers Context::integers(const char* name, const Integers& otherwise) {
+  const Attribute* found = attribute(name);
+  return found == nullptr ? otherwise : found->integers;
+}
+
+const FileGraph& Context::graph(const char* name) {
+  const Attribute* found = attribute(name);
+  if (found == nullptr || !found->graph) throw Refusal{cat("its attribute ", name, " is missing")};
+  return *found->graph;
+}
+
+void Context::give(int tensor, int position) {
+  given_.insert(position);
+  if (has_output(position)) scope.define(node.outputs[position], tensor);
+}
+
+void Context::give_all(const Ids& tensors) {
+  for (int position = 0; const int tensor : tensors) give(tensor, position++);
+}
+
+void Context::finish() const {
+  for (const auto& [name, value] : node.attributes)
+    require(asked_.contains(name), cat("its attribute ", name, " is not supported"));
+  for (int position = 0; position < output_count(); ++position)
+    require(!has_output(position) || given_.contains(position),
+            cat("its output ", position, " is not supported"));
+}
+
+int along_axis(ModelBuilder& b, int list, int axis, int rank) {
+  const int count = b.shape(list).elements();
+  return reshape(
+      b, list,
+      count == 1 ? Shape{} : Shape{count}.then(filled(rank, 1), existing_axis(axis, rank) + 1, rank));
+}
+
+}  // namespace ingot::tool::onnx

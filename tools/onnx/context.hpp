@@ -1,0 +1,124 @@
+// What the translation of one node works with. Inside a graph, 16-bit floats are floats, and quantized
+// tensors plain integers.
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "model/import_options.hpp"
+#include "model/shorthand.hpp"
+#include "onnx/file.hpp"
+
+namespace ingot::tool::onnx {
+
+struct Source {
+  const File& file;
+  const fs::path& folder;
+  const ImportOptions& options;
+};
+
+// Thrown on reading what a refused node would have given.
+struct FollowsRefusal {};
+
+// The names of one graph.
+class Scope {
+ public:
+  Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Scope* outer = nullptr);
+
+  int find(const std::string& name);
+  // -1 marks the result of a refused node.
+  void define(const std::string& name, int tensor) { tensors_[name] = tensor; }
+  // Throws a Refusal.
+  void translate(const FileNode& node, const std::string& suffix);
+  // Adds the nodes of a subgraph, and gives its outputs.
+  Ids run(const Ids& arguments);
+  // What the file says of a tensor, or null.
+  [[nodiscard]] const ValueInfo* declared(const std::string& name) const;
+
+  const Source& source;
+  ModelBuilder& builder;
+
+ private:
+  const FileGraph& graph_;
+  Scope* outer_;
+  std::map<std::string, const FileTensor*> initializers_;
+  std::map<std::string, int> tensors_;
+};
+
+class Context {
+ public:
+  Context(Scope& names, const FileNode& own) : scope(names), b(names.builder), node(own) {}
+
+  [[nodiscard]] std::int64_t opset() const { return scope.source.file.opset; }
+  [[nodiscard]] int input_count() const { return static_cast<int>(node.inputs.size()); }
+  [[nodiscard]] int output_count() const { return static_cast<int>(node.outputs.size()); }
+  [[nodiscard]] bool has_input(int position) const {
+    return position < input_count() && !node.inputs[position].empty();
+  }
+  [[nodiscard]] bool has_output(int position) const {
+    return position < output_count() && !node.outputs[position].empty();
+  }
+
+  int input(int position = 0);
+  Ids all_inputs(int first = 0);
+  const Shape& shape(int position = 0) { return b.shape(input(position)); }
+  // An input that decides a shape, and so must be known now.
+  const ModelTensor& known(int position);
+  std::int64_t known_integer(int position);
+  // A list that is an attribute in older opsets, and an input in newer ones.
+  std::optional<Integers> list(const char* name, int position);
+
+  // The attributes. One that no translator asks for refuses the node.
+  const Attribute* attribute(const std::string& name);
+  int integer(const char* name, std::optional<int> otherwise = {});
+  float real(const char* name, float otherwise);
+  std::string text(const char* name, const char* otherwise);
+  Integers integers(const char* name, const Integers& otherwise = {});
+  const FileGraph& graph(const char* name);
+  void ignore(std::initializer_list<const char*> names) { asked_.insert(names.begin(), names.end()); }
+
+  // Outputs that the file leaves out are dropped.
+  void give(int tensor, int position = 0);
+  void give_all(const Ids& tensors);
+  void finish() const;
+
+  // A scalar of another tensor's type.
+  int like(int x, float value) { return scalar(b, value, b.type(x)); }
+  int axis(std::optional<int> otherwise, int position = 0) {
+    return existing_axis(integer("axis", otherwise), shape(position).rank);
+  }
+
+  Scope& scope;
+  ModelBuilder& b;
+  const FileNode& node;
+
+ private:
+  std::set<std::string> asked_;
+  std::set<int> given_;
+};
+
+struct Translator {
+  std::string_view operator_name;
+  void (*translate)(Context&);
+};
+
+std::span<const Translator> elementwise_translators();
+std::span<const Translator> movement_translators();
+std::span<const Translator> reduction_translators();
+std::span<const Translator> convolution_translators();
+std::span<const Translator> matrix_translators();
+std::span<const Translator> resize_translators();
+std::span<const Translator> sequence_translators();
+const Translator* find_translator(std::string_view operator_name);
+
+// quantization.cpp. `first` is the place of the scale among the inputs, and the zero point follows it.
+int dequantized(Context& c, int x, int first, int axis);
+int quantized(Context& c, int x, int first, int axis, ElementType otherwise = ElementType::uint8);
+// As int32, without the optional zero point at `position`.
+int centered(Context& c, int x, int position, int axis);
+std::span<const Translator> quantization_translators();
+
+// A list with one value per element of `axis`, shaped to broadcast against a tensor of `rank`.
+int along_axis(ModelBuilder& b, int list, int axis, int rank);
+
+}  // namespace ingot::tool::onnx

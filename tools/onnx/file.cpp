@@ -1,0 +1,281 @@
+#include "onnx/file.hpp"
+
+#include <charconv>
+#include <fstream>
+#include <protozero/pbf_reader.hpp>
+
+#include "model/constants.hpp"
+
+namespace ingot::tool::onnx {
+namespace {
+
+using Reader = protozero::pbf_reader;
+using protozero::pbf_wire_type;
+
+constexpr int deepest_nesting = 16;
+
+[[noreturn]] void damaged(const std::string& why) { throw Error("the model is damaged: " + why); }
+
+// protozero only asserts that a field has the type that is asked for.
+Reader& expecting(Reader& field, pbf_wire_type type) {
+  if (field.wire_type() != type) damaged(cat("field ", field.tag(), " has a wrong type"));
+  return field;
+}
+std::string_view bytes_of(Reader& field) {
+  const protozero::data_view view = expecting(field, pbf_wire_type::length_delimited).get_view();
+  return {view.data(), view.size()};
+}
+std::string text_of(Reader& field) { return printable(bytes_of(field), 4096); }
+std::int64_t integer_of(Reader& field) { return expecting(field, pbf_wire_type::varint).get_int64(); }
+
+// NOLINTNEXTLINE(misc-no-recursion): graphs nest to a limited depth
+void each_field(std::string_view message, auto visit) {
+  for (Reader field(message.data(), message.size()); field.next();) {
+    if (!visit(field.tag(), field)) field.skip();
+  }
+}
+
+// A repeated field may be packed or not.
+void append(Reader& field, Integers& list) {
+  if (field.wire_type() != pbf_wire_type::length_delimited) return list.push_back(integer_of(field));
+  for (const std::int64_t value : field.get_packed_int64()) list.push_back(value);
+}
+template <class Stored>
+void append_reals(Reader& field, std::vector<float>& list) {
+  if (field.wire_type() != pbf_wire_type::length_delimited) {
+    return list.push_back(sizeof(Stored) == 4
+                              ? expecting(field, pbf_wire_type::fixed32).get_float()
+                              : static_cast<float>(expecting(field, pbf_wire_type::fixed64).get_double()));
+  }
+  const std::string_view bytes = bytes_of(field);
+  Stored value{};
+  for (std::size_t at = 0; at + sizeof value <= bytes.size(); at += sizeof value) {
+    std::memcpy(&value, &bytes[at], sizeof value);
+    list.push_back(static_cast<float>(value));
+  }
+}
+
+// The text of one field of a message.
+std::string_view field_of(std::string_view message, unsigned wanted, bool* found = nullptr) {
+  std::string_view result;
+  each_field(message, [&](unsigned tag, Reader& field) {
+    if (tag == wanted) result = bytes_of(field);
+    if (tag == wanted && found != nullptr) *found = true;
+    return tag == wanted;
+  });
+  return result;
+}
+
+std::int64_t number_in(std::string_view message, unsigned wanted, std::int64_t result) {
+  each_field(message, [&](unsigned tag, Reader& field) {
+    if (tag == wanted) result = integer_of(field);
+    return tag == wanted;
+  });
+  return result;
+}
+
+FileTensor parse_tensor(std::string_view message) {
+  FileTensor tensor;
+  each_field(message, [&](unsigned tag, Reader& field) {
+    if (tag == 1)
+      append(field, tensor.dims);
+    else if (tag == 2)
+      tensor.element = detail::saturate_to_int32(integer_of(field));
+    else if (tag == 4)
+      append_reals<float>(field, tensor.floats);
+    else if (tag == 5 || tag == 7 || tag == 11)
+      append(field, tensor.integers);
+    else if (tag == 8)
+      tensor.name = text_of(field);
+    else if (tag == 9)
+      tensor.raw = bytes_of(field);
+    else if (tag == 10)
+      append_reals<double>(field, tensor.floats);
+    else if (const std::string_view entry = tag == 13 ? bytes_of(field) : ""; tag == 13)
+      tensor.external[std::string(field_of(entry, 1))] = field_of(entry, 2);
+    else
+      return false;
+    return true;
+  });
+  return tensor;
+}
+
+ValueInfo parse_value(std::string_view message) {
+  const std::string_view tensor_type = field_of(field_of(message, 2), 1);
+  ValueInfo value{printable(field_of(message, 1), 4096),
+                  detail::saturate_to_int32(number_in(tensor_type, 1, 0)),
+                  false,
+                  {},
+                  {}};
+  each_field(field_of(tensor_type, 2, &value.has_shape), [&](unsigned tag, Reader& field) {
+    if (tag != 1) return false;
+    const std::string_view dim = bytes_of(field);
+    value.dims.push_back(std::max<std::int64_t>(number_in(dim, 1, -1), -1));
+    value.names.emplace_back(field_of(dim, 2));
+    return true;
+  });
+  return value;
+}
+
+// NOLINTBEGIN(misc-no-recursion): `depth` ends it
+FileGraph parse_graph(std::string_view message, int depth);
+
+Attribute parse_attribute(std::string_view message, int depth) {
+  Attribute attribute;
+  each_field(message, [&](unsigned tag, Reader& field) {
+    if (tag == 2 || tag == 7)
+      append_reals<float>(field, attribute.floats);
+    else if (tag == 3 || tag == 8)
+      append(field, attribute.integers);
+    else if (tag == 4 || tag == 9)
+      attribute.strings.push_back(text_of(field));
+    else if (tag == 5)
+      attribute.tensor = parse_tensor(bytes_of(field));
+    else if (tag == 6)
+      attribute.graph = std::make_shared<FileGraph>(parse_graph(bytes_of(field), depth + 1));
+    else
+      return false;
+    return true;
+  });
+  return attribute;
+}
+
+FileNode parse_node(std::string_view message, int depth) {
+  FileNode node;
+  each_field(message, [&](unsigned tag, Reader& field) {
+    if (tag == 1)
+      node.inputs.push_back(text_of(field));
+    else if (tag == 2)
+      node.outputs.push_back(text_of(field));
+    else if (tag == 3)
+      node.name = text_of(field);
+    else if (tag == 4)
+      node.type = text_of(field);
+    else if (tag == 7)
+      node.domain = text_of(field);
+    else if (const std::string_view own = tag == 5 ? bytes_of(field) : ""; tag == 5)
+      node.attributes[printable(field_of(own, 1))] = parse_attribute(own, depth);
+    else
+      return false;
+    return true;
+  });
+  return node;
+}
+
+FileGraph parse_graph(std::string_view message, int depth) {
+  if (depth > deepest_nesting)
+    throw Error(cat("the model's graphs nest more than ", deepest_nesting, " deep"));
+  FileGraph graph;
+  each_field(message, [&](unsigned tag, Reader& field) {
+    if (tag == 1)
+      graph.nodes.push_back(parse_node(bytes_of(field), depth));
+    else if (tag == 5)
+      graph.initializers.push_back(parse_tensor(bytes_of(field)));
+    else if (tag == 11)
+      graph.inputs.push_back(parse_value(bytes_of(field)));
+    else if (tag == 12)
+      graph.outputs.push_back(parse_value(bytes_of(field)));
+    else if (tag == 13)
+      graph.others.push_back(parse_value(bytes_of(field)));
+    else if (tag == 15)
+      throw Error("sparse initializers are not supported");
+    else
+      return false;
+    return true;
+  });
+  return graph;
+}
+// NOLINTEND(misc-no-recursion)
+
+std::string external_bytes(const FileTensor& tensor, const fs::path& folder, std::size_t size) {
+  const auto entry = [&](const char* key) {
+    return tensor.external.contains(key) ? tensor.external.at(key) : "";
+  };
+  const auto number = [&](const char* key, std::size_t value) {
+    const std::string text = entry(key);
+    if (!text.empty() && std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{})
+      damaged(cat("constant '", tensor.name, "' has no valid ", key));
+    return value;
+  };
+  const fs::path location = fs::path(entry("location")).lexically_normal();
+  const std::string shown = cat("the data of '", tensor.name, "' in '", printable(entry("location")), "'");
+  if (location.empty() || location.is_absolute() || *location.begin() == "..")
+    throw Error(shown + " lies outside the model's folder");
+  std::error_code failure;
+  const std::uintmax_t available = fs::file_size(folder / location, failure);
+  if (failure) throw Error(cat(shown, " cannot be read: ", failure.message()));
+  const std::size_t offset = number("offset", 0);
+  if (number("length", size) != size || offset > available || size > available - offset)
+    throw Error(shown + " is cut short, or does not fit its shape");
+  std::string bytes(size, '\0');
+  if (!std::ifstream(folder / location, std::ios::binary)
+           .seekg(static_cast<std::streamoff>(offset))
+           .read(bytes.data(), static_cast<std::streamsize>(size)))
+    throw Error(shown + " cannot be read");
+  return bytes;
+}
+
+}  // namespace
+
+File parse(std::string_view bytes) {
+  if (bytes.empty()) throw Error("the file is empty");
+  File file;
+  try {
+    if (bytes.front() != '\x08')
+      throw Error("this is not an ONNX model: it does not start with a format version");
+    bool has_graph = false;
+    file.graph = parse_graph(field_of(bytes, 7, &has_graph), 0);
+    if (!has_graph) throw Error("the model holds no graph");
+    each_field(bytes, [&](unsigned tag, Reader& field) {
+      const std::string_view import = tag == 8 ? bytes_of(field) : "";
+      if (tag == 8 && (field_of(import, 1).empty() || field_of(import, 1) == "ai.onnx"))
+        file.opset = number_in(import, 2, 0);
+      return tag == 8;
+    });
+  } catch (const protozero::exception&) {
+    throw Error("the model is damaged or cut short: it is no valid protocol buffer");
+  }
+  return file;
+}
+
+ElementType element_type_of(std::int64_t element) {
+  using enum ElementType;
+  static const std::map<std::int64_t, ElementType> types = {{1, float32}, {2, uint8},    {3, int8},
+                                                            {5, int16},   {6, int32},    {7, int64},
+                                                            {9, boolean}, {10, float16}, {16, bfloat16}};
+  static const std::map<std::int64_t, const char*> others = {
+      {4, "uint16"}, {8, "string"}, {11, "double"}, {12, "uint32"}, {13, "uint64"}};
+  if (types.contains(element)) return types.at(element);
+  require(element != 0, "sequences, maps and optionals are not supported");
+  throw Refusal{others.contains(element) ? cat(others.at(element), " tensors are not supported")
+                                         : cat("element type ", element, " is not supported")};
+}
+
+ModelTensor constant_from(const FileTensor& tensor, const fs::path& folder) {
+  const bool is_double = tensor.element == double_element;
+  ModelTensor constant;
+  constant.info = {is_double ? ElementType::float32 : element_type_of(tensor.element), to_shape(tensor.dims)};
+  require(is_valid_or_empty(constant.info.shape), detail::invalid_shape);
+  const std::size_t size = constant.info.bytes() * (is_double ? 2 : 1);
+  constant.values = tensor.external.empty() ? std::string(tensor.raw) : external_bytes(tensor, folder, size);
+  if (is_double && constant.values.size() == size) {
+    std::vector<double> wide(size / sizeof(double));
+    std::ranges::copy(constant.values, reinterpret_cast<char*>(wide.data()));
+    constant = constant_of(constant.info, std::vector<float>(wide.begin(), wide.end()));
+  } else if (!tensor.floats.empty()) {
+    constant = constant_of(constant.info, tensor.floats);
+  } else if (!tensor.integers.empty()) {
+    // A 16-bit float is stored as its bits.
+    constant.values = constant_of({is_floating(constant.info.type) ? ElementType::int16 : constant.info.type},
+                                  tensor.integers)
+                          .values;
+  }
+  if (constant.values.size() != constant.info.bytes())
+    damaged(cat("the data of constant '", tensor.name, "' does not fit its shape [", join(tensor.dims, ","),
+                "]"));
+  if (constant.info.type == ElementType::boolean)
+    std::ranges::replace_if(constant.values, [](char byte) { return byte != 0; }, 1);
+  return constant;
+}
+
+}  // namespace ingot::tool::onnx

@@ -1,0 +1,80 @@
+// The part of an .onnx file that the importer reads. Whatever is damaged throws an Error.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/files.hpp"
+#include "model/model.hpp"
+
+namespace ingot::tool::onnx {
+
+using Integers = std::vector<std::int64_t>;
+
+// The format's number for that type.
+inline constexpr int double_element = 11;
+
+// Its views point into the file's bytes.
+struct FileTensor {
+  std::string name;
+  int element = 0;
+  Integers dims;
+  std::string_view raw;
+  std::vector<float> floats;
+  Integers integers;
+  std::map<std::string, std::string> external;
+};
+
+struct ValueInfo {
+  std::string name;
+  int element = 0;  // 0 for anything but a tensor
+  bool has_shape = false;
+  Integers dims;                   // -1 where one is open
+  std::vector<std::string> names;  // of the open ones
+};
+
+struct FileGraph;
+
+struct Attribute {
+  std::vector<float> floats;
+  Integers integers;
+  std::vector<std::string> strings;
+  std::optional<FileTensor> tensor;
+  std::shared_ptr<FileGraph> graph;
+};
+
+struct FileNode {
+  std::string name;
+  std::string type;
+  std::string domain;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::map<std::string, Attribute> attributes;
+};
+
+struct FileGraph {
+  std::vector<FileNode> nodes;
+  std::vector<FileTensor> initializers;
+  std::vector<ValueInfo> inputs;
+  std::vector<ValueInfo> outputs;
+  std::vector<ValueInfo> others;
+};
+
+struct File {
+  std::int64_t opset = 0;
+  FileGraph graph;
+};
+
+// The result refers to `bytes`.
+File parse(std::string_view bytes);
+
+// These throw a Refusal for a type that ingot lacks.
+ElementType element_type_of(std::int64_t element);
+// Doubles become floats. External data must lie in or below `folder`.
+ModelTensor constant_from(const FileTensor& tensor, const fs::path& folder);
+
+}  // namespace ingot::tool::onnx

@@ -1,0 +1,121 @@
+#include "onnx/importer.hpp"
+
+#include "model/boundary.hpp"
+#include "onnx/context.hpp"
+#include "rewrite/rules.hpp"
+
+namespace ingot::tool::onnx {
+namespace {
+
+constexpr std::int64_t oldest_opset = 7;
+
+std::vector<const Translator*> all_translators() {
+  std::vector<const Translator*> all;
+  for (const auto family :
+       {elementwise_translators(), movement_translators(), reduction_translators(), convolution_translators(),
+        matrix_translators(), resize_translators(), sequence_translators(), quantization_translators()}) {
+    for (const Translator& translator : family) all.push_back(&translator);
+  }
+  std::ranges::sort(all, {}, &Translator::operator_name);
+  return all;
+}
+
+// An open dimension that leads some input is taken for a batch, and becomes 1.
+DeclaredInput declared_input(const ValueInfo& value, const std::vector<ValueInfo>& all) {
+  DeclaredInput input{value.name, {}, {}, value.has_shape};
+  input.tensor.info = {element_type_of(value.element), to_shape(value.dims)};
+  for (std::size_t axis = 0; axis < value.dims.size(); ++axis) {
+    const std::string& name = value.names[axis];
+    const auto leads = [&](const ValueInfo& other) {
+      return !name.empty() && !other.names.empty() && other.names[0] == name;
+    };
+    input.is_open.push_back(value.dims[axis] < 0);
+    if (value.dims[axis] < 0)
+      input.tensor.info.shape.dims[axis] = axis == 0 || std::ranges::any_of(all, leads) ? 1 : 0;
+  }
+  return input;
+}
+
+// Older opsets differ in attributes, which the translators refuse, and in the meaning of these two operators.
+void check_opset(const File& file) {
+  const auto has_changed = [](const FileNode& node) {
+    return node.type == "PRelu" || node.type == "Upsample";
+  };
+  if (file.opset < oldest_opset && std::ranges::any_of(file.graph.nodes, has_changed))
+    throw Error(cat("the model has opset ", file.opset, "; convert it to ", oldest_opset, " or later"));
+}
+
+}  // namespace
+
+const Translator* find_translator(std::string_view operator_name) {
+  static const std::vector<const Translator*> all = all_translators();
+  const auto found = std::ranges::find(all, operator_name, &Translator::operator_name);
+  return found == all.end() ? nullptr : *found;
+}
+
+std::vector<std::string> supported_operators() {
+  std::vector<std::string> names;
+  for (const Translator* translator : all_translators()) names.emplace_back(translator->operator_name);
+  return names;
+}
+
+Model import_model(std::string_view bytes, const fs::path& folder, const ImportOptions& options) {
+  if (options.subgraph != 0)
+    throw Error(cat("there is no subgraph ", options.subgraph, ": an ONNX model has one graph"));
+  const File file = parse(bytes);
+  check_opset(file);
+  const Source source{file, folder, options};
+  ModelBuilder b;
+  Scope scope(source, file.graph, b);
+  Report report;
+  const auto attempt = [&](const std::string& subject, const std::string& place,
+                           const std::vector<std::string>& results, auto action) {
+    try {
+      return action();
+    } catch (const Refusal& refusal) {
+      report.add(subject, refusal, place);
+    } catch (const FollowsRefusal&) {  // NOLINT(bugprone-empty-catch): its cause is in the report
+    }
+    for (const std::string& name : results) scope.define(name, -1);
+  };
+
+  std::vector<ValueInfo> inputs = file.graph.inputs;
+  std::set<std::string> initialized;
+  for (const FileTensor& initializer : file.graph.initializers) initialized.insert(initializer.name);
+  std::erase_if(inputs, [&](const ValueInfo& input) { return initialized.contains(input.name); });
+  std::vector<std::string> names(inputs.size());
+  std::ranges::transform(inputs, names.begin(), &ValueInfo::name);
+  Boundary boundary(options, names);
+  for (std::size_t place = 0; place < inputs.size(); ++place) {
+    attempt("an input", cat("'", names[place], "'"), {names[place]}, [&] {
+      const int input = boundary.add_input(b, declared_input(inputs[place], inputs), place);
+      scope.define(names[place], is_floating(b.type(input)) ? dequantize(b, input) : input);
+    });
+  }
+  for (int position = 0; const FileNode& node : file.graph.nodes) {
+    attempt(node.domain.empty() ? node.type : cat(node.domain, ".", node.type),
+            cat("node ", position, node.name.empty() ? "" : cat(" '", node.name, "'")), node.outputs,
+            [&] { scope.translate(node, cat(position)); });
+    ++position;
+  }
+  std::vector<Port> outputs;
+  b.set_scope("output");
+  for (const ValueInfo& output : file.graph.outputs) {
+    attempt("an output", cat("'", output.name, "'"), {}, [&] {
+      const int result = scope.find(output.name);
+      const ElementType type = output.element == 0 ? b.type(result) : element_type_of(output.element);
+      require(type == b.type(result) || (is_floating(type) && is_floating(b.type(result))),
+              cat("it is ", name_of(b.type(result)), ", not ", name_of(type), " as the file says"));
+      require(type != ElementType::bfloat16 || file.opset >= 19,
+              "before opset 19 it is ambiguous whether bfloat16 is cut or rounded; convert the model to a "
+              "later one");
+      outputs.push_back({cast(b, result, type), output.name});
+    });
+  }
+  report.throw_if_any();
+  boundary.set_outputs(b, std::move(outputs));
+  simplify(b, true);
+  return std::move(b).finish();
+}
+
+}  // namespace ingot::tool::onnx

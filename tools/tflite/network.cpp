@@ -1,0 +1,256 @@
+// Convolutions, pooling, reductions, normalizations and detection.
+#include "tflite/operators.hpp"
+
+namespace ingot::tool::tflite {
+namespace {
+
+// The places of the data, the weights and the bias.
+Ids weighted_inputs(Context& c, int channel_axis, std::array<int, 3> places = {0, 1, 2}) {
+  Ids inputs = {c.input(places[0]), c.input(places[1], "weights", channel_axis)};
+  if (c.has_input(places[2])) inputs.push_back(c.input(places[2], "bias"));
+  return inputs;
+}
+
+// For 8-bit weights TFLite rounds a float input to 8 bits, in a range for each of `rows` that it finds as it
+// runs.
+void round_hybrid_input(ModelBuilder& b, Ids& inputs, int rows, bool asymmetric) {
+  if (b.type(inputs[0]) != ElementType::float32 || !is_quantized(b.type(inputs[1]))) return;
+  const int x = reshape(b, inputs[0], {rows, -1});
+  const auto reach = [&](Reduction kind, int values, float low, float high) {
+    return unary(b, Function::clip, reduce(b, kind, values, {1}, true), low, high);
+  };
+  constexpr float most = detail::Bounds::unbounded;
+  const int high = reach(Reduction::max, asymmetric ? x : unary(b, Function::abs, x), 1e-30F, most);
+  const int low = asymmetric ? reach(Reduction::min, x, -most, 0) : -1;
+  const int step = binary(b, Operation::divide, asymmetric ? binary(b, Operation::subtract, high, low) : high,
+                          scalar(b, asymmetric ? 255 : 127));
+  const auto in_steps = [&](int values) {
+    return unary(b, Function::round, binary(b, Operation::divide, values, step));
+  };
+  const int steps = asymmetric ? binary(b, Operation::minimum, in_steps(x),
+                                        unary(b, Function::linear, in_steps(low), 1, 255))
+                               : in_steps(x);
+  inputs[0] = reshape(b, binary(b, Operation::multiply, steps, step), b.shape(inputs[0]));
+}
+
+template <class Options, class Stored>
+Options convolution_options(const Context& c) {
+  const auto& stored = c.options<Stored>();
+  return {.stride = {stored.stride_y(), stored.stride_x()},
+          .dilation = {stored.dilation_y(), stored.dilation_x()},
+          .padding = padding_of(stored.padding()),
+          .activation = clamp_of(stored.activation())};
+}
+
+void convolution(Context& c) {
+  auto options = convolution_options<Conv2dOptions, wire::Convolution>(c);
+  Ids inputs = weighted_inputs(c, Conv2dOptions::channel_axis);
+  round_hybrid_input(c.b, inputs, c.b.shape(inputs[0])[0], !c.b[inputs[1]].channel_scales.empty());
+  options.groups = std::max(c.b.shape(inputs[0]).back() / std::max(c.b.shape(inputs[1]).back(), 1), 1);
+  c.emit(options, inputs);
+}
+
+void depthwise(Context& c) {
+  Ids inputs = weighted_inputs(c, DepthwiseConv2dOptions::channel_axis);
+  round_hybrid_input(c.b, inputs, c.b.shape(inputs[0])[0], true);
+  c.emit(convolution_options<DepthwiseConv2dOptions, wire::Depthwise>(c), inputs);
+}
+
+void fully_connected(Context& c) {
+  require(c.option(&wire::Dense::shuffled) == 0, "shuffled weights are not supported");
+  Ids inputs = weighted_inputs(c, 0);
+  round_hybrid_input(c.b, inputs, c.b.shape(inputs[0]).elements() / std::max(c.b.shape(inputs[1]).back(), 1),
+                     c.option(&wire::Dense::asymmetric));
+  c.emit(FullyConnectedOptions{.keep_dims = c.option(&wire::Dense::keep_dims),
+                               .activation = clamp_of(c.option(&wire::Dense::activation))},
+         inputs);
+}
+
+// The leading padding of the convolution that this one is the transpose of.
+int leading_padding(int code, int output, int taps, int stride, int dilation = 1) {
+  detail::WindowAxis forward{output, 1, taps, stride, dilation};
+  const Status status = forward.place(0, 0, padding_of(code).automatic);
+  require(status.ok(), status.reason());
+  return forward.before;
+}
+
+// Where the shape is an input of the model, the file's own stands in, and a run with another fails.
+Shape transposed_output(Context& c, int rank, int& x) {
+  const bool is_known = c.b[c.input(0)].is_constant();
+  const std::vector<int> dims = is_known ? c.integers(0) : c.translation.file.tensor(c.output_index()).dims;
+  const Shape output = to_shape(dims);
+  require(output.rank == rank && output.valid(), "its output shape is not valid");
+  if (is_known) return output;
+  const int agrees = binary(c.b, Operation::equal, c.input(0),
+                            integers(c.b, {dims.begin(), dims.end()}, ElementType::int32));
+  x = c.b.add(Require{}, {x, reduce(c.b, Reduction::min, agrees, {0}, false)});
+  return output;
+}
+
+void transposed_convolution(Context& c) {
+  const auto& stored = c.options<wire::TransposedConvolution>();
+  Ids inputs = weighted_inputs(c, 0, {2, 1, 3});
+  const Shape output = transposed_output(c, 4, inputs[0]);
+  const Shape& weights = c.b.shape(inputs[1]);
+  const Padding padding{leading_padding(stored.padding(), output[1], weights[1], stored.stride_y()), 0,
+                        leading_padding(stored.padding(), output[2], weights[2], stored.stride_x())};
+  c.emit(TransposeConv2dOptions{{stored.stride_y(), stored.stride_x()},
+                                {1, 1},
+                                padding,
+                                {output[1], output[2]},
+                                clamp_of(stored.activation())},
+         inputs);
+}
+
+template <bool Transposed>
+void volume_convolution(Context& c) {
+  const auto& stored = c.options<wire::VolumeConvolution>();
+  VolumeConvOptions<3, Transposed> options{{stored.stride_z(), stored.stride_y(), stored.stride_x()},
+                                           {stored.dilation_z(), stored.dilation_y(), stored.dilation_x()},
+                                           padding_of(stored.padding()),
+                                           {},
+                                           clamp_of(stored.activation())};
+  Ids inputs = weighted_inputs(c, 0, Transposed ? std::array{2, 1, 3} : std::array{0, 1, 2});
+  inputs[1] = transpose(c.b, inputs[1], Transposed ? Shape{3, 0, 1, 2, 4} : Shape{4, 0, 1, 2, 3});
+  if (Transposed) {
+    const Shape output = transposed_output(c, 5, inputs[0]);
+    const auto leading = [&](int axis, int stride, int dilation) {
+      return leading_padding(stored.padding(), output[axis], c.b.shape(inputs[1])[axis], stride, dilation);
+    };
+    options.padding = {leading(1, stored.stride_z(), stored.dilation_z()), 0,
+                       leading(2, stored.stride_y(), stored.dilation_y()), 0,
+                       leading(3, stored.stride_x(), stored.dilation_x()), 0};
+    options.output = {output[1], output[2], output[3]};
+  }
+  c.emit(options, inputs);
+}
+
+void matrix_product(Context& c) {
+  const FileTensor right = c.declared_input(1);
+  const bool hybrid = c.b.type(c.input(0)) == ElementType::float32 && right.element != Element::float32 &&
+                      !right.data.empty();
+  c.emit(MatMulOptions{c.option(&wire::MatMul::transpose_a), c.option(&wire::MatMul::transpose_b)},
+         {c.input(0), hybrid ? c.b.add_constant(real_values_of(right)) : c.input(1)});
+}
+
+template <Pooling Kind>
+void pool(Context& c) {
+  const auto& stored = c.options<wire::Pool>();
+  c.emit(Pool2dOptions<Kind>{{stored.height(), stored.width()},
+                             {stored.stride_y(), stored.stride_x()},
+                             padding_of(stored.padding()),
+                             clamp_of(stored.activation())},
+         {c.input(0)});
+}
+
+template <Interpolation Kind, class Stored>
+void resize(Context& c) {
+  const std::vector<int> size = c.integers(1);
+  require(size.size() == 2, "it needs a height and a width");
+  c.emit(
+      ResizeOptions<Kind>{
+          {size[0], size[1]}, c.option(&Stored::align_corners), c.option(&Stored::half_pixel_centers)},
+      {c.input(0)});
+}
+
+template <Reduction Kind>
+void reduction(Context& c) {
+  int x = c.input(0);
+  const ModelTensor output = c.declared_output();
+  const bool in_float = Kind == Reduction::product && is_quantized(c.b.type(x));
+  x = reduce(c.b, Kind, in_float ? dequantize(c.b, x) : x, to_shape(c.integers(1)),
+             c.option(&wire::Reduce::keep_dims), output.scaling());
+  c.give(c.b[x].scaling() == output.scaling()
+             ? x
+             : c.b.add(ConvertOptions{output.info.type}, {x}, output.scaling()));
+}
+
+template <bool Largest>
+void place_of_extreme(Context& c) {
+  c.emit(
+      ArgOptions<Largest>{.axis = c.integer(1), .int64 = c.declared_output().info.type == ElementType::int64},
+      {c.input(0)});
+}
+
+void top(Context& c) {
+  const Ids results = c.b.add_all(TopKOptions{c.integer(1)}, {c.input(0)});
+  c.give_all({results[0], cast(c.b, results[1], c.declared_output(1).info.type)});
+}
+
+void softmax(Context& c) {
+  c.emit(SoftmaxOptions{.beta = c.options<wire::Softmax>().beta(),
+                        .widens = c.declared_output().info.type == ElementType::qasymm_s16},
+         {c.input(0)});
+}
+
+void normalization(Context& c) {
+  const auto& stored = c.options<wire::Normalization>();
+  require(stored.radius() >= 0, "the radius must not be negative");
+  const int size = 2 * std::min(stored.radius(), max_elements / 2) + 1;
+  c.emit(NormalizationOptions{size, stored.alpha(), stored.beta(), stored.bias()}, {c.input(0)});
+}
+
+void l2_normalization(Context& c) {
+  require(c.option(&wire::L2Norm::activation) == 0, "a fused activation is not supported");
+  c.emit(L2NormOptions{}, {c.input(0)});
+}
+
+void detection(Context& c) {
+  const auto real = [&](const char* key, std::optional<double> otherwise = {}) {
+    const std::optional<double> value = c.attribute(key) ? c.attribute(key) : otherwise;
+    if (!value) throw Refusal{cat("its option ", key, " is missing")};
+    return static_cast<float>(*value);
+  };
+  const auto count = [&](const char* key, std::optional<double> otherwise = {}) {
+    return detail::cast<int>(real(key, otherwise));
+  };
+  Ids inputs = c.all_inputs();
+  for (int& input : inputs) input = dequantize(c.b, input);
+  c.emit(DetectionOptions{count("num_classes"), count("max_detections"), count("max_classes_per_detection"),
+                          count("detections_per_class", 100), real("nms_score_threshold"),
+                          real("nms_iou_threshold"), count("use_regular_nms", 0) != 0, real("y_scale"),
+                          real("x_scale"), real("h_scale"), real("w_scale")},
+         inputs);
+}
+
+constexpr Translator network[] = {
+    {"ARG_MAX", "arg_max", place_of_extreme<true>},
+    {"ARG_MIN", "arg_min", place_of_extreme<false>},
+    {"AVERAGE_POOL_2D", "pool", pool<Pooling::average>},
+    {"BATCH_MATMUL", "matmul", matrix_product},
+    {"CONV_2D", "conv", convolution},
+    {"CONV_3D", "conv", volume_convolution<false>},
+    {"CONV_3D_TRANSPOSE", "deconv", volume_convolution<true>},
+    {"CUMSUM", "cumsum",
+     [](Context& c) {
+       c.emit(
+           CumSumOptions{c.integer(1), c.option(&wire::CumSum::exclusive), c.option(&wire::CumSum::reverse)},
+           {c.input(0)});
+     }},
+    {"DEPTHWISE_CONV_2D", "depthwise", depthwise},
+    {"FULLY_CONNECTED", "dense", fully_connected},
+    {"L2_NORMALIZATION", "norm", l2_normalization},
+    {"L2_POOL_2D", "pool", pool<Pooling::l2>},
+    {"LOCAL_RESPONSE_NORMALIZATION", "norm", normalization},
+    {"LOG_SOFTMAX", "softmax", [](Context& c) { c.emit(LogSoftmaxOptions{}, {c.input(0)}); }},
+    {"MAX_POOL_2D", "pool", pool<Pooling::max>},
+    {"MEAN", "mean", reduction<Reduction::mean>},
+    {"REDUCE_ALL", "all", reduction<Reduction::min>},
+    {"REDUCE_ANY", "any", reduction<Reduction::max>},
+    {"REDUCE_MAX", "max", reduction<Reduction::max>},
+    {"REDUCE_MIN", "min", reduction<Reduction::min>},
+    {"REDUCE_PROD", "product", reduction<Reduction::product>},
+    {"RESIZE_BILINEAR", "resize", resize<Interpolation::bilinear, wire::Bilinear>},
+    {"RESIZE_NEAREST_NEIGHBOR", "resize", resize<Interpolation::nearest, wire::Nearest>},
+    {"SOFTMAX", "softmax", softmax},
+    {"SUM", "sum", reduction<Reduction::sum>},
+    {"TFLite_Detection_PostProcess", "detection", detection},
+    {"TOPK_V2", "top", top},
+    {"TRANSPOSE_CONV", "deconv", transposed_convolution},
+};
+
+}  // namespace
+
+std::span<const Translator> network_translators() { return network; }
+
+}  // namespace ingot::tool::tflite
