@@ -5,6 +5,7 @@ include(GNUInstallDirs)
 include(cmake/helpers.cmake)
 
 option(INGOT_BUILD_COMMAND "Build the ingot command" ${PROJECT_IS_TOP_LEVEL})
+option(INGOT_INSTALL "Install ingot with the project" ${PROJECT_IS_TOP_LEVEL})
 option(INGOT_WERROR "Treat warnings in ingot's own targets as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
@@ -34,7 +35,12 @@ target_link_libraries(ingot INTERFACE ingot::xsimd)
 add_library(ingot_warnings INTERFACE)
 target_compile_options(ingot_warnings INTERFACE -Wall -Wextra $<$<BOOL:${INGOT_WERROR}>:-Werror>)
 
-include(cmake/install.cmake)
+include(cmake/ingotModels.cmake)
+set_property(GLOBAL PROPERTY INGOT_CHECKOUT ${PROJECT_SOURCE_DIR})
+
+if(INGOT_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(INGOT_BUILD_COMMAND)
   find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3)

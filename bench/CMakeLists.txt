@@ -1,8 +1,6 @@
 set(INGOT_BENCH_MODEL ${PROJECT_SOURCE_DIR}/examples/digits/digits.tflite CACHE FILEPATH "The model of profiling_bench")
-add_custom_command(OUTPUT bench_model.hpp COMMAND ingot_command compile ${INGOT_BENCH_MODEL} -o bench_model.hpp
-  DEPENDS ingot_command ${INGOT_BENCH_MODEL} VERBATIM)
-add_executable(profiling_bench profiling.cpp bench_model.hpp)
-target_include_directories(profiling_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(profiling_bench profiling.cpp)
+ingot_add_model(profiling_bench bench_model ${INGOT_BENCH_MODEL})
 target_compile_options(profiling_bench PRIVATE ${INGOT_NATIVE_FLAG})
 find_package(Threads REQUIRED)
 target_link_libraries(profiling_bench PRIVATE ingot::ingot ingot_warnings Threads::Threads)

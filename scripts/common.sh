@@ -13,6 +13,14 @@ build_command() {
   cmake --build "$build" -j "$jobs" --target ingot_command >&2
 }
 
+# build_with_sanitizers TARGET...    in build-sanitize, with ASan and UBSan
+build_with_sanitizers() {
+  scripts/setup.sh command tests gpu targets
+  cmake -S . -B build-sanitize -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DINGOT_FUZZ=ON \
+    -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+  cmake --build build-sanitize -j "$jobs" --target "$@"
+}
+
 # Installs Python packages into $build/venv.
 python_packages() {
   if [[ ! -x $build/venv/bin/pip ]]; then

@@ -9,7 +9,8 @@ for group in "$@"; do
   case $group in
     command) packages+=(g++ make cmake libxsimd-dev libflatbuffers-dev flatbuffers-compiler libcli11-dev
       nlohmann-json3-dev libstb-dev libprotozero-dev libeigen3-dev) ;;
-    tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz python3-onnx libonnx-testdata) ;;
+    tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz python3-onnx libonnx-testdata
+      zlib1g-dev pkg-config dpkg-dev file git) ;;
     bench) packages+=(libbenchmark-dev python3-venv) ;;
     gpu) packages+=(opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd oclgrind libclblast-dev clang-19) ;;
     lint) packages+=(git clang-19 clang-format-19 clang-tidy-19 shellcheck python3-venv

@@ -38,7 +38,8 @@ endfunction()
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
 ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
 ingot_add_random_graphs(kernel_tests 12)
-ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/layers_test.cpp
+ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/embedding_test.cpp
+  unit/layers_test.cpp
   unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp
   unit/state_test.cpp unit/values_test.cpp)
 
@@ -81,9 +82,23 @@ if(INGOT_HAS_OPENCL)
   target_link_libraries(device_list PRIVATE ingot::ingot ingot_warnings OpenCL::OpenCL)
 endif()
 
+# scripts/fuzz.sh builds it. Otherwise it is only there for the linters.
+option(INGOT_FUZZ "Instrument the command's parsers for libFuzzer; needs clang" OFF)
+if(INGOT_HAS_OPENCL)
+  add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+  target_include_directories(fuzz_parsers PRIVATE . ${PROJECT_BINARY_DIR}/examples/ingot_models/digits)
+  target_compile_definitions(fuzz_parsers PRIVATE INGOT_USE_ZLIB)
+  target_link_libraries(fuzz_parsers PRIVATE ingot_tool OpenCL::OpenCL z)
+  add_dependencies(fuzz_parsers digits_digits_model)
+  if(INGOT_FUZZ)
+    target_compile_options(ingot_tool PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+  endif()
+endif()
+
 ingot_add_test(allocation_test unit/allocation_test.cpp)
-target_include_directories(allocation_test PRIVATE ${PROJECT_BINARY_DIR}/examples)
-add_dependencies(allocation_test digits)
+ingot_add_model(allocation_test digits ../examples/digits/digits.tflite)
 
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(file ${python_tests})

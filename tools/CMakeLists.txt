@@ -58,6 +58,7 @@ file(GLOB front_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.hpp
 foreach(file ${front_end} model/import_options.hpp runner/protocol.hpp)
   ingot_bundle(./${file} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endforeach()
+ingot_bundle(LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 configure_file(bundled_sources.hpp.in ${generated}/bundled_sources.hpp @ONLY)
 
 # Each folder is one unit: most of a file's time, in the compiler and in the linter, goes to its headers.
@@ -69,6 +70,8 @@ foreach(folder commands emit host io model onnx rewrite run target tflite)
   target_sources(ingot_tool PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+# Damaged images overflow stb's integers.
+set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS "-fwrapv;-fno-sanitize=shift")
 # -O1 builds in half the time, and the command waits for the compiler and the disk anyway.
 target_compile_options(ingot_tool PRIVATE $<$<CONFIG:Release>:-O1>)
 # Otherwise FlexBuffers needs FlatBuffers' compiled library.
@@ -81,7 +84,9 @@ target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_jso
 add_executable(ingot_command main.cpp)
 target_link_libraries(ingot_command PRIVATE ingot_tool)
 set_target_properties(ingot_command PROPERTIES OUTPUT_NAME ingot RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS ingot_command)
+if(INGOT_INSTALL)
+  install(TARGETS ingot_command)
+endif()
 
 # Only `ingot build` links it. Here it meets the warnings and the linters.
 if(BUILD_TESTING)

@@ -9,12 +9,26 @@
 namespace ingot::tool {
 namespace {
 
+void add_model_changes(CLI::App& command, Request& request) {
+  add_graph_flags(command, request.import);
+  command.add_option("--weights", request.weights, "Take the weights from this file of `ingot weights`")
+      ->type_name("FILE");
+}
+
+void add_sample(CLI::App& command, Request& request) {
+  add_list(command, "-d,--input-tensor-data", request.input_files,
+           "One file per input (default: seeded noise)")
+      ->type_name("FILES");
+  command.add_flag("-q,--quantize-input", request.reading.quantize,
+                   "The files of quantized inputs hold floats");
+}
+
 CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request& request,
-                      void (*action)(const Request&)) {
+                      const std::function<void(const Request&)>& action) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_option("MODEL", request.model, "A .tflite or .onnx file")->required()->type_name("");
   add_import_flags(command, request);
-  add_graph_flags(command, request.import);
+  add_model_changes(command, request);
   command.callback([&request, action] { action(request); });
   return command;
 }
@@ -34,7 +48,7 @@ void add_placement(CLI::App& command, Request& request) {
 void add_commands(CLI::App& app, Request& request) {
   CLI::App& run = *app.add_subcommand("run", "Compile a model and run it; takes ExecuteNetwork's flags");
   add_target(run, request);
-  add_graph_flags(run, request.import);
+  add_model_changes(run, request);
   add_run_flags(run, request);
   run.callback([&] {
     check_run_flags(run, request);
@@ -44,10 +58,7 @@ void add_commands(CLI::App& app, Request& request) {
   CLI::App& bench = add_command(app, "bench", "Time an inference, or count its instructions on a target",
                                 request, bench_command);
   add_placement(bench, request);
-  add_list(bench, "-d,--input-tensor-data", request.input_files, "One file per input (default: seeded noise)")
-      ->type_name("FILES");
-  bench.add_flag("-q,--quantize-input", request.reading.quantize,
-                 "The files of quantized inputs hold floats");
+  add_sample(bench, request);
   bench.add_option("--threads", "Threads that one inference uses")->check(CLI::IsMember({"1"}));
   bench.add_option("--seconds", request.seconds, "How long to measure on the host (default: 1)")
       ->check(CLI::Range(0.001, 3600.0));
@@ -65,6 +76,34 @@ void add_commands(CLI::App& app, Request& request) {
   compile.add_option("-o,--output", request.product, "The header to write")->required()->type_name("FILE");
   compile.add_option("--namespace", request.name_space,
                      "The namespace of Model (default: the header's name)");
+
+  CLI::App& exported = add_command(app, "export", "Write a model as a folder of sources with a C interface",
+                                   request, export_command);
+  exported.add_option("-o,--output", request.product, "The folder to write")->required()->type_name("DIR");
+  exported.add_option("--name", request.name_space,
+                      "What the files and functions start with (default: the folder's name)");
+  add_placement_flags(exported, request);
+  add_sample(exported, request);
+  exported.add_flag("--loadable", request.loadable,
+                    "Pack the weights into RAM at start-up, and take weight files");
+  exported.add_flag("--no-self-test", request.no_self_test,
+                    "Write no self-test; the export then needs no compiler");
+
+  CLI::App& weights =
+      add_command(app, "weights", "Write a model's weights as a file that a built program can load", request,
+                  [&app](const Request& own) {
+                    weights_command(own, app.get_subcommand("weights")->count("--target") > 0);
+                  });
+  weights.add_option("-o,--output", request.product, "The file to write")->required()->type_name("FILE");
+  add_placement(weights, request);
+  CLI::Option* target =
+      weights.get_option("--target")->description("Also pack them for this processor, to be read in place");
+  weights.get_option("--compute")->needs(target);
+  weights.get_option("--pin")->needs(target);
+
+  CLI::App& cache = *app.add_subcommand("cache", "Show the cache of compiled models");
+  cache.add_flag("--clear", request.clear, "Empty it");
+  cache.callback([&] { cache_command(request); });
 
   CLI::App& inspect =
       add_command(app, "inspect", "Show a model's steps, kernels and memory", request, inspect_command);

@@ -1,6 +1,7 @@
 // What the command tells its user besides results. It all goes to standard error.
 #pragma once
 
+#include <csignal>
 #include <iostream>
 #include <new>
 
@@ -27,6 +28,7 @@ int exit_status_of(Body body) {
     std::cerr << "ingot: " << message << '\n';
     return status;
   };
+  std::signal(SIGXFSZ, SIG_IGN);  // a write past the limit on a file's size then fails like any other
   try {
     body();
     return std::cout.flush() ? 0 : fail("cannot write to standard output", 1);

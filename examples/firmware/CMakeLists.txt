@@ -4,19 +4,17 @@ project(firmware CXX)
 
 # Outside the checkout: find_package(ingot 0.1 REQUIRED)
 add_subdirectory(../.. ingot EXCLUDE_FROM_ALL)
-find_program(INGOT_COMMAND ingot HINTS ${ingot_SOURCE_DIR}/build REQUIRED)
-
-set(model ${ingot_SOURCE_DIR}/examples/digits/digits.tflite)
-add_custom_command(OUTPUT digits.hpp COMMAND ${INGOT_COMMAND} compile ${model} -o digits.hpp DEPENDS ${model} VERBATIM)
+# Without a command that is already built, ingot_add_model builds one.
+find_program(INGOT_COMMAND ingot HINTS ${ingot_SOURCE_DIR}/build)
 
 string(REGEX REPLACE "-.*" ".ld" linker_script ${BOARD})
-add_executable(firmware.elf main.cpp board/startup.cpp digits.hpp)
-target_include_directories(firmware.elf PRIVATE board ${PROJECT_BINARY_DIR})
+add_executable(firmware.elf main.cpp board/startup.cpp)
+ingot_add_model(firmware.elf digits ../digits/digits.tflite)
+target_include_directories(firmware.elf PRIVATE board)
 target_compile_options(firmware.elf PRIVATE
   ${CPU_FLAGS} -O2 -Wall -Wextra -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
 target_link_directories(firmware.elf PRIVATE board)
 target_link_options(firmware.elf PRIVATE
   ${CPU_FLAGS} --specs=nano.specs -nostartfiles -Wl,--gc-sections -T${PROJECT_SOURCE_DIR}/board/${linker_script})
-target_link_libraries(firmware.elf PRIVATE ingot::ingot)
 set_target_properties(firmware.elf PROPERTIES
   LINK_DEPENDS "${PROJECT_SOURCE_DIR}/board/${linker_script};${PROJECT_SOURCE_DIR}/board/sections.ld")

@@ -52,6 +52,21 @@ def output_of(*words, **options):
     return result.stdout
 
 
+def run_on_board(folder, sources, cpu, board, *flags):
+    """Builds `sources` with the firmware example's start-up code, and gives the finished emulator."""
+    files = ROOT / "examples/firmware/board"
+    machine = [f"-mcpu={cpu}", "-mfloat-abi=" + ("soft" if cpu == "cortex-m0" else "hard")]
+    bare = ["-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti", "--specs=nano.specs", "-nostartfiles"]
+    link = ["-Wl,--gc-sections", f"-I{files}", f"-L{files}", f"-T{board.split('-')[0]}.ld"]
+    image = folder / "image.elf"
+    output_of(
+        "arm-none-eabi-g++", *machine, *bare, *link, *flags, *sources, files / "startup.cpp", "-o", image
+    )
+    quiet = ["-display", "none", "-monitor", "none", "-serial", "none", "-semihosting"]
+    words = ["qemu-system-arm", "-M", board, *quiet, "-kernel", image]
+    return subprocess.run(words, capture_output=True, text=True, timeout=60, check=False)
+
+
 def in_parallel(function, items):
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(function, items))

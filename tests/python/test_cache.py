@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import signal
@@ -69,3 +70,34 @@ def test_what_stops_a_build_is_named(fresh_ingot, tmp_path):
     assert not list(fresh_ingot.cache.glob("*/program"))
     (tmp_path / "file").touch()
     assert "cache folder" in fresh_ingot.refusal("run", DIGITS, INGOT_CACHE=tmp_path / "file/cache")
+
+
+def test_the_cache_is_bounded_and_can_be_cleared(fresh_ingot, model):
+    def pretend(letter, days):
+        entry = fresh_ingot.cache / (letter * 32)
+        entry.mkdir()
+        (entry / "lock").touch()
+        (entry / "program").write_bytes(bytes(1 << 20))
+        os.utime(entry, (0, time.time() - days * 86400))
+        return entry
+
+    assert "0 programs" in fresh_ingot("cache").stdout
+    assert fresh_ingot.cache.stat().st_mode & 0o777 == 0o700
+    busy, old, recent = pretend("a", 3), pretend("b", 2), pretend("c", 1)
+    (fresh_ingot.cache / "notes.txt").write_text("not ingot's")
+    lock = os.open(busy, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_SH)
+    assert compiles(fresh_ingot, model, INGOT_CACHE_MIB=3)
+    assert (busy.exists(), old.exists(), recent.exists()) == (True, False, True)
+    assert "3 programs" in fresh_ingot("cache").stdout
+    assert "in use" in fresh_ingot("cache", "--clear").stderr
+    os.close(lock)
+    assert "0 programs" in fresh_ingot("cache", "--clear").stdout
+    assert os.listdir(fresh_ingot.cache) == ["notes.txt"]
+    assert "INGOT_CACHE_MIB" in fresh_ingot.refusal("run", model, INGOT_CACHE_MIB="1G")
+
+
+def test_a_cache_that_others_can_write_is_refused(fresh_ingot, model):
+    fresh_ingot.cache.mkdir()
+    fresh_ingot.cache.chmod(0o777)
+    assert "other users may write" in fresh_ingot.refusal("run", model)

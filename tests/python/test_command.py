@@ -131,7 +131,7 @@ def test_a_failed_write_keeps_the_old_file(ingot, tmp_path):
 def test_the_header_reads_like_a_hand_written_graph(ingot, tmp_path):
     ingot("compile", DIGITS, "-o", tmp_path / "model.hpp", "--namespace", "ocr")
     text = (tmp_path / "model.hpp").read_text()
-    assert "namespace ocr {" in text
+    assert "namespace ocr::inline INGOT_ISA {" in text
     assert 'Input<"image", Tensor<float, 1, 8, 8, 1>>,' in text
     assert 'Node<"conv1", Conv2d<{.padding = same, .activation = relu}>, "quantize0", ' in text
 

@@ -24,7 +24,9 @@ def test_the_static_example_needs_no_loader_heap_exceptions_or_rtti(tmp_path):
     assert "INTERP" not in output_of("readelf", "-l", BUILD / "examples/digits")
     source = tmp_path / "main.cpp"
     source.write_text((ROOT / "examples/digits/main.cpp").read_text())
-    compile_cpp(source, "-c", "-O2", "-fno-exceptions", "-fno-rtti", f"-I{BUILD}/examples")
+    compile_cpp(
+        source, "-c", "-O2", "-fno-exceptions", "-fno-rtti", f"-I{BUILD}/examples/ingot_models/digits"
+    )
     symbols = output_of("nm", "-C", tmp_path / "main")
     assert "getc" in symbols
     assert not FORBIDDEN.findall(symbols)

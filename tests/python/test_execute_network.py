@@ -115,21 +115,20 @@ def test_fallbacks_are_reported_and_a_layer_can_be_pinned(ingot, tmp_path):
     b = Builder()
     y = b.input([1, 1, 1, 2])
     for _ in range(2):
-        inputs = [y, b.constant(np.ones((2, 1, 1, 1)))]
-        y = b.operator("CONV_2D", inputs, [b.tensor([])], "Convolution", stride_x=1, stride_y=1)
+        y = b.operator("FLOOR", [y], [b.tensor([])])
     model = b.write(tmp_path, b.operator("RELU", [y], [b.tensor([])]))
     report = json.loads(ingot("inspect", model, "--json").stdout)
     assert [step["backend"] for step in report["steps"]] == ["CpuRef", "CpuRef", "CpuAcc"]
     assert [(one["node"], one["backend"]) for one in report["warnings"]] == [
-        ("conv0", "CpuAcc"),
-        ("conv1", "CpuAcc"),
+        ("floor0", "CpuAcc"),
+        ("floor1", "CpuAcc"),
     ]
-    warning = "node `conv1` (Conv2d): CpuAcc does not take it: it has no kernel for grouped"
+    warning = "node `floor1` (Floor): CpuAcc does not take it: it has no kernel for this function"
     assert warning in ingot("inspect", model).stdout
     assert warning in ingot("run", model).stderr
 
     errors = ingot.refusal("run", model, "-c", "CpuAcc")
-    assert errors.count("no backend takes it; CpuAcc: it has no kernel for grouped") == 2
+    assert errors.count("no backend takes it; CpuAcc: it has no kernel for this function") == 2
     pinned = json.loads(ingot("inspect", model, "--json", "--pin", "relu2=CpuRef").stdout)
     assert pinned["steps"][2]["backend"] == "CpuRef"
     assert "no layer 'relu'" in ingot.refusal("run", model, "--pin", "relu=CpuRef")
@@ -183,7 +182,7 @@ def test_captures(ingot, tmp_path):
     assert np.frombuffer(incoming.read_bytes()[:20], "<u4").tolist() == [0x10000, 0, 0x40000, 14, 20000]
 
     (tmp_path / "cut.bin").write_bytes(outgoing.read_bytes()[:3000])
-    cut = ingot("timeline", tmp_path / "cut.bin")
+    cut = ingot("timeline", tmp_path / "cut.bin", status=1)
     assert "name = conv1 type = layer" in cut.stdout
     assert "ends at byte 3000" in cut.stderr
     assert "not a profiling capture" in ingot.refusal("timeline", DIGITS)

@@ -23,7 +23,15 @@ def test_the_machine_code_is_that_of_no_hook(tmp_path):
     def machine_code(numbered):
         stem = tmp_path / str(numbered[0])
         stem.with_suffix(".cpp").write_text(SOURCE.replace("POLICY", numbered[1]))
-        output_of(*CXX_COMMAND, "-O2", f"-I{BUILD}/examples", "-c", f"{stem}.cpp", "-o", f"{stem}.o")
+        output_of(
+            *CXX_COMMAND,
+            "-O2",
+            f"-I{BUILD}/examples/ingot_models/digits",
+            "-c",
+            f"{stem}.cpp",
+            "-o",
+            f"{stem}.o",
+        )
         output_of(
             "ld", "--unresolved-symbols=ignore-all", "-e", "infer", "--gc-sections", f"{stem}.o", "-o", stem
         )

@@ -82,6 +82,13 @@ def test_a_cut_image_is_refused(fed, tmp_path, name):
         assert name in fed(tmp_path / name, status=1)
 
 
+def test_a_jpeg_with_too_many_huffman_codes_is_refused(fed, tmp_path):
+    whole = saved(tmp_path / "x.jpeg", PIXELS).read_bytes()
+    counts = whole.index(b"\xff\xc4") + 5
+    (tmp_path / "x.jpeg").write_bytes(whole[:counts] + b"\xfe" * 16 + whole[counts + 16 :])
+    assert "Huffman table is too long" in fed(tmp_path / "x.jpeg", status=1)
+
+
 def test_an_input_that_is_no_image_refuses_one(ingot, tmp_path):
     b = Builder()
     model = b.write(tmp_path, b.input([1, 72], name="flat"))

@@ -136,7 +136,7 @@ def test_an_inconsistent_model_is_refused(ingot, tmp_path, build, cause):
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"<!DOCTYPE html><html></html>", "not a TFLite model"),
+        (b"<!DOCTYPE html><html></html>", "a web page"),
         (DIGITS.read_bytes()[:3000], "cut short"),
     ],
     ids=["empty", "web page", "cut"],

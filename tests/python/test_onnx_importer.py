@@ -44,6 +44,7 @@ def test_external_data_and_open_dimensions(ingot, tmp_path):
     [
         ({"location": "../weights.bin"}, "outside the model's folder"),
         ({"location": "/weights.bin"}, "outside the model's folder"),
+        ({"location": "..\0"}, "outside the model's folder"),
         ({"location": "missing.bin"}, "cannot be read"),
         ({"location": "weights.bin", "offset": 8}, "cut short"),
         ({"location": "weights.bin", "offset": "many"}, "no valid offset"),
@@ -51,6 +52,16 @@ def test_external_data_and_open_dimensions(ingot, tmp_path):
 )
 def test_bad_external_data_is_refused(ingot, tmp_path, entries, cause):
     assert cause in refusal(ingot, with_external_data(tmp_path, **entries), "-s", "1,1,2")
+
+
+def test_a_link_cannot_lead_out_of_the_models_folder(ingot, tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "private.bin").write_bytes(bytes(8))
+    (tmp_path / "inner/up").symlink_to(tmp_path)
+    model = with_external_data(tmp_path / "inner", location="up/private.bin")
+    assert "leads outside the model's folder" in refusal(ingot, model, "-s", "1,1,2")
+    model = with_external_data(tmp_path / "inner", location="up/inner/weights.bin")
+    ingot("compile", model, "-s", "1,1,2", "-o", tmp_path / "model.hpp")
 
 
 def test_all_refusals_are_listed_with_their_nodes(ingot, tmp_path):

@@ -163,21 +163,23 @@ def while_on_data():
     return Trial(b, expected, [np.array(3, np.int32), x])
 
 
+CASES = [
+    channels_first_with_batch_norm,
+    grouped_convolution,
+    transposed_convolution,
+    layer_norm_and_gelu,
+    not_quite_gelu,
+    dilation_through_the_batch,
+    quantized_matrix_product,
+    pool_with_another_scale,
+    shape_arithmetic,
+    branch_on_data,
+    branch_on_a_fixed_input,
+    loop_on_data,
+    while_that_unrolls,
+    while_on_data,
+]
+
+
 def test_layers_and_results(ingot, tmp_path):
-    cases = [
-        channels_first_with_batch_norm,
-        grouped_convolution,
-        transposed_convolution,
-        layer_norm_and_gelu,
-        not_quite_gelu,
-        dilation_through_the_batch,
-        quantized_matrix_product,
-        pool_with_another_scale,
-        shape_arithmetic,
-        branch_on_data,
-        branch_on_a_fixed_input,
-        loop_on_data,
-        while_that_unrolls,
-        while_on_data,
-    ]
-    check_trials(ingot, tmp_path, cases, BACKENDS)
+    check_trials(ingot, tmp_path, CASES, BACKENDS)

@@ -60,12 +60,9 @@ def test_a_runner_takes_runs_flags_and_needs_nothing(ingot, tmp_path, target, em
 def test_a_runner_that_could_not_run_is_not_written(ingot, tmp_path):
     require("aarch64")
     b = Builder()
-    inputs = [b.input([1, 1, 1, 2]), b.constant(np.ones((2, 1, 1, 1)))]
-    model = b.write(
-        tmp_path, b.operator("CONV_2D", inputs, [b.tensor([])], "Convolution", stride_x=1, stride_y=1)
-    )
+    model = b.write(tmp_path, b.operator("CUMSUM", [b.input([2]), b.constant(0, "int32")], [b.tensor([])]))
     words = ["build", model, "-o", tmp_path / "runner", "--target"]
-    assert "(Conv2d): no backend takes it; CpuAcc" in ingot.refusal(*words, "aarch64", "-c", "CpuAcc")
+    assert "(CumSum): no backend takes it; CpuAcc" in ingot.refusal(*words, "aarch64", "-c", "CpuAcc")
     assert "needs Linux" in ingot.refusal(*words, "cortex-m4", status=2)
     assert not (tmp_path / "runner").exists()
 

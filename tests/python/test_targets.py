@@ -229,7 +229,6 @@ def test_what_stops_a_cross_build_is_named(ingot, tmp_path):
 def test_a_backend_list_that_cannot_run_a_layer_on_a_board_says_why(ingot, tmp_path):
     require("cortex-m4")
     b = Builder()
-    inputs = [b.input([1, 1, 1, 2]), b.constant(np.ones((2, 1, 1, 1)))]
-    y = b.operator("CONV_2D", inputs, [b.tensor([])], "Convolution", stride_x=1, stride_y=1)
+    y = b.operator("CUMSUM", [b.input([2]), b.constant(0, "int32")], [b.tensor([])])
     message = ingot.refusal("run", b.write(tmp_path, y), "-c", "CpuAcc", "--target", "cortex-m4")
-    assert "node `conv0` (Conv2d): no backend takes it" in message
+    assert "node `cumsum0` (CumSum): no backend takes it" in message

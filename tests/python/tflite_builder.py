@@ -54,3 +54,17 @@ class Builder:
         source.write_text(json.dumps(self.file))
         output_of("flatc", "-b", "-o", folder, ROOT / "tools/tflite/schema.fbs", source)
         return (folder / "model.bin").rename(folder / "model.tflite")
+
+
+def dense_model(folder, weights, name="x", activation=0):
+    """A .tflite file of one float layer."""
+    folder.mkdir(parents=True, exist_ok=True)
+    b = Builder()
+    units, depth = np.shape(weights)
+    operands = [b.input([1, depth], name=name), b.constant(weights)]
+    return b.write(
+        folder,
+        b.operator(
+            "FULLY_CONNECTED", operands, [b.tensor([1, units], name="y")], "Dense", activation=activation
+        ),
+    )

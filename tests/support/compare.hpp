@@ -64,7 +64,8 @@ std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<By
 // `Rest` are the backends for the layers that the tested one refuses.
 template <class Model, class... Rest>
 void check_against_reference() {
-#if defined(INGOT_TEST_GPU)
+#if defined(INGOT_TEST_LINT)  // scripts/lint.sh sees the kernels instantiated by one file, not by each
+#elif defined(INGOT_TEST_GPU)
   compare_runners(
       detail::Lowered<Model>::graph,
       {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<GpuAcc, Rest...>, &options_on_gpu>});

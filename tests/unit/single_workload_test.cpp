@@ -103,7 +103,7 @@ TEST_CASE("a workload refuses to run on what does not fit") {
   REQUIRE(work.bind_output(all.last(6)).ok());
   CHECK(why(work.run()) == "an output overlaps an input");
 
-  detail::Memory<Work::scratch_bytes + 1> scratch{};
+  Arena<Work::scratch_bytes + 1> scratch{};
   CHECK(why(work.run({scratch.bytes, Work::scratch_bytes - 1})) == "the working memory is too small");
   CHECK(why(work.run({scratch.bytes + 1, Work::scratch_bytes})) == "the working memory is not aligned");
 

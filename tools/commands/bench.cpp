@@ -14,27 +14,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string seeded_inputs(const std::vector<PortInfo>& ports) {
-  std::string bytes;
-  std::uint32_t state = 1;  // every run measures the same values
-  for (const PortInfo& port : ports) {
-    TensorData data{port.info.type};
-    const Range range = range_of(data.type);
-    for (std::size_t i = 0; i < port.elements(); ++i) {
-      state = 1664525 * state + 1013904223;
-      const Exact noise = static_cast<std::int32_t>(state) * Exact{0x1p-31};
-      // Wide integers may be indices or divisors.
-      data.append(is_floating(data.type)                            ? noise
-                  : is_integer(data.type) && size_of(data.type) > 1 ? 1
-                  : data.type == ElementType::boolean
-                      ? state >> 31
-                      : range.low + std::floor((noise + 1) / 2 * (range.high - range.low + 1)));
-    }
-    bytes += data.bytes;
-  }
-  return bytes;
-}
-
 Json time_on_host(CompiledModel& compiled, std::string_view inputs, const Request& request) {
   Json description = compiled.plan();
   Json report = compiled.time(inputs, request.seconds.value_or(1), request.layers);
@@ -95,12 +74,7 @@ void bench_command(const Request& request) {
                          " counts the instructions of one inference"));
   const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
   const Model model = load_model(request);
-  const std::vector<PortInfo> ports = ports_of(model).inputs;
-  if (!request.input_files.empty() && request.input_files.size() != ports.size())
-    throw Error(cat("the model has ", counted(ports.size(), "input"), ", but -d names ",
-                    counted(request.input_files.size(), "file")));
-  const std::string inputs =
-      request.input_files.empty() ? seeded_inputs(ports) : read_inputs(ports, request).front();
+  const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
   request.gpu.check(placement.names_gpu(), {request.model});
   CompiledModel compiled(model, request.model, placement, target, request.gpu);
   for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());

@@ -96,7 +96,7 @@ void build_command(const Request& request) {
                          " lacks; `ingot compile` writes a header for firmware"));
   }
   const Placement placement = placement_of(request.backends, request.pins, no_gpu_in_a_runner);
-  check_writable(request.product, {request.model});
+  check_writable(request.product, request.sources());
   const Model model = load_model(request);
   check_pins(placement, model);
   const Toolchain toolchain = Toolchain::find(target).for_runner();

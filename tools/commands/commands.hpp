@@ -17,10 +17,23 @@ struct Request : RunOptions {
   bool dot = false;
   bool layers = false;
   std::optional<double> seconds;
-  fs::path product;  // of compile and build
+  fs::path weights;
+  fs::path product;  // of compile, build, export and weights
   std::string name_space;
+  bool loadable = false;
+  bool no_self_test = false;
+  bool clear = false;
   fs::path capture;
   std::string format = "text";
+
+  // The files that it reads, which it must not overwrite.
+  [[nodiscard]] std::vector<fs::path> sources() const {
+    std::vector<fs::path> files = {model, weights};
+    files.insert(files.end(), import.headers.begin(), import.headers.end());
+    return files;
+  }
+  // That of --namespace or --name, or else one close to `otherwise`.
+  [[nodiscard]] std::string chosen_name(const char* flag, const std::string& otherwise) const;
 };
 
 // The paths of --include become absolute, unless they are for the user's own build.
@@ -29,9 +42,12 @@ Model load_model(const Request& request, bool keeps_header_paths = false);
 void run_command(const Request& request);
 void bench_command(const Request& request);
 void build_command(const Request& request);
+void cache_command(const Request& request);
 void compile_command(const Request& request);
+void export_command(const Request& request);
 void inspect_command(const Request& request);
 void operators_command();
 void timeline_command(const Request& request);
+void weights_command(const Request& request, bool packs);
 
 }  // namespace ingot::tool

@@ -5,14 +5,17 @@
 
 namespace ingot::tool {
 
+std::string Request::chosen_name(const char* flag, const std::string& otherwise) const {
+  std::string name = namespace_name(name_space.empty() ? otherwise : name_space);
+  if (!name_space.empty() && name != name_space)
+    throw UsageError(
+        cat(flag, ": '", printable(name_space), "' cannot name a namespace; '", name, "' could"));
+  return name;
+}
+
 void compile_command(const Request& request) {
-  const std::string name_space =
-      namespace_name(request.name_space.empty() ? request.product.stem().string() : request.name_space);
-  if (!request.name_space.empty() && name_space != request.name_space) {
-    throw UsageError(cat("--namespace: '", printable(request.name_space), "' cannot name a namespace; '",
-                         name_space, "' could"));
-  }
-  check_writable(request.product, {request.model});
+  const std::string name_space = request.chosen_name("--namespace", request.product.stem().string());
+  check_writable(request.product, request.sources());
   write_files({{request.product,
                 emit_header(load_model(request, true), name_space, request.model.filename().string())}});
 }

@@ -6,6 +6,8 @@
 #include <regex>
 #include <set>
 
+#include "emit/literals.hpp"
+#include "emit/weight_file.hpp"
 #include "format.hpp"
 #include "model/constants.hpp"
 #include "model/spelling.hpp"
@@ -27,19 +29,6 @@ constexpr std::string_view reserved_words =
     "unix "
     "unsigned using virtual void volatile wchar_t while xor xor_eq xsimd ";
 
-// Keeps only what can neither end a comment nor splice the next line to it.
-std::string plain_text(std::string_view text, std::string_view also_allowed) {
-  std::string result(text);
-  std::ranges::replace_if(
-      result,
-      [&](unsigned char c) {
-        return c > 127 ||
-               (std::isalnum(c) == 0 && also_allowed.find(static_cast<char>(c)) == std::string_view::npos);
-      },
-      '_');
-  return result;
-}
-
 std::string quoted(const std::string& name) { return cat('"', name, '"'); }
 
 // No character has 64 bits.
@@ -48,25 +37,6 @@ std::string list_of(const ModelTensor& constant) {
   for (int index = 0; const std::int64_t value : elements_of<std::int64_t>(constant))
     text += cat(index++ % 8 == 0 ? "\n    " : " ", value == INT64_MIN ? "INT64_MIN" : cat(value), ",");
   return text + "\n}";
-}
-
-// One character per element.
-void append_literal(std::string& text, const ModelTensor& constant) {
-  const auto size = static_cast<std::size_t>(size_of(constant.info.type));
-  const std::size_t line_bytes = 100 / (2 + 2 * size) * size;
-  for (std::size_t first = 0; first < constant.values.size(); first += line_bytes) {
-    text += size == 1 ? "\n    \"" : size == 2 ? "\n    u\"" : "\n    U\"";
-    for (std::size_t element = first; element < std::min(first + line_bytes, constant.values.size());
-         element += size) {
-      text += "\\x";
-      for (std::size_t byte = size; byte-- > 0;) {
-        const auto value = static_cast<unsigned char>(constant.values[element + byte]);
-        text += "0123456789abcdef"[value / 16];
-        text += "0123456789abcdef"[value % 16];
-      }
-    }
-    text += '"';
-  }
 }
 
 // Brings in each of ingot's names that `declarations` use. A using-directive would clash with a
@@ -115,12 +85,12 @@ class Emitter {
     return text;
   }
 
-  [[nodiscard]] std::string definition(const std::string& name_space) const {
+  [[nodiscard]] std::string definition(const std::string& name_space, const std::string& members = "") const {
     std::vector<std::string> own_words = declarations_;
     for (const auto& [line, standard] : without_custom_layers_) own_words[line] = standard;
     std::string text =
         cat("namespace ", name_space, " {\n\n", bodies_, using_declarations(own_words, !labels_.empty()),
-            "\nstruct Model : Graph<\n    ", join(labelled_declarations(), ",\n    "), "> {\n");
+            "\nstruct Model : Graph<\n    ", join(labelled_declarations(), ",\n    "), "> {\n", members);
     if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
     text += cat("};\n\n", assertions_);
     if (!data_.empty()) {
@@ -192,25 +162,27 @@ class Emitter {
 
   void add_numbers(const ModelTensor& tensor) {
     std::vector<std::string> parts = {quoted(tensor.name)};
-    std::string variable = plain_text(tensor.name, "");
-    while (tensor.is_constant() && !variables_.insert(variable).second) variable += "_again";
+    std::string stem = plain_text(tensor.name, "");
+    while (tensor.is_constant() && !variables_.insert(stem).second) stem += "_again";
+    const std::string variable =
+        "values_of_" + stem;  // the stem alone could be a number, a keyword or a macro
     if (tensor.is_constant() && tensor.info.type == ElementType::int64) {
       data_ += cat("inline constexpr std::int64_t ", variable, "[] = ", list_of(tensor), ";\n\n");
       parts.push_back("stored::" + variable);
     } else if (tensor.is_constant()) {
       data_ += cat("inline constexpr Values ", variable, " = Values::encoded<",
                    spell(detail::stored_as(tensor.info.type)), ">(");
-      append_literal(data_, tensor);
+      append_literal(data_, tensor.values, static_cast<std::size_t>(size_of(tensor.info.type)));
       data_ += ");\n\n";
       parts.push_back("stored::" + variable);
     }
     if (!tensor.channel_scales.empty()) {
-      data_ += cat("inline constexpr float scales_of_", variable, "[] = {");
+      data_ += cat("inline constexpr float scales_of_", stem, "[] = {");
       for (int index = 0; const float scale : tensor.channel_scales) {
         data_ += (index++ % 6 == 0 ? "\n    " : " ") + float_literal(scale) + ",";
       }
       data_ += "\n};\n\n";
-      parts.push_back(cat("{.channel_scales = stored::scales_of_", variable, "}"));
+      parts.push_back(cat("{.channel_scales = stored::scales_of_", stem, "}"));
     } else if (is_quantized(tensor.info.type) && !tensor.inherits_quantization) {
       const std::string zero_point = tensor.zero_point == 0 ? "" : cat(", .zero_point = ", tensor.zero_point);
       parts.push_back(cat("{.scale = ", float_literal(tensor.scale), zero_point, "}"));
@@ -241,7 +213,10 @@ std::string namespace_name(std::string_view wanted) {
 
 std::string emit_header(const Model& model, const std::string& name_space, std::string_view source) {
   const Emitter emitter(model);
-  return emitter.preamble(source) + emitter.definition(name_space);
+  const std::string architecture = cat("  static constexpr std::uint64_t architecture = 0x", std::hex,
+                                       architecture_of(model), ";  // for weight files\n");
+  // Each instruction set's build has its own Graph, and so needs its own Model.
+  return emitter.preamble(source) + emitter.definition(name_space + "::inline INGOT_ISA", architecture);
 }
 
 }  // namespace ingot::tool

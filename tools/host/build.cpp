@@ -70,11 +70,8 @@ fs::path build_program(const Toolchain& toolchain, std::vector<FileContent> gene
   const auto build = [&](const fs::path& folder) {
     const auto tick = [&] { progress.show(cat("compiling ", label, " with ", toolchain.name())); };
     tick();
-    for (FileContent& file : files) {
-      file.path = folder / file.path;
-      fs::create_directories(file.path.parent_path());
-    }
-    write_files(files);
+    for (FileContent& file : files) file.path = folder / file.path;
+    write_tree(files);
     for (const Toolchain::Words& command : toolchain.commands(folder, units, folder / "program")) {
       const Finished tool = run_process(command, {}, tick);
       if (!tool.failure.empty())

@@ -2,13 +2,26 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "io/files.hpp"
 
 namespace ingot::tool {
 
+// Makes it if it is missing. Throws an Error if another user could put programs in it.
 fs::path cache_folder();
+
+// In bytes.
+std::uintmax_t cache_limit();
+
+struct CacheUse {
+  std::size_t programs = 0;
+  std::uintmax_t bytes = 0;
+};
+
+// Removes the longest unused programs down to `limit`, but none that is in use. Gives what is left.
+CacheUse trim_cache(const fs::path& cache, std::optional<std::uintmax_t> limit);
 
 // The program for `key`. If the cache has none, or a damaged one, `build` gets an empty folder and returns
 // the program that it made there. Of several processes that want one key, one builds, and the others call

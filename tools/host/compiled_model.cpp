@@ -32,7 +32,10 @@ std::vector<PortInfo> ports_of(const Model& model, const std::vector<Port>& port
 // As runner/device.hpp reads them.
 void append_device_words(const GpuFlags& flags, std::vector<std::string>& command) {
   fs::path cache = flags.cache_file;
-  if (cache.empty()) fs::create_directories(cache = cache_folder() / "opencl");
+  if (cache.empty()) {
+    cache = cache_folder() / "opencl";
+    if (fs::create_directory(cache)) fs::permissions(cache, fs::perms::owner_all);
+  }
   const bool is_read_only = !flags.cache_file.empty() && !flags.saves_cache_file;
   command.insert(command.end(),
                  {std::to_string(flags.device), flags.half ? "1" : "0", cache, is_read_only ? "1" : "0",
@@ -71,12 +74,19 @@ CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Pla
   if (gpu && target.is_board()) about(path.string(), [&] { check_weights_fit(target, model); });
 }
 
-fs::path CompiledModel::build_for_linux() const {
+fs::path CompiledModel::build_for_linux(Purpose purpose) const {
   const bool timed = target_->is_host();
+  const bool packs = purpose == Purpose::pack;
+  const std::string call =
+      packs ? cat("serve_packed<", model_and_backends_)
+            : cat("serve<", model_and_backends_, ", ingot::runner::", timed ? "Timing" : "Counting");
   const std::string main =
-      cat(includes_, "#include \"", timed ? "timing" : "counting", ".hpp\"\n#include \"model.hpp\"\n\n",
-          "int main(int argc, char** argv) {\n  return ingot::runner::serve<", model_and_backends_,
-          ", ingot::runner::", timed ? "Timing" : "Counting", ">(argc, argv);\n}\n");
+      cat(includes_, "#include \"",
+          packs   ? "packing"
+          : timed ? "timing"
+                  : "counting",
+          ".hpp\"\n#include \"model.hpp\"\n\n", packs ? "int main() {" : "int main(int argc, char** argv) {",
+          "\n  return ingot::runner::", call, packs ? ">();\n}\n" : ">(argc, argv);\n}\n");
   return build_program(toolchain_,
                        {{"main.cpp", main}, {"model.hpp", emit_header(*model_, "model", "a model")}},
                        {"main.cpp"}, name_);
@@ -89,11 +99,13 @@ fs::path CompiledModel::build_for_board(Purpose purpose) const {
       {Purpose::observe, {cat("Observing<", model_and_backends_, ">"), name_ + " with an observer"}},
       {Purpose::profile, {network + ", ingot::Hooked<MarkSteps>>>", name_ + " with a hook"}},
       {Purpose::describe, {cat("Describing<", model_and_backends_, ">"), "the plan of " + name_}},
+      {Purpose::pack,
+       {cat("Packing<Empty, send, stop, ", model_and_backends_, ">"), "the packer of " + name_}},
       {Purpose::empty, {"Empty", "an empty image"}}};
   const auto& [type, label] = images.at(purpose);
-  std::string source =
-      cat(includes_, "#include \"on_board.hpp\"\n#include \"model.hpp\"\n\nnamespace ingot::runner {\n",
-          "using Image = ", type, ";\n");
+  std::string source = cat(includes_, purpose == Purpose::pack ? "#include \"packing.hpp\"\n" : "",
+                           "#include \"on_board.hpp\"\n#include \"model.hpp\"\n\nnamespace ingot::runner {\n",
+                           "using Image = ", type, ";\n");
   for (const char* function : {"receive_inputs", "infer", "send_outputs"})
     source += cat("void ", function, "() { Image::", function, "(); }\n");
   source += "}\n";
@@ -109,8 +121,8 @@ fs::path CompiledModel::build_for_board(Purpose purpose) const {
 
 const fs::path& CompiledModel::program(Purpose purpose) {
   const std::scoped_lock lock(building_);
-  fs::path& built = programs_[target_->is_board() ? purpose : Purpose::run];
-  if (built.empty()) built = target_->is_board() ? build_for_board(purpose) : build_for_linux();
+  fs::path& built = programs_[target_->is_board() || purpose == Purpose::pack ? purpose : Purpose::run];
+  if (built.empty()) built = target_->is_board() ? build_for_board(purpose) : build_for_linux(purpose);
   return built;
 }
 
@@ -180,6 +192,10 @@ std::vector<std::int64_t> CompiledModel::count_steps(std::string_view inputs) {
   const std::size_t steps = description().results.size();
   return about(path(),
                [&] { return read_counts(*target_, ask(Purpose::profile, true, 1, inputs), steps).steps; });
+}
+
+std::string CompiledModel::packed_weights() {
+  return about(path(), [&] { return ask(Purpose::pack, false, 1); });
 }
 
 }  // namespace ingot::tool

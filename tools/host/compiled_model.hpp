@@ -38,18 +38,20 @@ class CompiledModel final : public Engine {
   // On any other target: the instructions of one inference, and a board's flash and RAM.
   [[nodiscard]] nlohmann::ordered_json count(std::string_view inputs);
   [[nodiscard]] std::vector<std::int64_t> count_steps(std::string_view inputs);
+  // As runner/packing.hpp sends them.
+  [[nodiscard]] std::string packed_weights();
 
  private:
-  // Under Linux one program does everything. A board has an image for each purpose, so that the one that
-  // is measured holds nothing but the model.
-  enum class Purpose : std::uint8_t { run, observe, profile, describe, empty };
+  // Under Linux one program does everything but `pack`. A board has an image for each purpose, so that the
+  // one that is measured holds nothing but the model.
+  enum class Purpose : std::uint8_t { run, observe, profile, describe, pack, empty };
 
   std::string ask_description() override;
   std::string ask_run(std::size_t count, std::string_view request, bool observed) override;
   [[nodiscard]] bool can_run_unobserved() const override { return target_->is_board(); }
 
   const fs::path& program(Purpose purpose);
-  [[nodiscard]] fs::path build_for_linux() const;
+  [[nodiscard]] fs::path build_for_linux(Purpose purpose) const;
   [[nodiscard]] fs::path build_for_board(Purpose purpose) const;
   [[nodiscard]] std::string ask(Purpose purpose, bool measures, std::size_t amount,
                                 std::string_view input = {});

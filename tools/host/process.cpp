@@ -33,7 +33,8 @@ int anonymous_file() {
 
 std::string read_back(const Descriptor& file) {
   lseek(file.number(), 0, SEEK_SET);
-  return file.read_all().value_or("");
+  std::string bytes;
+  return file.read_into(bytes) ? bytes : "";
 }
 
 // Tells when a file has not grown for some time.

@@ -68,19 +68,6 @@ Words library_headers_of(const Words& gcc) {
   return flags;
 }
 
-// The folders that hold `ingot/`: beside an installed command, or in the checkout that it was built in.
-std::vector<fs::path> find_header_folders() {
-  std::error_code ignored;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  const fs::path installed = (folder / configuration::command_to_include).lexically_normal();
-  // Only an install has the kernels under include/.
-  if (fs::exists(installed / "ingot/simd", ignored)) return {installed};
-  const fs::path checkout = configuration::source_folder;
-  if (fs::exists(checkout / "include/ingot/ingot.hpp", ignored))
-    return {checkout / "include", checkout / "kernels"};
-  throw Error(cat("ingot's headers are not in ", installed.string(), "; install them with the command"));
-}
-
 void add_tree(Digest& digest, const fs::path& folder) {
   std::vector<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
@@ -104,6 +91,18 @@ std::string processor() {
 }
 
 }  // namespace
+
+std::vector<fs::path> find_header_folders() {
+  std::error_code ignored;
+  const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  const fs::path installed = (folder / configuration::command_to_include).lexically_normal();
+  // Only an install has the kernels under include/.
+  if (fs::exists(installed / "ingot/simd", ignored)) return {installed};
+  const fs::path checkout = configuration::source_folder;
+  if (fs::exists(checkout / "include/ingot/ingot.hpp", ignored))
+    return {checkout / "include", checkout / "kernels"};
+  throw Error(cat("ingot's headers are not in ", installed.string(), "; install them with the command"));
+}
 
 Toolchain Toolchain::find(const Target& target) {
   Toolchain toolchain(target);
@@ -157,7 +156,8 @@ Toolchain Toolchain::for_runner() const {
 
 Toolchain Toolchain::for_front_end() const {
   Toolchain changed = *this;
-  changed.flags_.emplace_back("-O1");  // it compiles in half the time
+  changed.flags_.emplace_back("-O1");      // it compiles in half the time
+  changed.flags_.emplace_back("-fwrapv");  // damaged images overflow stb's integers
   changed.link_flags_ = {"-r", "-nostdlib"};
   return changed;
 }

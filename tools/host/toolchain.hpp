@@ -9,6 +9,9 @@
 
 namespace ingot::tool {
 
+// The folders that hold `ingot/`: beside an installed command, or in the checkout that it was built in.
+std::vector<fs::path> find_header_folders();
+
 class Toolchain {
  public:
   using Words = std::vector<std::string>;

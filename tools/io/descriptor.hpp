@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,18 +21,18 @@ class Descriptor {
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
   [[nodiscard]] int number() const { return number_; }
 
-  [[nodiscard]] std::optional<std::string> read_all() const {
-    std::string bytes;
+  // Appends to `bytes` until the file ends, or they are `enough` or more.
+  [[nodiscard]] bool read_into(std::string& bytes, std::size_t enough = std::string::npos) const {
     char block[1 << 16];
     while (is_open()) {
-      const ssize_t count = read(number_, block, sizeof block);
-      if (count == 0) return bytes;
+      const ssize_t count = bytes.size() < enough ? read(number_, block, sizeof block) : 0;
+      if (count == 0) return true;
       if (count > 0)
         bytes.append(block, static_cast<std::size_t>(count));
       else if (errno != EINTR)
         break;
     }
-    return std::nullopt;
+    return false;
   }
 
   [[nodiscard]] bool write_all(std::string_view bytes) const {

@@ -1,31 +1,101 @@
 #include "io/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
+#include <algorithm>
+#include <csignal>
 #include <system_error>
 
 #include "error.hpp"
 #include "format.hpp"
 #include "io/descriptor.hpp"
+#include "limits.hpp"
 
 namespace ingot::tool {
 namespace {
 
-// Files beside their targets, which are removed unless they were renamed.
-struct Drafts {
-  std::vector<std::pair<fs::path, fs::path>> renames;
+[[noreturn]] void fail_to_write(const fs::path& path, const std::string& reason) {
+  throw Error(cat(path.string(), ": cannot write it: ", reason));
+}
 
+// While it lives, the signals that end a program wait.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int number : numbers) {
+      struct sigaction action{};
+      if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&held, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+  [[nodiscard]] bool any_came() const {
+    sigset_t pending;
+    sigpending(&pending);
+    return std::ranges::any_of(
+        numbers, [&](int number) { return sigismember(&pending, number) > sigismember(&before_, number); });
+  }
+
+ private:
+  static constexpr int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+  sigset_t before_{};
+};
+
+// Files beside their targets, and the folders made for them. All are removed unless they were committed.
+class Drafts {
+ public:
   Drafts() = default;
   Drafts(const Drafts&) = delete;
   Drafts& operator=(const Drafts&) = delete;
   ~Drafts() {
-    for (const auto& [draft, target] : renames) unlink(draft.c_str());
+    for (const auto& [draft, target] : renames_) unlink(draft.c_str());
+    for (; !folders_.empty(); folders_.pop_back()) rmdir(folders_.back().c_str());
   }
-};
 
-[[noreturn]] void fail_to_write(const fs::path& path, const std::string& reason) {
-  throw Error(cat(path.string(), ": cannot write it: ", reason));
-}
+  void make_folders(const fs::path& folder) {
+    fs::path part;
+    for (const fs::path& name : folder) {
+      part /= name;
+      if (mkdir(part.c_str(), 0777) == 0)
+        folders_.push_back(part);
+      else if (errno != EEXIST)
+        fail_to_write(part, system_reason());
+    }
+  }
+
+  void add(const FileContent& content, fs::perms permissions) {
+    const fs::path target = fs::weakly_canonical(fs::absolute(content.path));
+    if (std::error_code ignored; fs::is_directory(target, ignored))
+      fail_to_write(content.path, "it is a folder");
+    const fs::path draft = target.parent_path() / cat(".ingot-", getpid(), "-", renames_.size(), ".part");
+    unlink(draft.c_str());
+    renames_.emplace_back(draft, target);
+    const Descriptor file(
+        open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, static_cast<mode_t>(permissions)));
+    if (!file.write_all(content.bytes) || fsync(file.number()) != 0)
+      fail_to_write(content.path, system_reason());
+    if (signals_.any_came()) fail_to_write(content.path, "interrupted");
+  }
+
+  void commit() {
+    for (const auto& [draft, target] : renames_) {
+      if (rename(draft.c_str(), target.c_str()) != 0) fail_to_write(target, system_reason());
+    }
+    renames_.clear();
+    folders_.clear();
+  }
+
+ private:
+  HeldSignals signals_;
+  std::vector<std::pair<fs::path, fs::path>> renames_;
+  std::vector<fs::path> folders_;
+};
 
 }  // namespace
 
@@ -36,14 +106,26 @@ bool is_special(const fs::path& path) {
   return fs::is_other(fs::status(path, ignored));
 }
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, const std::function<void(std::string_view)>& look) {
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) throw Error(cat(path.string(), ": cannot read it: ", system_reason()));
+  };
+  const auto check_size = [&](std::size_t size) {
+    if (size > limits::file_bytes) throw Error(cat(path.string(), ": it is larger than the limit of 2 GiB"));
+  };
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::error_code ignored;
-  if (file.is_open() && fs::is_character_file(path, ignored))
+  struct stat status{};
+  require(file.is_open() && fstat(file.number(), &status) == 0);
+  if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
     throw Error(cat(path.string(), ": it is a device, not a file"));
-  std::optional<std::string> bytes = file.read_all();
-  if (!bytes) throw Error(cat(path.string(), ": cannot read it: ", system_reason()));
-  return std::move(*bytes);
+  std::string bytes;
+  require(file.read_into(bytes, 1 << 16));
+  check_size(static_cast<std::size_t>(status.st_size));
+  if (look) look(bytes);
+  bytes.reserve(static_cast<std::size_t>(status.st_size));
+  require(file.read_into(bytes, limits::file_bytes + 1));
+  check_size(bytes.size());
+  return bytes;
 }
 
 void check_writable(const fs::path& path, const std::vector<fs::path>& inputs) {
@@ -58,25 +140,25 @@ void check_writable(const fs::path& path, const std::vector<fs::path>& inputs) {
 }
 
 void write_files(const std::vector<FileContent>& files, fs::perms permissions) {
-  Drafts drafts;
+  // These come first, because a pipe may wait for ever.
   for (const auto& [path, bytes] : files) {
-    if (is_special(path)) {
-      if (!Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)).write_all(bytes))
-        fail_to_write(path, system_reason());
-      continue;
-    }
-    const fs::path target = fs::weakly_canonical(fs::absolute(path));
-    const fs::path draft =
-        target.parent_path() / cat(".ingot-", getpid(), "-", drafts.renames.size(), ".part");
-    unlink(draft.c_str());
-    drafts.renames.emplace_back(draft, target);
-    const Descriptor file(
-        open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, static_cast<mode_t>(permissions)));
-    if (!file.write_all(bytes) || fsync(file.number()) != 0) fail_to_write(path, system_reason());
+    if (is_special(path) && !Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)).write_all(bytes))
+      fail_to_write(path, system_reason());
   }
-  for (const auto& [draft, target] : drafts.renames) {
-    if (rename(draft.c_str(), target.c_str()) != 0) fail_to_write(target, system_reason());
+  Drafts drafts;
+  for (const FileContent& file : files) {
+    if (!is_special(file.path)) drafts.add(file, permissions);
   }
+  drafts.commit();
+}
+
+void write_tree(const std::vector<FileContent>& files) {
+  Drafts drafts;
+  for (const FileContent& file : files) {
+    drafts.make_folders(file.path.parent_path());
+    drafts.add(file, fs::perms{0666});
+  }
+  drafts.commit();
 }
 
 }  // namespace ingot::tool

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,8 @@ std::string system_reason();
 // A device or a pipe. It is written to as it is: a rename would replace it.
 bool is_special(const fs::path& path);
 
-std::string read_file(const fs::path& path);
+// `look` sees the first bytes before the rest is read, and may throw.
+std::string read_file(const fs::path& path, const std::function<void(std::string_view)>& look = {});
 
 // Fails early for a path that `write_files` could not write, or that is one of `inputs`.
 void check_writable(const fs::path& path, const std::vector<fs::path>& inputs);
@@ -25,7 +27,11 @@ struct FileContent {
   std::string bytes;
 };
 
-// No file changes until all of them have been written in full.
+// No file changes until all of them have been written in full. A signal to end the program waits for that,
+// or for the drafts to be removed.
 void write_files(const std::vector<FileContent>& files, fs::perms permissions = fs::perms{0666});
+
+// The same, and it makes the folders that are missing.
+void write_tree(const std::vector<FileContent>& files);
 
 }  // namespace ingot::tool

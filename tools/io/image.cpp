@@ -6,6 +6,7 @@
 
 #include "io/npy.hpp"
 #include "io/stb.hpp"
+#include "limits.hpp"
 #include "messages.hpp"
 
 namespace ingot::tool {
@@ -34,23 +35,44 @@ Picture picture_for(const PortInfo& port) {
                   ", not one image of 1, 3 or 4 channels"));
 }
 
-// stb fills in what a JPEG lacks, without a word.
-void check_complete(std::string_view bytes) {
+// stb fills in what a JPEG lacks, without a word. Before 2.28 it also writes past a Huffman table that is too
+// long.
+void check_segments(std::string_view bytes) {
   if (!bytes.starts_with(jpeg_magic)) return;
-  const auto byte = [&](std::size_t at) -> std::size_t { return static_cast<unsigned char>(bytes[at]); };
-  std::size_t at = 2;  // past the headers, which may hold a whole thumbnail
-  while (at + 4 <= bytes.size() && byte(at) == 0xff && byte(at + 1) != 0xda)
-    at += byte(at + 1) == 0xff ? 1 : 2 + byte(at + 2) * 256 + byte(at + 3);
-  if (bytes.find("\xff\xd9", at) == std::string_view::npos) throw Error("the image is cut short");
+  const auto byte = [&](std::size_t at) -> std::size_t {
+    return at < bytes.size() ? static_cast<unsigned char>(bytes[at]) : 0;
+  };
+  constexpr std::size_t huffman_tables = 0xc4;
+  constexpr std::size_t end_of_image = 0xd9;
+  for (std::size_t at = 2; (at = bytes.find('\xff', at)) != std::string_view::npos;) {
+    const std::size_t marker = byte(++at);
+    if (marker == end_of_image) return;
+    if (marker < 0xc0 || marker == 0xff || (marker >= 0xd0 && marker < end_of_image))
+      continue;  // no length follows
+    const std::size_t end = at + 1 + byte(at + 1) * 256 + byte(at + 2);
+    for (std::size_t table = at + 3; marker == huffman_tables && table < end;) {
+      std::size_t codes = 0;
+      for (std::size_t length = 1; length <= 16; ++length) codes += byte(table + length);
+      if (codes > 256) throw Error("the image is damaged: a Huffman table is too long");
+      table += 17 + codes;
+    }
+    at = end;
+  }
+  throw Error("the image is cut short");
 }
 
 std::vector<unsigned char> decode(std::string_view bytes, const Picture& wanted, const PortInfo& port,
                                   const std::string& fit) {
   if (!is_image(bytes)) throw Error("this is neither a PNG nor a JPEG image");
   if (bytes.size() > INT_MAX) throw Error("the image is too large");
-  check_complete(bytes);
+  check_segments(bytes);
   int width = 0;
   int height = 0;
+  stbi_info_from_memory(reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()),
+                        &width, &height, nullptr);
+  if (static_cast<std::uint64_t>(width) * static_cast<std::uint64_t>(height) > limits::image_pixels)
+    throw Error(cat("the image has ", width, "x", height, " pixels, more than the limit of ",
+                    grouped(limits::image_pixels)));
   const std::unique_ptr<unsigned char, void (*)(void*)> pixels(
       stbi_load_from_memory(reinterpret_cast<const unsigned char*>(bytes.data()),
                             static_cast<int>(bytes.size()), &width, &height, nullptr, wanted.channels),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/formats.hpp"
 #include "io/npy.hpp"
 #include "io/text_tensor.hpp"
 #include "messages.hpp"
@@ -10,16 +11,10 @@
 namespace ingot::tool {
 namespace {
 
+using detail::same_layout;
 using Dims = std::vector<std::int64_t>;
 
 Dims dims_for_numpy(const Shape& shape) { return {shape.dims, shape.dims + shape.rank}; }
-
-// Leaving out a dimension of 1, such as the batch, cannot change the order of the elements.
-bool same_layout(Dims a, Dims b) {
-  std::erase(a, 1);
-  std::erase(b, 1);
-  return a == b;
-}
 
 std::string extension_of(const fs::path& path) {
   std::string extension = path.extension().string();
@@ -84,7 +79,7 @@ TensorData quantized(const fs::path& path, const TensorData& real, const PortInf
 }  // namespace
 
 InputFile read_input(const fs::path& path, const PortInfo& port, const ReadOptions& options) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_file_of(Content::tensor, path);
   const bool is_scaled = is_quantized(port.info.type);
   InputFile file{{}, is_image(bytes) || has_image_name(path)};
   if (file.is_image) {
@@ -107,7 +102,7 @@ TensorData zero_input(const PortInfo& port, bool quantize) {
 
 TensorData read_output(const fs::path& path, const PortInfo& port, bool sequence, bool real) {
   const bool is_scaled = is_quantized(port.info.type);
-  return from_numbers(path, read_file(path), port,
+  return from_numbers(path, read_file_of(Content::tensor, path), port,
                       {.type = real && is_scaled ? ElementType::float32 : port.info.type,
                        .steps = sequence,
                        .may_say_float = is_scaled,

@@ -104,6 +104,7 @@ int Boundary::add_input(ModelBuilder& b, DeclaredInput input, std::size_t place)
     return wishes.variable = b.add(VariableOptions{input.tensor.info}, {}, input.tensor.scaling());
   if (!wishes.fixed) return b.add_input(std::move(input.tensor), input.name);
   input.tensor.values = fixed_values(*wishes.fixed, input);
+  Budget::note_read(input.tensor.values.size());
   return b.add_constant(std::move(input.tensor), "fixed");
 }
 

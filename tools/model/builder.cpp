@@ -165,6 +165,7 @@ int ModelBuilder::add_constant(ModelTensor tensor, const char* role) {
 }
 
 int ModelBuilder::add_placeholder(ModelTensor tensor) {
+  Budget::spend_tensor(tensor.values.size());
   tensors_.push_back({std::move(tensor)});
   return static_cast<int>(tensors_.size()) - 1;
 }

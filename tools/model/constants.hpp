@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "model/budget.hpp"
 #include "model/model.hpp"
 #include "model/report.hpp"
 
@@ -55,6 +56,7 @@ ModelTensor constant_of(const TensorInfo& info, const std::vector<T>& elements) 
 // Element i is the constant's element `source(i)`, or its zero point for -1. The scales stay as they are.
 inline ModelTensor rearranged(const ModelTensor& constant, const Shape& shape, auto source) {
   require(shape.valid(), detail::invalid_shape);
+  Budget::check_affordable(TensorInfo{constant.info.type, shape}.bytes());
   ModelTensor result = constant;
   result.info.shape = shape;
   const auto size = static_cast<std::size_t>(size_of(constant.info.type));

@@ -26,6 +26,10 @@ class Report {
   void add(const std::string& subject, const Refusal& refusal, const std::string& place) {
     const std::string heading = cat(subject, ": ", refusal.reason);
     auto found = std::ranges::find(lines_, heading, &Line::heading);
+    if (found == lines_.end() && lines_.size() == most_lines) {
+      ++others_;
+      return;
+    }
     if (found == lines_.end()) {
       found = lines_.insert(
           found, {heading, refusal.example.empty() ? place : cat(place, ", with ", refusal.example)});
@@ -40,7 +44,7 @@ class Report {
       message += cat("\n  ", line.heading, " (", line.count > 1 ? cat(line.count, " times, first ") : "",
                      line.place, ")");
     }
-    throw Error(message);
+    throw Error(others_ == 0 ? message : cat(message, "\n  and ", others_, " more"));
   }
 
  private:
@@ -49,7 +53,9 @@ class Report {
     std::string place;
     int count = 0;
   };
+  static constexpr std::size_t most_lines = 200;
   std::vector<Line> lines_;
+  int others_ = 0;
 };
 
 }  // namespace ingot::tool

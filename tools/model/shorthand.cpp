@@ -25,6 +25,7 @@ int scalar(ModelBuilder& b, float value, ElementType type) {
 
 int zeros(ModelBuilder& b, const TensorInfo& info, const char* role) {
   require(is_valid_or_empty(info.shape), detail::invalid_shape);
+  Budget::check_affordable(info.bytes());
   return b.add_constant(constant_of(info, std::vector<int>(info.shape.elements())), role);
 }
 

@@ -12,9 +12,10 @@ void custom_operator(Context& c, const std::string& spelling) {
     TensorInfo& info = layer.outputs.emplace_back(c.b[c.input()].info);
     const ValueInfo* declared = c.scope.declared(output);
     if (declared == nullptr) continue;
-    const Shape first = std::exchange(info, {element_type_of(declared->element),
-                                             declared->has_shape ? to_shape(declared->dims) : info.shape})
-                            .shape;
+    const Shape first =
+        std::exchange(info, {declared->element == 0 ? info.type : element_type_of(declared->element),
+                             declared->has_shape ? to_shape(declared->dims) : info.shape})
+            .shape;
     for (int axis = 0; axis < info.shape.rank; ++axis)
       info.shape.dims[axis] = info.shape[axis] < 0 ? first[axis] : info.shape[axis];
   }
@@ -57,6 +58,7 @@ const ValueInfo* Scope::declared(const std::string& name) const {
 }
 
 void Scope::translate(const FileNode& node, const std::string& suffix) {
+  Budget::spend_operator();
   Context context(*this, node);
   builder.set_scope(lower_case(node.type) + suffix);
   const auto layer =
@@ -75,6 +77,7 @@ void Scope::translate(const FileNode& node, const std::string& suffix) {
 }
 
 Ids Scope::run(const Ids& arguments) {
+  Budget::spend_operator();
   require(arguments.size() == graph_.inputs.size(), "a subgraph has a wrong number of inputs");
   for (std::size_t i = 0; i < arguments.size(); ++i) define(graph_.inputs[i].name, arguments[i]);
   for (int position = 0; const FileNode& node : graph_.nodes) {

@@ -12,8 +12,6 @@ namespace {
 using Reader = protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
-constexpr int deepest_nesting = 16;
-
 [[noreturn]] void damaged(const std::string& why) { throw Error("the model is damaged: " + why); }
 
 // protozero only asserts that a field has the type that is asked for.
@@ -163,10 +161,11 @@ FileNode parse_node(std::string_view message, int depth) {
 }
 
 FileGraph parse_graph(std::string_view message, int depth) {
-  if (depth > deepest_nesting)
-    throw Error(cat("the model's graphs nest more than ", deepest_nesting, " deep"));
+  if (depth > limits::nesting)
+    throw Error(cat("the model's graphs nest deeper than the limit of ", limits::nesting));
   FileGraph graph;
   each_field(message, [&](unsigned tag, Reader& field) {
+    Budget::check_counts(graph.nodes.size());
     if (tag == 1)
       graph.nodes.push_back(parse_node(bytes_of(field), depth));
     else if (tag == 5)
@@ -199,14 +198,21 @@ std::string external_bytes(const FileTensor& tensor, const fs::path& folder, std
   };
   const fs::path location = fs::path(entry("location")).lexically_normal();
   const std::string shown = cat("the data of '", tensor.name, "' in '", printable(entry("location")), "'");
-  if (location.empty() || location.is_absolute() || *location.begin() == "..")
-    throw Error(shown + " lies outside the model's folder");
   std::error_code failure;
+  const auto leaves = [](const fs::path& relative) {
+    return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
+  };
+  if (leaves(location) || location.native().find('\0') != std::string::npos)
+    throw Error(shown + " lies outside the model's folder");
+  if (const fs::path real = fs::canonical(folder / location, failure);
+      !failure && leaves(fs::relative(real, folder / ".")))
+    throw Error(shown + " is a link that leads outside the model's folder; copy the file there");
   const std::uintmax_t available = fs::file_size(folder / location, failure);
   if (failure) throw Error(cat(shown, " cannot be read: ", failure.message()));
   const std::size_t offset = number("offset", 0);
   if (number("length", size) != size || offset > available || size > available - offset)
     throw Error(shown + " is cut short, or does not fit its shape");
+  Budget::note_read(size);
   std::string bytes(size, '\0');
   if (!std::ifstream(folder / location, std::ios::binary)
            .seekg(static_cast<std::streamoff>(offset))

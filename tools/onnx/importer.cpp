@@ -62,6 +62,7 @@ std::vector<std::string> supported_operators() {
 Model import_model(std::string_view bytes, const fs::path& folder, const ImportOptions& options) {
   if (options.subgraph != 0)
     throw Error(cat("there is no subgraph ", options.subgraph, ": an ONNX model has one graph"));
+  Budget::start(bytes.size());
   const File file = parse(bytes);
   check_opset(file);
   const Source source{file, folder, options};
@@ -83,6 +84,7 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   std::set<std::string> initialized;
   for (const FileTensor& initializer : file.graph.initializers) initialized.insert(initializer.name);
   std::erase_if(inputs, [&](const ValueInfo& input) { return initialized.contains(input.name); });
+  Budget::check_counts(file.graph.nodes.size(), inputs.size(), file.graph.outputs.size());
   std::vector<std::string> names(inputs.size());
   std::ranges::transform(inputs, names.begin(), &ValueInfo::name);
   Boundary boundary(options, names);

@@ -1,5 +1,7 @@
 #include "run/inputs.hpp"
 
+#include <cmath>
+
 #include "messages.hpp"
 
 namespace ingot::tool {
@@ -22,6 +24,27 @@ std::vector<std::string> interleave(const std::vector<Loaded>& set, const std::v
       inputs[step].append(set[port].data.bytes, step * size, size);
   }
   return inputs;
+}
+
+std::string seeded_inputs(const std::vector<PortInfo>& ports) {
+  std::string bytes;
+  std::uint32_t state = 1;  // every run measures the same values
+  for (const PortInfo& port : ports) {
+    TensorData data{port.info.type};
+    const Range range = range_of(data.type);
+    for (std::size_t i = 0; i < port.elements(); ++i) {
+      state = 1664525 * state + 1013904223;
+      const Exact noise = static_cast<std::int32_t>(state) * Exact{0x1p-31};
+      // Wide integers may be indices or divisors.
+      data.append(is_floating(data.type)                            ? noise
+                  : is_integer(data.type) && size_of(data.type) > 1 ? 1
+                  : data.type == ElementType::boolean
+                      ? state >> 31
+                      : range.low + std::floor((noise + 1) / 2 * (range.high - range.low + 1)));
+    }
+    bytes += data.bytes;
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -65,6 +88,14 @@ std::vector<std::string> read_inputs(const std::vector<PortInfo>& ports, const R
   std::string zeros;
   for (const PortInfo& port : ports) zeros += zero_input(port, options.reading.quantize).bytes;
   return {zeros};
+}
+
+std::string given_or_seeded_inputs(const std::vector<PortInfo>& ports, const RunOptions& options) {
+  if (options.input_files.empty()) return seeded_inputs(ports);
+  if (options.input_files.size() != ports.size())
+    throw Error(cat("the model has ", counted(ports.size(), "input"), ", but -d names ",
+                    counted(options.input_files.size(), "file")));
+  return read_inputs(ports, options).front();
 }
 
 }  // namespace ingot::tool

@@ -8,8 +8,6 @@
 namespace ingot::tool::tflite {
 namespace {
 
-constexpr int deepest_nesting = 16;
-
 void custom_operator(Context& c, const std::string& spelling) {
   CustomLayer layer{spelling, {}};
   for (int i = 0; i < c.output_count(); ++i)
@@ -45,6 +43,7 @@ int Translation::tensor(int index, const char* role, std::optional<int> channel_
 }
 
 void Translation::translate(const wire::Operator& op, const std::string& suffix) {
+  Budget::spend_operator();
   const std::string name = file.operator_name(op);
   Context context(*this, op);
   builder.set_scope("custom" + suffix);
@@ -59,7 +58,9 @@ void Translation::translate(const wire::Operator& op, const std::string& suffix)
 }
 
 Ids Translation::call(int subgraph, ModelBuilder& into, const Ids& arguments, bool once) {
-  require(depth < deepest_nesting, "its subgraphs nest too deeply");
+  Budget::spend_operator();
+  if (depth >= limits::nesting)
+    throw Error(cat("the model's graphs nest deeper than the limit of ", limits::nesting));
   // A branch may not run, and a loop's body is a network of its own.
   Resources none;
   Translation inner{file.at(subgraph), options, into, once ? resources : none, depth + 1, once};

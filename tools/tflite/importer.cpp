@@ -37,6 +37,8 @@ class Importer {
   Model run() && {
     const wire::Graph& graph = main_.file.graph();
     const std::vector<int> indices = to_vector(graph.inputs());
+    Budget::check_counts(graph.operators() == nullptr ? 0 : graph.operators()->size(), indices.size(),
+                         to_vector(graph.outputs()).size());
     std::vector<std::string> names;
     names.reserve(indices.size());
     for (const int index : indices) names.push_back(main_.file.tensor(index).name);
@@ -112,6 +114,7 @@ std::vector<std::string> supported_operators() {
 }
 
 Model import_model(std::string_view bytes, const ImportOptions& options) {
+  Budget::start(bytes.size());
   return Importer(bytes, options).run();
 }
 

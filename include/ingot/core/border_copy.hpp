@@ -1,4 +1,4 @@
-// What a Network and a backend with memory of its own tell each other. See docs/architecture.md.
+// What a Network and a backend with memory of its own tell each other. See docs/extending.md.
 #pragma once
 
 #include <cstddef>

@@ -18,6 +18,7 @@ struct QSymmS16 {};
 struct QAsymmS16 {};
 struct QSymmS32 {};
 
+// Weight files hold these numbers: a new type goes last.
 enum class ElementType : std::uint8_t {
   float32,
   int32,

@@ -1,4 +1,4 @@
-// What a layer tells the graph about itself. docs/architecture.md lists the members that it may have.
+// What a layer tells the graph about itself. docs/extending.md lists the members that it may have.
 #pragma once
 
 #include <cstdint>

@@ -66,8 +66,7 @@ constexpr std::uint64_t hash_name(const char* text, char stop = '\0') {
 }
 
 // FNV-1a of any bytes. It tells contents apart; it does not resist forgery.
-constexpr std::uint64_t fingerprint(std::string_view bytes) {
-  std::uint64_t hash = hash_name("");
+constexpr std::uint64_t fingerprint(std::string_view bytes, std::uint64_t hash = hash_name("")) {
   for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
   return hash;
 }

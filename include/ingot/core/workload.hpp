@@ -1,4 +1,4 @@
-// What a backend provides for a layer, and what the runtime hands to it. See docs/architecture.md.
+// What a backend provides for a layer, and what the runtime hands to it. See docs/extending.md.
 #pragma once
 
 #include <cstddef>

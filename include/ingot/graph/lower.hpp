@@ -185,6 +185,15 @@ struct Lowered {
   // The tensor behind the graph's input or output `index`.
   static constexpr int input_tensor(int index) { return links.nodes[links.input_nodes[index]].first_output; }
   static constexpr int output_tensor(int index) { return linked.source(links.output_nodes[index], 0); }
+
+  // Ports are the inputs, then the outputs.
+  static constexpr int port_count = size.inputs + size.outputs;
+  static constexpr int port_node(int port) {
+    return port < size.inputs ? links.input_nodes[port] : links.output_nodes[port - size.inputs];
+  }
+  static constexpr int port_tensor(int port) {
+    return port < size.inputs ? input_tensor(port) : output_tensor(port - size.inputs);
+  }
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -18,6 +18,7 @@ struct Lifetimes {
     int last = 0;     // the last time that an owner, or a view of it, is read
     int buffer = -1;  // of an owner; -1 for constants and for values inside a step
     int step = 0;     // that computes it
+    int port = -1;    // of an owner that lies in the caller's memory: its place among the inputs and outputs
   };
   TensorUse tensors[Size.tensors + 1];
   int scratch[Size.nodes + 1] = {};  // each step's buffer
@@ -45,23 +46,37 @@ struct Lifetimes {
     }
   }
 
+  // An output that is also an input, a constant or an earlier output gets no port: it must be copied.
+  constexpr void leave_ports_to_caller(const GraphView& graph) {
+    for (int node = 0, input = 0, output = Size.inputs; node < Size.nodes; ++node) {
+      const NodeKind kind = graph.declarations[node].kind;
+      if (kind == NodeKind::input) tensors[graph.nodes[node].first_output].port = input++;
+      if (kind != NodeKind::output) continue;
+      const int owner = tensors[graph.source(node, 0)].owner;
+      if (graph.producer(owner).kind == NodeKind::layer && tensors[owner].port < 0)
+        tensors[owner].port = output;
+      ++output;
+    }
+  }
+
   constexpr void make_buffers(const GraphView& graph, const Steps<Size>& steps, const Needs* needs) {
     for (int tensor = 0; tensor < Size.tensors; ++tensor) {
-      if (graph.producer(tensor).kind == NodeKind::input) add_tensor(graph, tensor, 0);
+      if (graph.producer(tensor).kind == NodeKind::input && port_of(tensor) < 0) add_tensor(graph, tensor, 0);
     }
     for (int index = 0; index < steps.count; ++index) {
       const StepRecord& step = steps.records[index];
       const Needs& own = needs[index];
       const int time = index + 1;
       const int* inputs = steps.inputs + step.first_input;
-      const int reused = reusable_buffer(graph, step, inputs, own, time);
-      const int over = reused < 0 ? overlappable_buffer(step, inputs, own, time) : -1;
+      const bool in_arena = port_of(step.first_output) < 0;
+      const int reused = in_arena ? reusable_buffer(graph, step, inputs, own, time) : -1;
+      const int over = in_arena && reused < 0 ? overlappable_buffer(step, inputs, own, time) : -1;
       if (reused >= 0) {
         tensors[step.first_output].buffer = reused;
         buffers[reused].last = max(time, tensors[step.first_output].last);
       }
       for (int i = own.is_view || reused >= 0 || over >= 0 ? 1 : 0; i < step.output_count; ++i) {
-        add_tensor(graph, step.first_output + i, time);
+        if (port_of(step.first_output + i) < 0) add_tensor(graph, step.first_output + i, time);
       }
       scratch[index] = buffer_count;
       buffers[buffer_count++] = {aligned(own.scratch_bytes), time, time};
@@ -76,6 +91,7 @@ struct Lifetimes {
   }
 
   [[nodiscard]] constexpr int buffer_of(int tensor) const { return tensors[tensors[tensor].owner].buffer; }
+  [[nodiscard]] constexpr int port_of(int tensor) const { return tensors[tensors[tensor].owner].port; }
 
  private:
   constexpr Buffer& add_tensor(const GraphView& graph, int tensor, int time) {
@@ -111,7 +127,7 @@ struct Lifetimes {
   }
 };
 
-template <class S, bool KeepInputs>
+template <class S, bool KeepInputs, bool CallerBuffers = false>
 struct MemoryLayout {
   using Lives = Lifetimes<S::size>;
   static constexpr const Needs* needs = StepNeeds<S>::list.of_step;
@@ -119,6 +135,7 @@ struct MemoryLayout {
   static constexpr Lives traced = [] {
     Lives result{};
     if (!S::problem.found()) result.trace_reads(S::graph, S::steps, needs, KeepInputs);
+    if (CallerBuffers && !S::problem.found()) result.leave_ports_to_caller(S::graph);
     return result;
   }();
   static constexpr Lives lives = [] {

@@ -28,6 +28,14 @@ template <class W>
 inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,     W::packed,
                                 W::is_view,       W::overlap,     W::borrows_state};
 
+template <class W>
+constexpr const char* kernel_name() {
+  if constexpr (requires { W::kernel.data(); })
+    return W::kernel.data();
+  else
+    return W::kernel;
+}
+
 template <class Model, class List>
 struct Schedule {
   using Records = Lowered<Model>;

@@ -110,7 +110,17 @@ class Weights {
   // No Network that uses these weights may be running.
   [[nodiscard]] Status load(std::span<const Numbers> entries) {
     auto binding = detail::Binding<Records>::unbound();
-    for (int item = 0; item < static_cast<int>(entries.size()) + S::size.nodes; ++item) {
+    return load(entries, binding, 0);
+  }
+
+  [[nodiscard]] bool loaded() const { return loads_ != 0; }
+
+ private:
+  friend struct detail::WeightAccess;
+
+  // The first `bound` entries have their tensors in `binding` already.
+  Status load(std::span<const Numbers> entries, detail::Binding<Records>& binding, int bound) {
+    for (int item = bound; item < static_cast<int>(entries.size()) + S::size.nodes; ++item) {
       binding.advance(entries, item);
       const detail::Problem& problem = binding.problem;
       if (!problem.found()) continue;
@@ -121,11 +131,6 @@ class Weights {
     ++loads_;
     return {};
   }
-
-  [[nodiscard]] bool loaded() const { return loads_ != 0; }
-
- private:
-  friend struct detail::WeightAccess;
 
   template <int... Index>
   void pack(const Numbers* entries, const int* entry_of_tensor,
@@ -144,27 +149,29 @@ class Weights {
       std::memcpy(bytes_ + layout.constants[tensor], all.of(tensor).values.data(),
                   S::graph.tensors[tensor].bytes());
     }
-    for (int edge = 0; edge < edge_count; ++edge) {
-      const Quantization quantization = all.of(edge_tensor(edge)).quantization;
-      edges_[edge] = {quantization.scale, quantization.zero_point};
+    for (int port = 0; port < Records::port_count; ++port) {
+      const Quantization quantization = all.of(Records::port_tensor(port)).quantization;
+      ports_[port] = {quantization.scale, quantization.zero_point};
     }
   }
 
-  // The graph's inputs, then its outputs.
-  static constexpr int edge_count = S::size.inputs + S::size.outputs;
-  static constexpr int edge_tensor(int edge) {
-    return edge < S::size.inputs ? Records::input_tensor(edge)
-                                 : Records::output_tensor(edge - S::size.inputs);
-  }
-
   alignas(tensor_alignment) std::byte bytes_[detail::max<std::size_t>(layout.bytes, 1)] = {};
-  Quantization edges_[edge_count + 1] = {};
+  Quantization ports_[Records::port_count + 1] = {};
   std::uint32_t loads_ = 0;
 };
 
 namespace detail {
 
 struct WeightAccess {
+  static Status load_bound(auto& weights, std::span<const Numbers> entries, auto& binding) {
+    return weights.load(entries, binding, static_cast<int>(entries.size()));
+  }
+
+  template <class W>
+  static std::span<const std::byte> packed(const W& weights) {
+    return {weights.bytes_, W::layout.bytes};
+  }
+
   // A Network's reference to its Weights, with the members of EmbeddedWeights.
   template <class W>
   class Handle {
@@ -194,9 +201,9 @@ struct WeightAccess {
 
     template <int TensorId>
     [[nodiscard]] Quantization quantization() const {
-      int edge = 0;
-      while (W::edge_tensor(edge) != TensorId) ++edge;
-      return weights_->edges_[edge];
+      int port = 0;
+      while (S::Records::port_tensor(port) != TensorId) ++port;
+      return weights_->ports_[port];
     }
 
    private:

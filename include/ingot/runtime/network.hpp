@@ -8,10 +8,12 @@
 
 #include "ingot/core/inlining.hpp"
 #include "ingot/passes/border_copies.hpp"
+#include "ingot/runtime/arena.hpp"
 #include "ingot/runtime/embedded.hpp"
 #include "ingot/runtime/hooks.hpp"
 #include "ingot/runtime/loadable.hpp"
 #include "ingot/runtime/policies.hpp"
+#include "ingot/runtime/ports.hpp"
 #include "ingot/runtime/step_info.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -34,8 +36,6 @@ INGOT_INLINE void invoke(const Args& arguments, [[maybe_unused]] const char* nod
     failure = {status.reason(), node};
 }
 
-struct NoState {};
-
 // A Network's hold on a device, and which load of the weights it has there.
 template <class Session>
 struct DeviceState {
@@ -43,13 +43,13 @@ struct DeviceState {
   std::uint32_t weights_version = 0;
 };
 
-template <std::size_t Bytes>
-struct alignas(tensor_alignment) Memory {
-  std::byte bytes[Bytes];
+// A member that takes no room unless it is wanted.
+template <bool Wanted, class T>
+struct Member {
+  T value{};
 };
-
-template <std::size_t Bytes>
-using StateMemory = std::conditional_t<Bytes == 0, NoState, Memory<Bytes>>;
+template <class T>
+struct Member<false, T> {};
 
 }  // namespace detail
 
@@ -60,20 +60,26 @@ using StateMemory = std::conditional_t<Bytes == 0, NoState, Memory<Bytes>>;
 // input spoils the outputs. The KeepInputs policy lifts both rules.
 template <class Model, class BackendList, class... Policies>
 class Network {
-  static constexpr bool loadable = detail::has_policy<Loadable, Policies...>;
+  template <class Policy>
+  static constexpr bool has = detail::has_policy<Policy, Policies...>;
+  static constexpr bool embedded = !has<Loadable> && !has<InPlace>;
   static_assert(
-      ((detail::has_policy<Policies, Embedded, Loadable, KeepInputs> || detail::is_hooked<Policies>) && ...),
-      "a policy must be Embedded, Loadable, KeepInputs or Hooked<...>");
-  static_assert(!loadable || !detail::has_policy<Embedded, Policies...>,
-                "choose Embedded or Loadable, not both");
+      ((detail::has_policy<Policies, Embedded, Loadable, InPlace, KeepInputs, CallerBuffers, SharedArena> ||
+        detail::is_hooked<Policies>) &&
+       ...),
+      "a policy must be Embedded, Loadable, InPlace, KeepInputs, CallerBuffers, SharedArena or Hooked<...>");
+  static_assert(int{has<Embedded>} + int{has<Loadable>} + int{has<InPlace>} <= 1,
+                "choose one of Embedded, Loadable and InPlace");
   static_assert((0 + ... + (detail::is_hooked<Policies> ? 1 : 0)) <= 1,
                 "list all the hooks in one Hooked<...>");
 
   using S = detail::Schedule<Model, BackendList>;
   using Records = typename S::Records;
-  using Layout = detail::MemoryLayout<S, detail::has_policy<KeepInputs, Policies...>>;
-  using Source = std::conditional_t<loadable, detail::WeightAccess::Handle<Weights<Model, BackendList>>,
-                                    detail::EmbeddedWeights<Model, S>>;
+  using Layout = detail::MemoryLayout<S, has<KeepInputs>, has<CallerBuffers>>;
+  using Loaded =
+      std::conditional_t<has<InPlace>, WeightsInPlace<Model, BackendList>, Weights<Model, BackendList>>;
+  using Source =
+      std::conditional_t<embedded, detail::EmbeddedWeights<Model, S>, detail::WeightAccess::Handle<Loaded>>;
   using Hooks = detail::HooksOf<S, Policies...>;
   using Device = detail::DeviceOf<BackendList>;
   using Session = typename Device::Session;
@@ -101,6 +107,13 @@ class Network {
   static constexpr std::size_t arena_bytes = Layout::plan.bytes;
   static constexpr std::size_t state_bytes = Layout::lives.state_bytes;
   static constexpr bool uses_device = Device::template is_used<S>();
+  static_assert(!uses_device || !has<CallerBuffers>,
+                "with steps on a device, leave out CallerBuffers: `run` then copies");
+
+  template <Name Label>
+  static constexpr int input_index = detail::PortNamed<Records, detail::NodeKind::input, Label>::index;
+  template <Name Label>
+  static constexpr int output_index = detail::PortNamed<Records, detail::NodeKind::output, Label>::index;
 
   template <int Index>
   static constexpr TensorInfo input_info = info<input_tensor<Index>()>;
@@ -119,24 +132,35 @@ class Network {
   }
 
   constexpr Network()
-    requires(!loadable)
+    requires(embedded && !has<SharedArena>)
   {
     if constexpr (state_bytes > 0) reset();
   }
-
-  // With state, load the weights first, or call `reset` after loading them.
-  constexpr explicit Network(const Weights<Model, BackendList>& weights)
-    requires loadable
+  constexpr explicit Network(const Loaded& weights)
+    requires(!embedded && !has<SharedArena>)
       : weights_(weights) {
     if constexpr (state_bytes > 0) reset();
   }
-  explicit Network(const Weights<Model, BackendList>&&)
-    requires loadable
+  template <std::size_t Bytes>
+  constexpr explicit Network(Arena<Bytes>& arena)
+    requires(embedded && has<SharedArena>)
+      : arena_(arena) {
+    if constexpr (state_bytes > 0) reset();
+  }
+  template <std::size_t Bytes>
+  constexpr Network(const Loaded& weights, Arena<Bytes>& arena)
+    requires(!embedded && has<SharedArena>)
+      : arena_(arena), weights_(weights) {
+    if constexpr (state_bytes > 0) reset();
+  }
+  explicit Network(const Loaded&&, auto&...)
+    requires(!embedded)
   = delete;
 
   // A std::span of fixed size over the input's elements.
   template <int Index>
   [[nodiscard]] auto input() {
+    static_assert(!has<CallerBuffers> || Index < 0, "with CallerBuffers, give the inputs to `run`");
     using T = Storage<input_info<Index>.type>;
     constexpr auto size = static_cast<std::size_t>(input_info<Index>.shape.elements());
     return std::span<T, size>(static_cast<T*>(writable<input_tensor<Index>()>()), size);
@@ -144,6 +168,7 @@ class Network {
 
   template <int Index>
   [[nodiscard]] auto output() const {
+    static_assert(!has<CallerBuffers> || Index < 0, "with CallerBuffers, give `run` buffers for the outputs");
     using T = const Storage<output_info<Index>.type>;
     constexpr auto size = static_cast<std::size_t>(output_info<Index>.shape.elements());
     return std::span<T, size>(static_cast<T*>(readable<output_tensor<Index>()>()), size);
@@ -156,6 +181,23 @@ class Network {
   template <int Index>
   [[nodiscard]] constexpr Quantization output_quantization() const {
     return weights_.template quantization<output_tensor<Index>()>();
+  }
+
+  template <Name Label>
+  [[nodiscard]] auto input() {
+    return input<input_index<Label>>();
+  }
+  template <Name Label>
+  [[nodiscard]] auto output() const {
+    return output<output_index<Label>>();
+  }
+  template <Name Label>
+  [[nodiscard]] constexpr Quantization input_quantization() const {
+    return input_quantization<input_index<Label>>();
+  }
+  template <Name Label>
+  [[nodiscard]] constexpr Quantization output_quantization() const {
+    return output_quantization<output_index<Label>>();
   }
 
   // With steps on a device, this must come before `run`, and again after Loadable weights change. It takes
@@ -180,8 +222,61 @@ class Network {
 
   // One inference. It fails if Loadable weights have not been loaded, on an index outside its tensor or an
   // integer division by zero, or for a reason of a device's.
-  Status run() {
+  Status run()
+    requires(!has<CallerBuffers>)
+  {
+    return infer();
+  }
+
+  // The same, on a contiguous range of the caller's for each input and then for each output.
+  template <class... Buffers>
+    requires(sizeof...(Buffers) > 0)
+  Status run(Buffers&&... buffers) {
+    static_assert(sizeof...(Buffers) == input_count + output_count,
+                  "`run` takes a buffer for each input and output");
+    const auto list =
+        detail::PortBuffers<Records>::of(std::index_sequence_for<Buffers...>{}, std::span(buffers)...);
+    if (const Status status = list.check({arena_.bytes, arena_bytes}, has<CallerBuffers>); !status.ok())
+      return status;
+    return run_on(list.of_port, std::make_integer_sequence<int, input_count>{},
+                  std::make_integer_sequence<int, output_count>{});
+  }
+
+  // Returns every layer's state to what it was at the start. Without weights, it waits for them.
+  void reset() {
+    state_ = {};
+    if constexpr (resets_late) {
+      reset_is_due_.value = !weights_.loaded();
+      if (reset_is_due_.value) return;
+    }
+    if constexpr (Source::usable) reset_steps(typename S::StepIndices{});
+  }
+
+  // All that one run leaves to the next, as plain bytes that may be copied and assigned.
+  using State = detail::StateMemory<state_bytes>;
+  [[nodiscard]] State& state() {
+    reset_if_due();
+    return state_;
+  }
+  [[nodiscard]] const State& state() const { return state_; }
+
+  template <std::size_t Index = 0>
+  [[nodiscard]] auto& hook() {
+    return std::get<Index>(hooks_.hooks);
+  }
+
+ private:
+  static constexpr bool resets_late = !embedded && state_bytes > 0;
+
+  void reset_if_due() {
+    if constexpr (resets_late) {
+      if (reset_is_due_.value) reset();
+    }
+  }
+
+  INGOT_INLINE Status infer() {
     if (!weights_.loaded()) return "no weights are loaded";
+    reset_if_due();
     if constexpr (uses_device) {
       if (!device_.session.status().ok()) return device_.session.status();
       if (device_.weights_version != weights_.version())
@@ -197,23 +292,26 @@ class Network {
     return failure;
   }
 
-  // Returns every layer's state to what it was at the start.
-  void reset() {
-    state_ = {};
-    if constexpr (Source::usable) reset_steps(typename S::StepIndices{});
+  template <int... In, int... Out>
+  Status run_on(const std::span<std::byte>* buffers, std::integer_sequence<int, In...> /*inputs*/,
+                std::integer_sequence<int, Out...> /*outputs*/) {
+    const auto copy = [](void* to, const void* from, std::size_t bytes) {
+      if (to != from) std::memcpy(to, from, bytes);
+    };
+    Status status;
+    if constexpr (has<CallerBuffers>) {
+      for (int port = 0; port < input_count + output_count; ++port) ports_.value[port] = buffers[port].data();
+      status = infer();
+    } else {
+      (copy(input<In>().data(), buffers[In].data(), input_info<In>.bytes()), ...);
+      status = run();
+    }
+    if (status.ok())
+      (copy(buffers[input_count + Out].data(), readable<output_tensor<Out>()>(), output_info<Out>.bytes()),
+       ...);
+    return status;
   }
 
-  // All that one run leaves to the next, as plain bytes that may be copied and assigned.
-  using State = detail::StateMemory<state_bytes>;
-  [[nodiscard]] State& state() { return state_; }
-  [[nodiscard]] const State& state() const { return state_; }
-
-  template <std::size_t Index = 0>
-  [[nodiscard]] auto& hook() {
-    return std::get<Index>(hooks_.hooks);
-  }
-
- private:
   template <int... Index>
   static constexpr std::array<StepInfo, step_count> describe(std::integer_sequence<int, Index...> /*steps*/) {
     return {detail::StepDescription<S, Layout, Index>::info...};
@@ -221,8 +319,12 @@ class Network {
 
   template <int TensorId>
   void* writable() {
-    constexpr std::size_t offset = Layout::plan.offsets[detail::max(Layout::lives.buffer_of(TensorId), 0)];
-    return arena_.bytes + offset;
+    if constexpr (constexpr int port = Layout::lives.port_of(TensorId); port >= 0) {
+      return ports_.value[port];
+    } else {
+      constexpr std::size_t offset = Layout::plan.offsets[detail::max(Layout::lives.buffer_of(TensorId), 0)];
+      return arena_.bytes + offset;
+    }
   }
 
   // Null for a value that exists only inside a step, and for a constant that only tables read.
@@ -233,6 +335,8 @@ class Network {
     if constexpr (buffer >= 0) {
       constexpr std::size_t offset = Layout::plan.offsets[buffer];
       return arena_.bytes + offset;
+    } else if constexpr (constexpr int port = Layout::lives.port_of(TensorId); port >= 0) {
+      return ports_.value[port];
     } else if constexpr (Source::usable && !Packed && S::graph.is_constant(owner)) {
       return weights_.template constant<owner>();
     } else {
@@ -277,7 +381,7 @@ class Network {
       if constexpr (Hooks::sees_device_time) {
         if (time) hooks_.device_time(Description::info, *time);
       }
-    } else if constexpr (detail::Surveys<Work> && !loadable) {
+    } else if constexpr (detail::Surveys<Work> && embedded) {
       detail::invoke<typename Work::template Knowing<Source::template facts<Index>>>(arguments<Index>());
     } else if constexpr (!Work::is_view) {
       constexpr const char* node = S::graph.declarations[*S::layers_of(Index)].name;
@@ -327,9 +431,13 @@ class Network {
     [[maybe_unused]] const bool done[] = {true, reset_step<Index>()...};
   }
 
-  detail::Memory<detail::max<std::size_t>(arena_bytes, 1)> arena_{};
+  std::conditional_t<has<SharedArena>, detail::ArenaReference<arena_bytes>,
+                     Arena<detail::max<std::size_t>(arena_bytes, 1)>>
+      arena_{};
   [[no_unique_address]] State state_{};
   [[no_unique_address]] Source weights_;
+  [[no_unique_address]] detail::Member<has<CallerBuffers>, void * [input_count + output_count + 1]> ports_;
+  [[no_unique_address]] detail::Member<resets_late, bool> reset_is_due_;
   [[no_unique_address]] Hooks hooks_{};
   [[no_unique_address]] std::conditional_t<uses_device, detail::DeviceState<Session>, detail::NoSession>
       device_{};

@@ -127,7 +127,7 @@ class SingleWorkload {
 
   // With working memory on the stack.
   [[nodiscard]] Status run() {
-    detail::Memory<detail::max<std::size_t>(scratch_bytes, 1)> scratch;
+    Arena<detail::max<std::size_t>(scratch_bytes, 1)> scratch;
     return run(scratch.bytes);
   }
 

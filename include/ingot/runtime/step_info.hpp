@@ -32,22 +32,15 @@ struct StepDescription {
     for (int i = 0; i < record.layer_count; ++i) result.add_layer(S::layers_of(Index)[i]);
     for (int i = 0; i < record.input_count; ++i) {
       const int tensor = S::inputs_of(Index)[i];
-      if (Layout::lives.buffer_of(tensor) >= 0)
+      if (Layout::lives.buffer_of(tensor) >= 0 || Layout::lives.port_of(tensor) >= 0)
         result.inputs[result.input_count++] = S::graph.tensors[tensor];
     }
     return result;
   }();
 
-  static constexpr const char* kernel_name() {
-    if constexpr (requires { Here::Work::kernel.data(); })
-      return Here::Work::kernel.data();
-    else
-      return Here::Work::kernel;
-  }
-
   static constexpr StepInfo info{Index,
                                  Here::Backend::name,
-                                 kernel_name(),
+                                 kernel_name<typename Here::Work>(),
                                  {lists.layers, lists.layer_count},
                                  {lists.inputs, lists.input_count},
                                  Here::StepType::signature.outputs,

@@ -5,23 +5,12 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <optional>
 
+#include "ingot/core/files.hpp"
 #include "ingot/core/text.hpp"
 #include "ingot/opencl/launch.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
-
-inline std::optional<std::string> read_whole(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "rb");
-  if (file == nullptr) return std::nullopt;
-  std::string bytes;
-  char part[1 << 14];
-  for (std::size_t size = 0; (size = std::fread(part, 1, sizeof part, file)) > 0;) bytes.append(part, size);
-  const bool whole = std::ferror(file) == 0;
-  std::fclose(file);
-  return whole ? std::optional(std::move(bytes)) : std::nullopt;
-}
 
 // The file changes whole, or not at all.
 inline bool replace_whole(const std::string& path, std::string_view bytes) {

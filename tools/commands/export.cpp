@@ -1,0 +1,100 @@
+#include <set>
+
+#include "commands/commands.hpp"
+#include "configuration.hpp"
+#include "emit/c_interface.hpp"
+#include "emit/header.hpp"
+#include "emit/library_copy.hpp"
+#include "host/build.hpp"
+#include "host/compiled_model.hpp"
+#include "messages.hpp"
+#include "model/builder.hpp"
+#include "run/inputs.hpp"
+
+namespace ingot::tool {
+namespace {
+
+// Whether a float that a layer computed is rounded to an integer. Its last bits differ between processors.
+bool floats_feed_a_quantizer(const Model& model) {
+  std::set<int> inexact;
+  for (const ModelNode& node : model.nodes) {
+    const bool reads_one = std::ranges::any_of(node.inputs, [&](int id) { return inexact.contains(id); });
+    const bool converts = node.as<ConvertOptions>() != nullptr;
+    for (const int output : node.outputs) {
+      const ElementType type = model.tensor(output).info.type;
+      if (reads_one && converts && is_quantized(type)) return true;
+      if (is_floating(type) && (reads_one || (!converts && !traits_of(node.layer).keeps_quantization)))
+        inexact.insert(output);
+    }
+  }
+  return false;
+}
+
+std::string self_test_for(const CInterface& interface, const Model& model, const Placement& placement,
+                          const Request& request) {
+  const std::string inputs = given_or_seeded_inputs(interface.ports.inputs, request);
+  CompiledModel compiled(model, request.model, placement, target_named("host"));
+  for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
+  return interface.self_test(inputs, compiled.run({{inputs}}).front().outputs,
+                             floats_feed_a_quantizer(model));
+}
+
+void note_slow_build(const Model& model) {
+  std::int64_t weights = 0;
+  for (const ModelTensor& tensor : model.tensors)
+    weights += tensor.is_constant() ? tensor.info.shape.elements() : 0;
+  if (weights > 1'000'000)
+    note("a compiler takes long to pack ", grouped(weights),
+         " weights; with --loadable they are packed at start-up, into RAM");
+}
+
+void add_licences(std::vector<FileContent>& files) {
+  files.push_back({"ingot/LICENSE", std::string(bundled_source("LICENSE"))});
+  const auto has_xsimd = [](const FileContent& file) { return file.path == "xsimd/xsimd.hpp"; };
+  const fs::path notice = fs::path(configuration::xsimd_folder) / "../share/doc/libxsimd-dev/copyright";
+  if (std::ranges::none_of(files, has_xsimd))
+    warn("xsimd's headers are missing, so a build for x86 or NEON needs its own, or -DINGOT_NO_SIMD");
+  else if (std::error_code ignored; fs::exists(notice, ignored))
+    files.push_back({"xsimd/LICENSE", read_file(notice)});
+}
+
+}  // namespace
+
+void export_command(const Request& request) {
+  const fs::path folder = (fs::weakly_canonical(fs::absolute(request.product)) / "").parent_path();
+  const std::string name = request.chosen_name("--name", folder.filename().string());
+  const Placement placement =
+      placement_of(request.backends, request.pins, [] { return "an export holds no OpenCL"; });
+  if (placement.names("CpuEigen"))
+    throw UsageError("an export holds no Eigen; `ingot compile` writes a header for CpuEigen");
+  if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_directory(folder, ignored))
+    throw Error(cat(request.product.string(), ": cannot write it: it is not a folder"));
+  Model model = load_model(request);
+  check_pins(placement, model);
+  if (!request.loadable) note_slow_build(model);
+
+  const CInterface interface{name, placement.spelled(), ports_of(model), request.loadable};
+  std::vector<FileContent> files = {{name + ".h", interface.header()}, {name + ".cpp", interface.source()}};
+  if (!request.no_self_test)
+    files.push_back({name + "_self_test.cpp", self_test_for(interface, model, placement, request)});
+  for (std::string& header : model.headers) {
+    files.push_back({cat(name, "_", fs::path(header).filename().string()), read_file(header)});
+    header = files.back().path.string();
+  }
+  files.push_back(
+      {name + "_model.hpp", emit_header(model, name + "_model", request.model.filename().string())});
+
+  std::vector<fs::path> roots = find_header_folders();
+  roots.emplace_back(configuration::xsimd_folder);
+  add_library_headers(files, roots);
+  add_licences(files);
+  for (FileContent& file : files) {
+    std::vector<fs::path> sources = request.sources();
+    for (const fs::path& root : roots) sources.push_back(root / file.path);
+    file.path = folder / file.path;
+    if (std::error_code ignored; fs::exists(file.path, ignored)) check_writable(file.path, sources);
+  }
+  write_tree(files);
+}
+
+}  // namespace ingot::tool

@@ -1,0 +1,24 @@
+#include "commands/commands.hpp"
+#include "emit/weight_file.hpp"
+#include "host/compiled_model.hpp"
+#include "host/opencl.hpp"
+#include "messages.hpp"
+
+namespace ingot::tool {
+
+void weights_command(const Request& request, bool packs) {
+  const Target& target = target_named(request.target);
+  const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
+  check_writable(request.product, request.sources());
+  const Model model = load_model(request);
+  std::string packed;
+  if (packs) {
+    CompiledModel compiled(model, request.model, placement, target);
+    for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
+    packed = compiled.packed_weights();
+  }
+  write_files(
+      {{request.product, about(request.model.string(), [&] { return format_weight_file(model, packed); })}});
+}
+
+}  // namespace ingot::tool

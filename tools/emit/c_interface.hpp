@@ -1,0 +1,24 @@
+// The sources that `ingot export` writes around a model's header.
+#pragma once
+
+#include <string>
+
+#include "io/tensor_data.hpp"
+
+namespace ingot::tool {
+
+struct CInterface {
+  std::string name;      // starts the names of the files and of the functions
+  std::string backends;  // as C++ spells the list
+  Ports ports;
+  bool loadable = false;
+
+  [[nodiscard]] std::string header() const;
+  [[nodiscard]] std::string source() const;
+  // `inputs` holds all of them in order. `rough`: float arithmetic feeds a quantizer, so that processors
+  // differ.
+  [[nodiscard]] std::string self_test(std::string_view inputs, const std::vector<TensorData>& outputs,
+                                      bool rough) const;
+};
+
+}  // namespace ingot::tool
