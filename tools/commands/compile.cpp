@@ -16,8 +16,10 @@ std::string Request::chosen_name(const char* flag, const std::string& otherwise)
 void compile_command(const Request& request) {
   const std::string name_space = request.chosen_name("--namespace", request.product.stem().string());
   check_writable(request.product, request.sources());
-  write_files({{request.product,
-                emit_header(load_model(request, true), name_space, request.model.filename().string())}});
+  std::vector<FileContent> files;  // a braced list would copy the text
+  files.push_back({request.product,
+                   emit_header(load_model(request, true), name_space, request.model.filename().string())});
+  write_files(files);
 }
 
 }  // namespace ingot::tool

@@ -39,6 +39,41 @@ std::string list_of(const ModelTensor& constant) {
   return text + "\n}";
 }
 
+// A tensor with arrays in the header, and the end of their names.
+struct Stored {
+  const ModelTensor* tensor = nullptr;
+  std::string stem;  // alone, it could be a number, a keyword or a macro
+};
+
+void append_arrays(std::string& text, const ModelTensor& tensor, const std::string& stem) {
+  if (tensor.is_constant() && tensor.info.type == ElementType::int64) {
+    text += cat("inline constexpr std::int64_t values_of_", stem, "[] = ", list_of(tensor), ";\n\n");
+  } else if (tensor.is_constant()) {
+    text += cat("inline constexpr Values values_of_", stem, " = Values::encoded<",
+                spell(detail::stored_as(tensor.info.type)), ">(");
+    append_literal(text, tensor.values, static_cast<std::size_t>(size_of(tensor.info.type)));
+    text += ");\n\n";
+  }
+  if (tensor.channel_scales.empty()) return;
+  text += cat("inline constexpr float scales_of_", stem, "[] = {");
+  for (int index = 0; const float scale : tensor.channel_scales)
+    text += (index++ % 6 == 0 ? "\n    " : " ") + float_literal(scale) + ",";
+  text += "\n};\n\n";
+}
+
+void append_stored(std::string& text, const std::vector<Stored>& list) {
+  // The literals can take gigabytes, which a growing string would hold twice.
+  std::size_t room = 2 * text.size();
+  for (const Stored& stored : list) room += 5 * stored.tensor->values.size();
+  text.reserve(room);
+  text +=
+      "// Each character holds one element's bits, which compiles much faster than a list of numbers.\n"
+      "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
+      "namespace stored {\n\n";
+  for (const auto& [tensor, stem] : list) append_arrays(text, *tensor, stem);
+  text += "}  // namespace stored\n#pragma GCC diagnostic pop\n\n";
+}
+
 // Brings in each of ingot's names that `declarations` use. A using-directive would clash with a
 // program's own global `Tensor` or `relu`.
 std::string using_declarations(const std::vector<std::string>& declarations, bool has_labels) {
@@ -85,27 +120,20 @@ class Emitter {
     return text;
   }
 
-  [[nodiscard]] std::string definition(const std::string& name_space, const std::string& members = "") const {
+  void append_definition(std::string& text, const std::string& name_space,
+                         const std::string& members = "") const {
     std::vector<std::string> own_words = declarations_;
     for (const auto& [line, standard] : without_custom_layers_) own_words[line] = standard;
-    std::string text =
-        cat("namespace ", name_space, " {\n\n", bodies_, using_declarations(own_words, !labels_.empty()),
-            "\nstruct Model : Graph<\n    ", join(labelled_declarations(), ",\n    "), "> {\n", members);
+    text += cat("namespace ", name_space, " {\n\n", bodies_, using_declarations(own_words, !labels_.empty()),
+                "\nstruct Model : Graph<\n    ", join(labelled_declarations(), ",\n    "), "> {\n", members);
     if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
     text += cat("};\n\n", assertions_);
-    if (!data_.empty()) {
-      text +=
-          "// Each character holds one element's bits, which compiles much faster than a list of numbers.\n"
-          "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\nnamespace "
-          "stored {\n\n";
-      text += data_;
-      text += "}  // namespace stored\n#pragma GCC diagnostic pop\n\n";
-    }
+    if (!stored_.empty()) append_stored(text, stored_);
     if (!numbers_.empty()) {
       text += cat("inline constexpr Numbers Model::numbers[", numbers_.size(), "] = {\n    ",
                   join(numbers_, ",\n    "), ",\n};\n\n");
     }
-    return text += cat("}  // namespace ", name_space, "\n");
+    text += cat("}  // namespace ", name_space, "\n");
   }
 
  private:
@@ -141,7 +169,10 @@ class Emitter {
 
   void declare_node(const ModelNode& node) {
     const std::string body = cat("body_", declarations_.size());
-    if (const auto* loop = node.as<LoopLayer>()) bodies_ += Emitter(*loop->body).definition(body) + "\n";
+    if (const auto* loop = node.as<LoopLayer>()) {
+      Emitter(*loop->body).append_definition(bodies_, body);
+      bodies_ += "\n";
+    }
     std::vector<std::string> parts = {quoted(node.name), spell(node.layer, body)};
     for (const int input : node.inputs) {
       declare_constant(input);
@@ -164,24 +195,9 @@ class Emitter {
     std::vector<std::string> parts = {quoted(tensor.name)};
     std::string stem = plain_text(tensor.name, "");
     while (tensor.is_constant() && !variables_.insert(stem).second) stem += "_again";
-    const std::string variable =
-        "values_of_" + stem;  // the stem alone could be a number, a keyword or a macro
-    if (tensor.is_constant() && tensor.info.type == ElementType::int64) {
-      data_ += cat("inline constexpr std::int64_t ", variable, "[] = ", list_of(tensor), ";\n\n");
-      parts.push_back("stored::" + variable);
-    } else if (tensor.is_constant()) {
-      data_ += cat("inline constexpr Values ", variable, " = Values::encoded<",
-                   spell(detail::stored_as(tensor.info.type)), ">(");
-      append_literal(data_, tensor.values, static_cast<std::size_t>(size_of(tensor.info.type)));
-      data_ += ");\n\n";
-      parts.push_back("stored::" + variable);
-    }
+    if (tensor.is_constant() || !tensor.channel_scales.empty()) stored_.push_back({&tensor, stem});
+    if (tensor.is_constant()) parts.push_back("stored::values_of_" + stem);
     if (!tensor.channel_scales.empty()) {
-      data_ += cat("inline constexpr float scales_of_", stem, "[] = {");
-      for (int index = 0; const float scale : tensor.channel_scales) {
-        data_ += (index++ % 6 == 0 ? "\n    " : " ") + float_literal(scale) + ",";
-      }
-      data_ += "\n};\n\n";
       parts.push_back(cat("{.channel_scales = stored::scales_of_", stem, "}"));
     } else if (is_quantized(tensor.info.type) && !tensor.inherits_quantization) {
       const std::string zero_point = tensor.zero_point == 0 ? "" : cat(", .zero_point = ", tensor.zero_point);
@@ -194,7 +210,7 @@ class Emitter {
   std::vector<std::string> declarations_;
   std::map<std::size_t, std::string> labels_;  // by declaration
   std::vector<std::string> numbers_;
-  std::string data_;
+  std::vector<Stored> stored_;
   std::string bodies_;  // of its loops
   std::string assertions_;
   std::map<std::size_t, std::string> without_custom_layers_;  // the words of ingot's that such a node needs
@@ -215,8 +231,10 @@ std::string emit_header(const Model& model, const std::string& name_space, std::
   const Emitter emitter(model);
   const std::string architecture = cat("  static constexpr std::uint64_t architecture = 0x", std::hex,
                                        architecture_of(model), ";  // for weight files\n");
+  std::string text = emitter.preamble(source);
   // Each instruction set's build has its own Graph, and so needs its own Model.
-  return emitter.preamble(source) + emitter.definition(name_space + "::inline INGOT_ISA", architecture);
+  emitter.append_definition(text, name_space + "::inline INGOT_ISA", architecture);
+  return text;
 }
 
 }  // namespace ingot::tool
