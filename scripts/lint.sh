@@ -18,18 +18,23 @@ sources '*.sh' .ci | xargs shellcheck
 tidy() { xargs -P "$jobs" -L 1 clang-tidy-19 --quiet --config-file=.clang-tidy "$@" 2> >(grep -v 'warnings generated' >&2); }
 with() { while read -r file; do echo "$file" "$@"; done; }
 
-# Most of clang-tidy's time goes to headers, so the command is one unit, and few files see the vector kernels.
-sources tools/main.cpp 'tools/*/*.cpp' ':!tools/runner' ':!tools/io/stb.cpp' ':!tools/run/standalone.cpp' |
-  sed 's|tools/\(.*\)|#include "\1"|' >"$build/tools/lint.cpp"
+# Most of clang-tidy's time goes to headers, so files are joined into units, and few see the vector kernels.
+# joined UNIT PATHSPEC...
+joined() { sources "${@:2}" | sed "s|.*|#include \"$PWD/&\"|" >"$build/$1" && echo "$build/$1"; }
 bare_metal=('examples/firmware/*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
-on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp)
+on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
+plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/session_test.cpp tests/support/compare.cpp)
+apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,run/standalone,runner/devices}.cpp)
 {
-  echo "$build/tools/lint.cpp"
-  sources tests/kernels/fusion_test.cpp "${on_vectors[@]}"
-  sources 'tests/kernels/*.cpp' ':!*/fusion_test.cpp' | with --extra-arg={-DINGOT_TEST_LINT,-Wno-unused,-Wno-unneeded-internal-declaration}
+  joined tools/lint.cpp 'tools/*.cpp' ':!tools/runner' "${apart[@]/#/:!}"
+  joined tests/lint.cpp "${plain_tests[@]}" "${on_vectors[@]/#/:!}" "${apart[@]/#/:!}" |
+    with --extra-arg={-DINGOT_NO_SIMD,"-I$PWD/tools"}
+  sources "${on_vectors[@]}"
+  joined tests/lint_kernels.cpp 'tests/kernels/*.cpp' "${on_vectors[@]/#/:!}" |
+    with --extra-arg={-DINGOT_TEST_LINT,-Wno-unused,-Wno-unneeded-internal-declaration}
   {
-    sources '*.cpp' "${bare_metal[@]/#/:!}" ':!tools' ':!tests/kernels' "${on_vectors[@]/#/:!}"
-    sources tools/io/stb.cpp tools/run/standalone.cpp tools/runner/devices.cpp
+    sources '*.cpp' ':!tools' ':!tests/kernels' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
+    sources "${apart[@]}"
   } | with --extra-arg=-DINGOT_NO_SIMD
 } | tidy -p "$build" --extra-arg={-Wno-unknown-warning-option,-DINGOT_SWEEP_SEEDS=2}
 

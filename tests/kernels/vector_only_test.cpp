@@ -20,13 +20,13 @@ using OtherDepthwise =
     Weighted<T, DepthwiseConv2d<options_of<DepthwiseConv2dOptions>(G)>, G.input,
              Shape{1, G.kernel.height, G.kernel.width, G.input[3]}, G.input[3], OtherWeights<T>>;
 template <class T, int Seed>
-struct SeededConv : OtherConv<T, Seed> {};
+struct SeededOtherConv : OtherConv<T, Seed> {};
 template <class T, int Seed>
-struct SeededDepthwise : OtherDepthwise<T, Seed> {};
+struct SeededOtherDepthwise : OtherDepthwise<T, Seed> {};
 
 TEST_CASE_TEMPLATE("16-bit activations, and weights with a zero point", T, QSymmS16, QAsymmS8) {
-  sweep<SeededConv, T, 8000, seeds>();
-  sweep<SeededDepthwise, T, 8100, seeds>();
+  sweep<SeededOtherConv, T, 8000, seeds>();
+  sweep<SeededOtherDepthwise, T, 8100, seeds>();
   check_against_reference<Weighted<T, FullyConnected<>, Shape{3, 67}, Shape{21, 67}, 21, OtherWeights<T>>>();
 }
 

@@ -6,7 +6,7 @@ namespace ingot::test {
 namespace {
 
 using namespace std::string_literals;
-using Values = std::vector<std::pair<std::uint16_t, std::uint32_t>>;
+using Readings = std::vector<std::pair<std::uint16_t, std::uint32_t>>;
 
 Packet packet_of(PacketKind kind, const std::string& body) { return {kind, std::as_bytes(std::span(body))}; }
 
@@ -67,9 +67,9 @@ TEST_CASE("the capture period samples every counter, the program's own too, and 
   CHECK(capture.counter_names.at(4) == "Inferences run");
   CHECK(capture.counter_names.at(6) == "Plain");
   REQUIRE(capture.samples.size() == 3);
-  CHECK(capture.samples[0].values == Values{{0, 1}, {1, 0}, {2, 1}, {3, 0}, {4, 0}, {5, 97}, {6, 97}});
-  CHECK(capture.samples[1].values == Values{{0, 0}, {1, 0}, {2, 0}, {3, 0}, {4, 2}, {5, 96}, {6, 96}});
-  CHECK(capture.samples[2].values == Values{{0, 0}, {1, 1}, {2, 0}, {3, 1}, {4, 0}, {5, 96}, {6, 96}});
+  CHECK(capture.samples[0].values == Readings{{0, 1}, {1, 0}, {2, 1}, {3, 0}, {4, 0}, {5, 97}, {6, 97}});
+  CHECK(capture.samples[1].values == Readings{{0, 0}, {1, 0}, {2, 0}, {3, 0}, {4, 2}, {5, 96}, {6, 96}});
+  CHECK(capture.samples[2].values == Readings{{0, 0}, {1, 1}, {2, 0}, {3, 1}, {4, 0}, {5, 96}, {6, 96}});
 }
 
 TEST_CASE("incoming packets switch the timeline on and off") {

@@ -31,6 +31,7 @@ def test_half_precision_is_within_two_percent(ingot, shared, tmp_path, name):
         assert np.abs(np.load(tmp_path / "y.npy") - golden).max() <= 0.02 * np.abs(golden).max()
 
 
+@pytest.mark.full
 def test_a_split_graph_its_copies_and_its_times(ingot, gpu):
     assert "No layer differs" in ingot("run", DIGITS, *SPLIT, *SEVEN, "-B", "CpuRef").stdout
     assert ingot("run", DIGITS, *SPLIT, *SEVEN).stdout == ingot("run", DIGITS, *SEVEN).stdout

@@ -14,13 +14,9 @@ from tflite_builder import Builder
 SEVEN = DRAWINGS / "7.npy"
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
-    ("target", "emulator"),
-    [
-        ("aarch64", ["qemu-aarch64"]),
-        pytest.param("armv7", ["qemu-arm"], marks=pytest.mark.full),
-        pytest.param("host", [], marks=pytest.mark.full),
-    ],
+    ("target", "emulator"), [("aarch64", ["qemu-aarch64"]), ("armv7", ["qemu-arm"]), ("host", [])]
 )
 def test_a_runner_takes_runs_flags_and_needs_nothing(ingot, tmp_path, target, emulator):
     if emulator:

@@ -104,7 +104,8 @@ def test_each_target_gives_the_bits_of_tflite_and_a_count(ingot, target, tmp_pat
         assert 0.9 * plan["weight_bytes"] < report["flash_model_bytes"] <= plan["weight_bytes"]
 
 
-@pytest.mark.parametrize("target", ["cortex-m55", pytest.param("aarch64", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("target", ["cortex-m55", "aarch64"])
 def test_clang_builds_for_a_target(ingot, target, tmp_path):
     require(target, "clang++-19")
     assert "with clang++-19" in check_digits(ingot, target, tmp_path, INGOT_TARGET_CXX="clang++-19").stderr

@@ -11,7 +11,7 @@ using namespace ingot;
 using Preferred = Backends<CpuAcc, CpuRef>;
 using Floats = std::vector<float>;
 
-Floats values(auto span) { return {span.begin(), span.end()}; }
+Floats copy_of(auto span) { return {span.begin(), span.end()}; }
 
 // Its outputs: one that a later step reads, a view, a repeat, an input and a constant.
 // clang-format off
@@ -87,11 +87,11 @@ TEST_CASE("networks take turns in one arena, and keep their state") {
   for (int round = 1; round <= 3; ++round) {
     std::ranges::fill(second.input<0>(), 2);
     REQUIRE(second.run().ok());
-    CHECK(values(second.output<0>()) == Floats(64, 5.0F + 2 * round));
+    CHECK(copy_of(second.output<0>()) == Floats(64, 5.0F + 2 * round));
     std::ranges::fill(first.input<0>(), 1);
     std::ranges::fill(first.input<1>(), round);
     REQUIRE(first.run().ok());
-    CHECK(values(first.output<"sum">()) == Floats(3, 1.0F + round));
+    CHECK(copy_of(first.output<"sum">()) == Floats(3, 1.0F + round));
   }
   std::int8_t result[64];
   CHECK(std::string(second.run(second.output<0>(), result).reason()) == "its buffer lies in the arena");

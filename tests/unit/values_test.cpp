@@ -21,14 +21,14 @@ std::vector<float> infer(auto& net, float first) {
 
 using Strided =
     Conv2d<{.filters = 1, .kernel = {3, 3}, .stride = {2, 2}, .dilation = {2, 2}, .padding = {1, 1, 1, 1}}>;
-struct Dilated : Sequential<Tensor<float, 1, 5, 5, 1>, Named<"conv", Strided>> {
+struct StridedModel : Sequential<Tensor<float, 1, 5, 5, 1>, Named<"conv", Strided>> {
   static constexpr float weights[] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
   static constexpr float bias[] = {1};
   static constexpr Numbers numbers[] = {{"conv.weights", weights}, {"conv.bias", bias}};
 };
 
 TEST_CASE_TEMPLATE("scenario: two copies outlive their original, and give its output", B, CpuRef, CpuAcc) {
-  using Net = Network<Dilated, Backends<B>>;
+  using Net = Network<StridedModel, Backends<B>>;
   static_assert(Net::template output_info<0>.shape == Shape{1, 2, 2, 1});
   auto original = std::make_unique<Net>();
   Net first = *original;
