@@ -5,6 +5,11 @@ target_compile_options(profiling_bench PRIVATE ${INGOT_NATIVE_FLAG})
 find_package(Threads REQUIRED)
 target_link_libraries(profiling_bench PRIVATE ingot::ingot ingot_warnings Threads::Threads)
 
+# scripts/bench.sh compiles it. Here it meets the warnings and the linters.
+add_library(peak OBJECT peak.cpp)
+target_compile_options(peak PRIVATE ${INGOT_NATIVE_FLAG})
+target_link_libraries(peak PRIVATE ingot::ingot ingot_warnings)
+
 find_library(CLBLAST_LIBRARY clblast)
 if(INGOT_HAS_OPENCL AND CLBLAST_LIBRARY)
   add_executable(gpu_bench gpu.cpp)

@@ -1,4 +1,4 @@
-"""Times whole models on ingot and on LiteRT with XNNPACK, in turns, and prints the ratios."""
+"""Times whole models on ingot and on its peers, in turns, and prints the ratio to the fastest peer."""
 
 import argparse
 import json
@@ -7,150 +7,167 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter
-from numpy.typing import NDArray
+
+from chart import draw
+from engines import PEERS, Arrays, Case, Ingot, Peer, Times, trivial_case
 
 MLPERF_TINY = [f"{name}_{kind}" for kind in ("int8", "f32") for name in ("kws", "vww", "resnet8", "ad")]
-
-Arrays = list[NDArray[Any]]
+LARGER = ["mobilenet_v2_int8", "mobilenet_v2_f32", "face_landmark_f32", "squeezenet_onnx", "yunet_onnx"]
+MODELS = [*MLPERF_TINY, *LARGER, "silero_vad_static_onnx"]
+ENGINES = [Ingot.name, *(peer.name for peer in PEERS)]
 
 
 @dataclass
-class Times:
-    """Microseconds: the fastest run of all, and the median of the turns' medians."""
+class Result:
+    name: str
+    times: dict[str, Times]  # by engine
+    errors: dict[str, str]
+    steps: list[Any]  # as `ingot bench --layers --json` gives them
 
-    fastest: float
-    median: float
+    def fastest_peer(self) -> str | None:
+        peers = [engine for engine in self.times if engine != Ingot.name]
+        return min(peers, key=lambda engine: self.times[engine].fastest, default=None)
 
-    @staticmethod
-    def over(turns: list["Times"]) -> "Times":
-        return Times(min(t.fastest for t in turns), statistics.median(t.median for t in turns))
-
-
-class LiteRT:
-    def __init__(self, model: bytes, inputs: Arrays) -> None:
-        self.interpreter = Interpreter(model_content=model, num_threads=1)
-        self.interpreter.allocate_tensors()
-        for detail, array in zip(self.interpreter.get_input_details(), inputs, strict=True):
-            self.interpreter.set_tensor(detail["index"], array)
-
-    def outputs(self) -> Arrays:
-        self.interpreter.invoke()
-        details = self.interpreter.get_output_details()
-        return [self.interpreter.get_tensor(detail["index"]) for detail in details]
-
-    def time(self, seconds: float) -> Times:
-        invoke, clock = self.interpreter.invoke, time.perf_counter
-        warm = clock() + seconds / 10
-        samples: list[float] = []
-        while len(samples) < 5 or clock() < warm + seconds:
-            start = clock()
-            invoke()
-            elapsed = clock() - start
-            if start >= warm:
-                samples.append(elapsed * 1e6)
-        return Times(min(samples), statistics.median(samples))
-
-
-class Ingot:
-    def __init__(self, command: Path, model: Path, inputs: list[Path]) -> None:
-        self.command = command
-        self.arguments = [str(model), "-d", ",".join(map(str, inputs))]
-
-    def call(self, *words: str) -> str:
-        line = [str(self.command), *words, *self.arguments]
-        return subprocess.run(line, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-    def outputs(self, count: int) -> Arrays:
-        with tempfile.TemporaryDirectory() as folder:
-            paths = [f"{folder}/{index}.npy" for index in range(count)]
-            self.call("run", "-w", ",".join(paths))
-            return [np.load(path) for path in paths]
-
-    def time(self, seconds: float) -> Times:
-        report = json.loads(self.call("bench", "--json", "--seconds", str(seconds)))
-        return Times(report["min_us"], report["median_us"])
-
-
-def trivial_model() -> bytes:
-    """A ReLU of one element: timing it gives the cost of a call from Python."""
-    graph = schema.SubGraphT()
-    graph.tensors = [schema.TensorT(shape=[1]), schema.TensorT(shape=[1])]
-    graph.inputs, graph.outputs = [0], [1]
-    graph.operators = [schema.OperatorT(inputs=[0], outputs=[1])]
-    relu = schema.BuiltinOperator.RELU
-    code = schema.OperatorCodeT(deprecatedBuiltinCode=relu, builtinCode=relu)
-    model = schema.ModelT(version=3, operatorCodes=[code], subgraphs=[graph], buffers=[schema.BufferT()])
-    builder = flatbuffers.Builder()
-    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-    return bytes(builder.Output())
+    def ratio(self, statistic: str) -> float:
+        times: dict[str, float] = {engine: getattr(own, statistic) for engine, own in self.times.items()}
+        ours = times.pop(Ingot.name)
+        return min(times.values()) / ours
 
 
 def error(outputs: Arrays, goldens: Arrays) -> str:
     """Quantization steps for integers; a share of the largest magnitude for floats."""
-    pairs = list(zip(outputs, goldens, strict=True))
+    if [(a.dtype, a.size) for a in outputs] != [(b.dtype, b.size) for b in goldens]:
+        return "other outputs"
+    pairs = [(a.astype(np.float64).ravel(), b.ravel()) for a, b in zip(outputs, goldens, strict=True)]
     if goldens[0].dtype.kind != "f":
-        return f"{max(np.abs(a.astype(np.int64) - b).max() for a, b in pairs)} steps"
-    return f"{max(np.abs(a - b).max() / np.abs(b).max() for a, b in pairs):.0e}"
+        return f"{max(np.abs(a - b).max() for a, b in pairs):.0f} steps"
+    return f"{max(np.abs(a - b).max() / (np.abs(b).max() or 1) for a, b in pairs):.0e}"
 
 
-def numbered(case: Path, stem: str) -> list[Path]:
-    return [case / f"{stem}{i}.npy" for i in range(len(list(case.glob(f"{stem}*.npy"))))]
+def measure(folder: Path, options: argparse.Namespace, scratch: Path) -> Result:
+    case = Case.of(folder)
+    ingot = Ingot(options.ingot, case)
+    errors = {ingot.name: error(ingot.outputs(), case.goldens)}
+    peers: list[tuple[Peer, Peer]] = []
+    for kind in (kind for kind in PEERS if case.model.suffix in kind.formats):
+        idle = kind(trivial_case(scratch, case.model.suffix))
+        try:
+            peer = kind(case)
+            errors[peer.name] = error(peer.outputs(), case.goldens)
+            peers.append((peer, idle))
+        except Exception as refusal:  # each peer has types of its own
+            errors[kind.name] = "fails"
+            print(f"{kind.name} cannot run {folder.name}: {str(refusal).strip()[-200:]}", file=sys.stderr)
+
+    players: list[tuple[Ingot | Peer, float]] = [(ingot, options.seconds)]
+    for peer, idle in peers:
+        players += [(peer, options.seconds), (idle, options.seconds / 10)]
+    turns = [[engine.time(seconds) for engine, seconds in players] for _ in range(options.turns)]
+    ours, *others = (Times.over(list(column)) for column in zip(*turns, strict=True))
+    times = {ingot.name: ours}
+    for (peer, _), gross, call in zip(peers, others[::2], others[1::2], strict=True):
+        if gross.fastest > 1.1 * call.fastest and gross.median > 1.1 * call.median:
+            times[peer.name] = Times(gross.fastest - call.fastest, gross.median - call.median)
+        else:
+            print(
+                f"{peer.name}'s time on {folder.name} is lost in that of a call from Python", file=sys.stderr
+            )
+    steps = ingot.report("bench", "--layers", "--seconds", str(options.seconds))["steps"]
+    return Result(folder.name, times, errors, steps)
 
 
-def compare(folder: Path, options: argparse.Namespace, idle: LiteRT) -> tuple[float, float]:
-    """Prints one model's row, and returns its ratios of fastest and of median times."""
-    model = folder / "model.tflite"
-    inputs = numbered(folder / "case0", "input")
-    goldens = [np.load(path) for path in numbered(folder / "case0", "output")]
-    ingot = Ingot(options.ingot, model, inputs)
-    peer = LiteRT(model.read_bytes(), [np.load(path) for path in inputs])
-    errors = error(ingot.outputs(len(goldens)), goldens), error(peer.outputs(), goldens)
+def share_of_peak(steps: list[Any], microseconds: float, peaks: dict[str, float]) -> str:
+    """The time that the steps' MACs would take at the peak rate, over the time that they took."""
+    if not peaks:
+        return ""
+    kinds = ["int8" if step["inputs"][0].startswith("Q") else "float" for step in steps]
+    least = sum(step["macs"] / peaks[kind] / 1e3 for step, kind in zip(steps, kinds, strict=True))
+    return f"{least / max(microseconds, 1e-3):.0%}"
 
-    turns = [
-        (ingot.time(options.seconds), peer.time(options.seconds), idle.time(options.seconds / 10))
-        for _ in range(options.turns)
-    ]
-    ours, gross, call = (Times.over(list(column)) for column in zip(*turns, strict=True))
-    theirs = Times(gross.fastest - call.fastest, gross.median - call.median)
-    ratios = theirs.fastest / ours.fastest, theirs.median / ours.median
-    print(
-        f"| {folder.name} | {ours.fastest:.1f} | {theirs.fastest:.1f} | {ratios[0]:.2f} "
-        f"| {ratios[1]:.2f} | {errors[0]} | {errors[1]} |",
-        flush=True,
-    )
-    return ratios
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def heading(*cells: str, texts: int = 1) -> None:
+    print()
+    row(*cells)
+    print("|---" * texts + "|--:" * (len(cells) - texts) + "|")
+
+
+def print_times(result: Result, peaks: dict[str, float]) -> None:
+    times = [f"{result.times[e].fastest:,.1f}" if e in result.times else "" for e in ENGINES]
+    ratios = [f"{result.ratio(kind):.2f}" if result.fastest_peer() else "" for kind in ("fastest", "median")]
+    row(result.name, *times, *ratios, share_of_peak(result.steps, result.times[Ingot.name].fastest, peaks))
+
+
+def print_steps(result: Result, peaks: dict[str, float]) -> None:
+    heading(result.name, "kernel", "input", "output", "µs", "of the time", "of the peak", texts=4)
+    whole = sum(step["min_us"] for step in result.steps)
+    for step in result.steps:
+        layers, time = "+".join(layer["name"] for layer in step["layers"]), step["min_us"]
+        figures = (
+            f"{time:.2f}",
+            f"{time / whole:.1%}",
+            share_of_peak([step], time, peaks) * (step["macs"] > 0),
+        )
+        row(layers, step["kernel"], " ".join(step["inputs"][:1]), step["outputs"][0], *figures)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=MODELS, help="folders under --models, or `all`")
+    parser.add_argument("--ingot", type=Path, required=True, help="the ingot command")
+    parser.add_argument("--peak", type=Path, required=True, help="the program of peak.cpp")
+    parser.add_argument("--models", type=Path, required=True, help="holds NAME/model.tflite or model.onnx")
+    parser.add_argument("--turns", type=int, default=15, help="turns per engine and model")
+    parser.add_argument("--seconds", type=float, default=0.2, help="length of a turn")
+    parser.add_argument("--layers", action="store_true", help="also print where ingot's time goes")
+    parser.add_argument("--chart", type=Path, help="draw the ratios in this .svg or .png file")
+    options = parser.parse_args()
+    if options.names == ["all"]:
+        options.names = sorted(path.parent.name for path in options.models.glob("*/model.*[xe]"))
+    if not options.names or options.turns < 1:
+        parser.error("there is nothing to time")
+    for folder in (options.models / name for name in options.names):
+        if not any(folder.glob("model.*[xe]")) or not any(folder.glob("*0/input0.npy")):
+            parser.error(f"{folder} must hold a model, and case0/ or sequence0/; --models chooses the folder")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=MLPERF_TINY, help="folders under --models")
-    parser.add_argument("--ingot", type=Path, required=True, help="the ingot command")
-    parser.add_argument("--models", type=Path, required=True, help="holds NAME/model.tflite")
-    parser.add_argument("--turns", type=int, default=15, help="turns per engine and model")
-    parser.add_argument("--seconds", type=float, default=0.2, help="length of a turn")
-    options = parser.parse_args()
-    folders = [options.models / name for name in options.names]
-    for folder in folders:
-        if not (folder / "model.tflite").exists() or not (folder / "case0").exists():
-            sys.exit(f"{folder} must hold model.tflite and case0/; --models chooses the folder")
-
-    # Both engines run on one core: ingot's processes inherit this.
+    options = parse_options()
+    # All the engines run on one core: ingot's processes inherit this.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    idle = LiteRT(trivial_model(), [np.zeros(1, np.float32)])
-    print("| model | ingot, us | LiteRT, us | ratio | by medians | ingot's error | LiteRT's error |")
-    print("|---|--:|--:|--:|--:|--:|--:|", flush=True)
-    ratios = [compare(folder, options, idle) for folder in folders]
-    fastest, median = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
-    print(f"| geometric mean | | | {fastest:.2f} | {median:.2f} | | |")
+    peaks = json.loads(subprocess.run([options.peak], check=True, stdout=subprocess.PIPE).stdout)
+    for kind, rate in peaks.items():
+        print(f"The peak in {kind} is {rate} GMAC/s.")
+
+    heading("model", "ingot, µs", *ENGINES[1:], "ratio", "by medians", "ingot's share of the peak")
+    results = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in options.names:
+            results.append(measure(options.models / name, options, Path(scratch)))
+            print_times(results[-1], peaks)
+    compared = [result for result in results if result.fastest_peer()]
+    if compared:
+        means = [statistics.geometric_mean(r.ratio(kind) for r in compared) for kind in ("fastest", "median")]
+        row("geometric mean", *[""] * len(ENGINES), *(f"{mean:.2f}" for mean in means), "")
+
+    heading("error", *ENGINES)
+    for result in results:
+        row(result.name, *(result.errors.get(engine, "") for engine in ENGINES))
+    for result in results if options.layers else []:
+        print_steps(result, peaks)
+    if options.chart:
+        if not compared:
+            sys.exit("There is no ratio to draw.")
+        draw(options.chart, [(r.name, str(r.fastest_peer()), r.ratio("fastest")) for r in compared])
 
 
 if __name__ == "__main__":

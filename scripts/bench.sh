@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Installs LiteRT, and compares whole models with it. Arguments go to bench/compare.py.
+# Installs the peers, and compares whole models with them. Arguments go to bench/compare.py.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh bench
 build_command
-python_packages ai-edge-litert
-"$build/venv/bin/pip" freeze | grep ai-edge-litert >&2
-"$build/venv/bin/python" bench/compare.py --ingot "$build/ingot" --models "${INGOT_SHARED:-../shared}/models" "$@"
+python_packages ai-edge-litert onnxruntime onnx matplotlib packaging
+python_packages --no-deps openvino # without its telemetry
+"$build/venv/bin/pip" freeze | grep -E 'litert|onnxruntime|openvino' >&2
+"${CXX:-c++}" -std=c++20 -O2 -march=native bench/peak.cpp -o "$build/peak"
+"$build/venv/bin/python" bench/compare.py --ingot "$build/ingot" --peak "$build/peak" \
+  --models "${INGOT_SHARED:-../shared}/models" "$@"
