@@ -89,6 +89,13 @@ def test_a_jpeg_with_too_many_huffman_codes_is_refused(fed, tmp_path):
     assert "Huffman table is too long" in fed(tmp_path / "x.jpeg", status=1)
 
 
+def test_a_png_may_have_empty_chunks(fed, tmp_path):
+    whole = saved(tmp_path / "x.png", PIXELS).read_bytes()
+    data = whole.index(b"IDAT") - 4
+    (tmp_path / "x.png").write_bytes(whole[:data] + b"\0\0\0\0IDAT\x35\xaf\x06\x1e" * 2 + whole[data:])
+    np.testing.assert_array_equal(fed(tmp_path / "x.png", "--image-range", "0,255")[0], PIXELS)
+
+
 def test_an_input_that_is_no_image_refuses_one(ingot, tmp_path):
     b = Builder()
     model = b.write(tmp_path, b.input([1, 72], name="flat"))

@@ -61,6 +61,21 @@ void check_segments(std::string_view bytes) {
   throw Error("the image is cut short");
 }
 
+// A PNG's data may begin with empty chunks, which stb copies to a null pointer.
+std::string without_empty_chunks(std::string_view bytes) {
+  if (!bytes.starts_with(png_magic)) return std::string(bytes);
+  constexpr std::size_t frame = 12;  // a chunk's length, name and checksum
+  std::string kept(bytes.substr(0, 8));
+  for (bytes.remove_prefix(kept.size()); !bytes.empty();) {
+    std::size_t length = 0;
+    for (const char byte : bytes.substr(0, 4)) length = length * 256 + static_cast<unsigned char>(byte);
+    const std::string_view chunk = bytes.substr(0, frame + std::min(length, bytes.size()));
+    if (!chunk.starts_with({"\0\0\0\0IDAT", 8})) kept += chunk;
+    bytes.remove_prefix(chunk.size());
+  }
+  return kept;
+}
+
 std::vector<unsigned char> decode(std::string_view bytes, const Picture& wanted, const PortInfo& port,
                                   const std::string& fit) {
   if (!is_image(bytes)) throw Error("this is neither a PNG nor a JPEG image");
@@ -134,7 +149,7 @@ TensorData read_image(std::string_view bytes, const PortInfo& port, const ImageO
     throw Error(cat("--image-bgr: ", port.subject(), " has one channel"));
   const std::vector<float> means = per_channel(options.mean, 0, picture.channels, "--image-mean");
   const std::vector<float> deviations = per_channel(options.deviation, 1, picture.channels, "--image-std");
-  const std::vector<unsigned char> pixels = decode(bytes, picture, port, options.fit);
+  const std::vector<unsigned char> pixels = decode(without_empty_chunks(bytes), picture, port, options.fit);
 
   const bool is_raw = !options.scales() && size_of(port.info.type) == 1;
   const double lowest = range_of(port.info.type).low;
