@@ -3,7 +3,7 @@
 from pathlib import Path
 
 
-def draw(path: Path, bars: list[tuple[str, str, float]]) -> None:
+def draw(path: Path, bars: list[tuple[str, str, float]], threads: int) -> None:
     """Each bar is a model, its fastest peer, and that peer's time over ingot's."""
     import matplotlib
     from matplotlib.figure import Figure
@@ -19,6 +19,7 @@ def draw(path: Path, bars: list[tuple[str, str, float]]) -> None:
         axes.axvline(1, color="0.3", linewidth=0.8)
         axes.set_xlim(0, 1.45 * max(*ratios, 1))
         axes.set_ylim(len(bars) - 0.4, -0.6)
-        axes.set_xlabel("the fastest peer's time over ingot's, on one thread")
+        counted = "one thread" if threads == 1 else f"{threads} threads"
+        axes.set_xlabel(f"the fastest peer's time over ingot's, on {counted}")
         axes.spines[["top", "right"]].set_visible(False)
         figure.savefig(path, metadata={"Date": None})

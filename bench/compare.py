@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,15 +50,25 @@ def error(outputs: Arrays, goldens: Arrays) -> str:
     return f"{max(np.abs(a - b).max() / (np.abs(b).max() or 1) for a, b in pairs):.0e}"
 
 
+def take_turn(engine: Ingot | Peer, seconds: float) -> Times:
+    times = engine.time(seconds)
+    # A peer's idle threads spin for a while, and would slow the next engine.
+    deadline, used = time.monotonic() + 2, -1.0
+    while engine.threads > 1 and time.process_time() - used > 0.002 and time.monotonic() < deadline:
+        used = time.process_time()
+        time.sleep(0.02)
+    return times
+
+
 def measure(folder: Path, options: argparse.Namespace, scratch: Path) -> Result:
     case = Case.of(folder)
-    ingot = Ingot(options.ingot, case)
+    ingot = Ingot(options.ingot, case, options.threads)
     errors = {ingot.name: error(ingot.outputs(), case.goldens)}
     peers: list[tuple[Peer, Peer]] = []
     for kind in (kind for kind in PEERS if case.model.suffix in kind.formats):
-        idle = kind(trivial_case(scratch, case.model.suffix))
+        idle = kind(trivial_case(scratch, case.model.suffix), 1)
         try:
-            peer = kind(case)
+            peer = kind(case, options.threads)
             errors[peer.name] = error(peer.outputs(), case.goldens)
             peers.append((peer, idle))
         except Exception as refusal:  # each peer has types of its own
@@ -67,7 +78,7 @@ def measure(folder: Path, options: argparse.Namespace, scratch: Path) -> Result:
     players: list[tuple[Ingot | Peer, float]] = [(ingot, options.seconds)]
     for peer, idle in peers:
         players += [(peer, options.seconds), (idle, options.seconds / 10)]
-    turns = [[engine.time(seconds) for engine, seconds in players] for _ in range(options.turns)]
+    turns = [[take_turn(*player) for player in players] for _ in range(options.turns)]
     ours, *others = (Times.over(list(column)) for column in zip(*turns, strict=True))
     times = {ingot.name: ours}
     for (peer, _), gross, call in zip(peers, others[::2], others[1::2], strict=True):
@@ -110,11 +121,11 @@ def print_steps(result: Result, peaks: dict[str, float]) -> None:
     heading(result.name, "kernel", "input", "output", "µs", "of the time", "of the peak", texts=4)
     whole = sum(step["min_us"] for step in result.steps)
     for step in result.steps:
-        layers, time = "+".join(layer["name"] for layer in step["layers"]), step["min_us"]
+        layers, own = "+".join(layer["name"] for layer in step["layers"]), step["min_us"]
         figures = (
-            f"{time:.2f}",
-            f"{time / whole:.1%}",
-            share_of_peak([step], time, peaks) * (step["macs"] > 0),
+            f"{own:.2f}",
+            f"{own / whole:.1%}",
+            share_of_peak([step], own, peaks) * (step["macs"] > 0),
         )
         row(layers, step["kernel"], " ".join(step["inputs"][:1]), step["outputs"][0], *figures)
 
@@ -125,6 +136,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--ingot", type=Path, required=True, help="the ingot command")
     parser.add_argument("--peak", type=Path, required=True, help="the program of peak.cpp")
     parser.add_argument("--models", type=Path, required=True, help="holds NAME/model.tflite or model.onnx")
+    parser.add_argument("--threads", type=int, default=1, help="threads and cores for each engine")
     parser.add_argument("--turns", type=int, default=15, help="turns per engine and model")
     parser.add_argument("--seconds", type=float, default=0.2, help="length of a turn")
     parser.add_argument("--layers", action="store_true", help="also print where ingot's time goes")
@@ -134,6 +146,8 @@ def parse_options() -> argparse.Namespace:
         options.names = sorted(path.parent.name for path in options.models.glob("*/model.*[xe]"))
     if not options.names or options.turns < 1:
         parser.error("there is nothing to time")
+    if not 1 <= options.threads <= len(os.sched_getaffinity(0)):
+        parser.error(f"--threads must be from 1 to the {len(os.sched_getaffinity(0))} cores that are available")
     for folder in (options.models / name for name in options.names):
         if not any(folder.glob("model.*[xe]")) or not any(folder.glob("*0/input0.npy")):
             parser.error(f"{folder} must hold a model, and case0/ or sequence0/; --models chooses the folder")
@@ -142,11 +156,12 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    # All the engines run on one core: ingot's processes inherit this.
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    # All the engines run on the same cores: ingot's processes inherit this.
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-options.threads :])
     peaks = json.loads(subprocess.run([options.peak], check=True, stdout=subprocess.PIPE).stdout)
     for kind, rate in peaks.items():
-        print(f"The peak in {kind} is {rate} GMAC/s.")
+        print(f"The peak in {kind} is {rate} GMAC/s for each core.")
+        peaks[kind] = rate * options.threads
 
     heading("model", "ingot, µs", *ENGINES[1:], "ratio", "by medians", "ingot's share of the peak")
     results = []
@@ -167,7 +182,8 @@ def main() -> None:
     if options.chart:
         if not compared:
             sys.exit("There is no ratio to draw.")
-        draw(options.chart, [(r.name, str(r.fastest_peer()), r.ratio("fastest")) for r in compared])
+        bars = [(r.name, str(r.fastest_peer()), r.ratio("fastest")) for r in compared]
+        draw(options.chart, bars, options.threads)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""ingot and its peers, each on one thread, behind one interface."""
+"""ingot and its peers, behind one interface."""
 
 import json
 import os
@@ -56,8 +56,8 @@ class Times:
 class Ingot:
     name = "ingot"
 
-    def __init__(self, command: Path, case: Case) -> None:
-        self.command, self.case = command, case
+    def __init__(self, command: Path, case: Case, threads: int) -> None:
+        self.command, self.case, self.threads = command, case, threads
 
     def call(self, inputs: Arrays, *words: str) -> str:
         with tempfile.TemporaryDirectory() as folder:
@@ -65,6 +65,7 @@ class Ingot:
             for path, array in zip(paths, inputs, strict=True):
                 np.save(path, array)
             line = [str(self.command), *words, str(self.case.model), "-d", ",".join(paths)]
+            line += ["--threads", str(self.threads)]
             result = subprocess.run(line, check=False, capture_output=True, text=True)
         if result.returncode != 0:
             raise SystemExit(result.stderr)
@@ -89,8 +90,8 @@ class Peer(ABC):
     formats: ClassVar[tuple[str, ...]]
     invoke: Callable[[], object]  # one inference on the inputs that were fed last
 
-    def __init__(self, case: Case) -> None:
-        self.case = case
+    def __init__(self, case: Case, threads: int) -> None:
+        self.case, self.threads = case, threads
 
     @abstractmethod
     def feed(self, inputs: Arrays) -> None: ...
@@ -123,11 +124,11 @@ class Peer(ABC):
 class LiteRT(Peer):
     name, formats = "LiteRT", (".tflite",)
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, threads: int) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        super().__init__(case)
-        self.interpreter = Interpreter(model_content=case.model.read_bytes(), num_threads=1)
+        super().__init__(case, threads)
+        self.interpreter = Interpreter(model_content=case.model.read_bytes(), num_threads=threads)
         self.interpreter.allocate_tensors()
         self.invoke = self.interpreter.invoke
 
@@ -142,15 +143,15 @@ class LiteRT(Peer):
 class OpenVINO(Peer):
     name, formats = "OpenVINO", (".tflite", ".onnx")
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, threads: int) -> None:
         import openvino
 
-        super().__init__(case)
+        super().__init__(case, threads)
         core = openvino.Core()
         model = core.read_model(case.model)
         # With an open batch dimension it would run an empty tensor.
         model.reshape({index: list(array.shape) for index, array in enumerate(case.step(0))})
-        options = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "INFERENCE_PRECISION_HINT": "f32"}
+        options = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": 1, "INFERENCE_PRECISION_HINT": "f32"}
         self.request = core.compile_model(model, "CPU", options).create_infer_request()
         self.invoke = lambda: self.request.infer(share_outputs=True)
 
@@ -165,13 +166,13 @@ class OpenVINO(Peer):
 class OnnxRuntime(Peer):
     name, formats = "ONNX Runtime", (".onnx",)
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, threads: int) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
-        super().__init__(case)
+        super().__init__(case, threads)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
         options.log_severity_level = 3
         self.session = onnxruntime.InferenceSession(case.model, options, ["CPUExecutionProvider"])
         self.binding = self.session.io_binding()

@@ -41,7 +41,7 @@ ingot_add_random_graphs(kernel_tests 12)
 ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/embedding_test.cpp
   unit/layers_test.cpp
   unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp
-  unit/state_test.cpp unit/values_test.cpp)
+  unit/state_test.cpp unit/threads_test.cpp unit/values_test.cpp)
 
 ingot_add_test(eigen_tests support/compare.cpp unit/eigen_test.cpp)
 target_include_directories(eigen_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)

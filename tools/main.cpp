@@ -41,7 +41,7 @@ void add_target(CLI::App& command, Request& request) {
 }
 
 void add_placement(CLI::App& command, Request& request) {
-  add_placement_flags(command, request);
+  add_placement_flags(command, request.placement);
   add_target(command, request);
 }
 
@@ -59,7 +59,6 @@ void add_commands(CLI::App& app, Request& request) {
                                 request, bench_command);
   add_placement(bench, request);
   add_sample(bench, request);
-  bench.add_option("--threads", "Threads that one inference uses")->check(CLI::IsMember({"1"}));
   bench.add_option("--seconds", request.seconds, "How long to measure on the host (default: 1)")
       ->check(CLI::Range(0.001, 3600.0));
   bench.add_flag("--layers", request.layers, "Also measure each step");
@@ -82,7 +81,8 @@ void add_commands(CLI::App& app, Request& request) {
   exported.add_option("-o,--output", request.product, "The folder to write")->required()->type_name("DIR");
   exported.add_option("--name", request.name_space,
                       "What the files and functions start with (default: the folder's name)");
-  add_placement_flags(exported, request);
+  add_backend_flags(exported, request.placement);
+  add_memory_flag(exported, request.placement);
   add_sample(exported, request);
   exported.add_flag("--loadable", request.loadable,
                     "Pack the weights into RAM at start-up, and take weight files");
@@ -95,7 +95,8 @@ void add_commands(CLI::App& app, Request& request) {
                     weights_command(own, app.get_subcommand("weights")->count("--target") > 0);
                   });
   weights.add_option("-o,--output", request.product, "The file to write")->required()->type_name("FILE");
-  add_placement(weights, request);
+  add_backend_flags(weights, request.placement);
+  add_target(weights, request);
   CLI::Option* target =
       weights.get_option("--target")->description("Also pack them for this processor, to be read in place");
   weights.get_option("--compute")->needs(target);

@@ -26,15 +26,16 @@ TEST_CASE_TEMPLATE("convolutions over several bands", T, float, QAsymmS8) {
       ConvCase<T, Shape{1, 300, 1, 9}, 8, {3, 1}, {.dilation = {4, 1}, .padding = same}>>();
 }
 
-TEST_CASE("Winograd with odd sizes, partial vectors and uneven padding") {
-  using Odd = ConvCase<float, Shape{2, 9, 11, 13}, 21, {3, 3}, {.padding = same, .activation = relu}>;
+TEST_CASE_TEMPLATE("Winograd with odd sizes, partial vectors and uneven padding", T, float, QAsymmS8) {
+  using Odd = ConvCase<T, Shape{2, 9, 11, 13}, 21, {3, 3}, {.padding = same, .activation = relu}>;
 #if defined(INGOT_SIMD)
-  CHECK(
-      std::string_view(Network<Odd, Backends<CpuAcc>, Loadable>::steps()[0].kernel).starts_with("winograd"));
+  const std::string_view kernel = Network<Odd, Backends<CpuAcc>, Loadable>::steps()[0].kernel;
+  const std::string_view isa = instruction_set;
+  if (std::is_same_v<T, float> || isa == "avx2" || isa == "neon") CHECK(kernel.starts_with("winograd"));
 #endif
   check_against_reference<Odd>();
-  check_against_reference<ConvCase<float, Shape{1, 12, 15, 40}, 70, {3, 3}>>();
-  check_against_reference<ConvCase<float, Shape{1, 6, 5, 16}, 12, {3, 3}, {.padding = {3, 0, 1, 4}}>>();
+  check_against_reference<ConvCase<T, Shape{1, 12, 15, 40}, 70, {3, 3}>>();
+  check_against_reference<ConvCase<T, Shape{1, 6, 5, 16}, 12, {3, 3}, {.padding = {3, 0, 1, 4}}>>();
 }
 
 TEST_CASE("one rounding, and float layers with smaller weights") {

@@ -92,9 +92,9 @@ TEST_CASE_TEMPLATE("layers that move elements stay within their tensors", T, flo
 template <class Model, Name... OnHost>
 void check_split() {
   compare_runners(detail::Lowered<Model>::graph,
-                  {&run_on<Model, Backends<CpuRef>>,
-                   &run_on<Model, Backends<GpuAcc, Pin<OnHost, CpuAcc>...>, &options_on_gpu>,
-                   &run_on<Model, Backends<CpuAcc, Pin<OnHost, GpuAcc>...>, &options_on_gpu>});
+                  {run_on<Model, Backends<CpuRef>>,
+                   run_on<Model, Backends<GpuAcc, Pin<OnHost, CpuAcc>...>, &options_on_gpu>,
+                   run_on<Model, Backends<CpuAcc, Pin<OnHost, GpuAcc>...>, &options_on_gpu>});
 }
 
 TEST_CASE("graphs that are split between the host and a device") {

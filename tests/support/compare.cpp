@@ -200,7 +200,7 @@ void compare_bytes(const Bytes& expected, const Bytes& actual) {
 }
 
 void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
-                     const std::vector<Bytes>& actual) {
+                     const std::vector<Bytes>& actual, FloatMatch match) {
   REQUIRE(!expected.empty());
   REQUIRE(actual.size() == expected.size());
   std::size_t output = 0;
@@ -208,7 +208,7 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
   for (int node = 0; node < graph.node_count; ++node) {
     if (sums_products(graph, node)) ++layers;
     if (graph.declarations[node].kind != NodeKind::output) continue;
-    if (graph.tensors[graph.source(node, 0)].type == ElementType::float32)
+    if (match == FloatMatch::close && graph.tensors[graph.source(node, 0)].type == ElementType::float32)
       compare_floats(expected[output], actual[output], std::max(layers, 1));
     else
       compare_bytes(expected[output], actual[output]);
@@ -218,7 +218,7 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
 
 }  // namespace
 
-void compare_runners(const GraphView& graph, std::initializer_list<Runner> runners) {
+void compare_runners(const GraphView& graph, std::initializer_list<Runner> runners, FloatMatch match) {
   INFO(describe(graph));
   const char* asked = std::getenv("INGOT_TEST_TRIALS");
   const unsigned trials = asked == nullptr ? 12 : std::strtoul(asked, nullptr, 10);
@@ -228,7 +228,7 @@ void compare_runners(const GraphView& graph, std::initializer_list<Runner> runne
                       seed + 100 * static_cast<unsigned>(graph.tensors[0].bytes()));
     const std::vector<Bytes> expected = (*runners.begin())(trial.numbers, trial.inputs);
     for (const Runner runner : std::span(runners).subspan(1))
-      compare_outputs(graph, expected, runner(trial.numbers, trial.inputs));
+      compare_outputs(graph, expected, runner(trial.numbers, trial.inputs), match);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "support/guarded.hpp"
+#include "support/in_parts.hpp"
 
 #if defined(INGOT_TEST_GPU)
 #include "support/on_gpu.hpp"
@@ -38,13 +38,15 @@ using Bytes = std::vector<std::byte>;
 // Loads the numbers into one backend's network, and runs it on the inputs.
 using Runner = std::vector<Bytes> (*)(std::span<const Numbers>, const std::vector<Bytes>&);
 
-// `runners` starts with the reference.
-void compare_runners(const detail::GraphView& graph, std::initializer_list<Runner> runners);
+enum class FloatMatch : std::uint8_t { close, same_bits };
 
-template <class Model, class List, auto... Options>
-std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<Bytes>& inputs) {
-  using Net = Network<Model, List, Loadable>;
-  const auto weights = std::make_unique<Weights<Model, List>>();
+// `runners` starts with the reference.
+void compare_runners(const detail::GraphView& graph, std::initializer_list<Runner> runners,
+                     FloatMatch match = FloatMatch::close);
+
+template <class Net, class Packed, auto... Options>
+std::vector<Bytes> run_network(std::span<const Numbers> numbers, const std::vector<Bytes>& inputs) {
+  const auto weights = std::make_unique<Packed>();
   if (!weights->load(numbers).ok()) return {};
   const auto net = std::make_unique<Net>(*weights);
   const Status prepared = net->prepare(Options()...);
@@ -61,18 +63,40 @@ std::vector<Bytes> run_on(std::span<const Numbers> numbers, const std::vector<By
   }(std::make_integer_sequence<int, Net::output_count>{});
 }
 
+template <class Model, class List, auto... Options>
+inline constexpr Runner run_on =
+    &run_network<Network<Model, List, Loadable>, Weights<Model, List>, Options...>;
+template <class Model, class List, class... Policies>
+inline constexpr Runner run_with =
+    &run_network<Network<Model, List, Loadable, Policies...>, Weights<Model, List>>;
+
+// Parts, pipelines and threads change no bit of CpuAcc's results.
+template <class Model, class... Rest>
+void check_in_parts() {
+#if !defined(INGOT_TEST_LINT)
+  using List = Backends<CpuAcc, Rest...>;
+  compare_runners(
+      detail::Lowered<Model>::graph,
+      {run_on<Model, Backends<InParts, Rest...>>, run_with<Model, List, RowByRow>,
+       run_with<Model, List, Threads<3, Backwards>>, run_with<Model, List, RowByRow, Threads<2, Backwards>>},
+      FloatMatch::same_bits);
+#endif
+}
+
 // `Rest` are the backends for the layers that the tested one refuses.
 template <class Model, class... Rest>
 void check_against_reference() {
 #if defined(INGOT_TEST_LINT)  // scripts/lint.sh sees the kernels instantiated by one file, not by each
 #elif defined(INGOT_TEST_GPU)
-  compare_runners(
-      detail::Lowered<Model>::graph,
-      {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<GpuAcc, Rest...>, &options_on_gpu>});
+  compare_runners(detail::Lowered<Model>::graph, {run_on<Model, Backends<CpuRef>>,
+                                                  run_on<Model, Backends<GpuAcc, Rest...>, &options_on_gpu>});
 #else
   compare_runners(detail::Lowered<Model>::graph,
-                  {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<CpuAcc, Rest...>>,
-                   &run_on<Model, Backends<Guarded, Rest...>>});
+                  {run_on<Model, Backends<CpuRef>>, run_on<Model, Backends<CpuAcc, Rest...>>,
+                   run_on<Model, Backends<Guarded, Rest...>>});
+#if defined(INGOT_TEST_PARTS)  // it compiles every kernel a second time
+  check_in_parts<Model, Rest...>();
+#endif
 #endif
 }
 
@@ -85,10 +109,10 @@ void sweep() {
 }
 
 // The nodes of each step on CpuAcc, as "conv+relu pool".
-template <class Model>
+template <class Model, class... Policies>
 std::string steps_of() {
   std::string text;
-  for (const StepInfo& step : Network<Model, Backends<CpuAcc>, Loadable>::steps()) {
+  for (const StepInfo& step : Network<Model, Backends<CpuAcc>, Loadable, Policies...>::steps()) {
     for (const LayerInfo& layer : step.layers) {
       if (!text.empty()) text += &layer == step.layers.data() ? ' ' : '+';
       text += layer.node;

@@ -51,7 +51,7 @@ struct Session {
     std::ostringstream messages;
     std::streambuf* const streams[] = {std::cout.rdbuf(results.rdbuf()), std::cerr.rdbuf(messages.rdbuf())};
     try {
-      run_session(options, {copy_ports(), placement_of(options.backends, {}, no_gpu_in_a_runner),
+      run_session(options, {copy_ports(), placement_of(options.placement, no_gpu_in_a_runner),
                             [&](const Placement& /*placement*/) {
                               ++engines;
                               return std::make_unique<CopyEngine>();
@@ -67,9 +67,9 @@ struct Session {
 };
 
 TEST_CASE_FIXTURE(Session, "scenario: backend names and paths are validated before any work") {
-  options.backends = {"Nope"};
+  options.placement.backends = {"Nope"};
   CHECK(run() == "error: -c: 'Nope' is no backend; the backends are CpuAcc, CpuRef, CpuEigen, GpuAcc");
-  options.backends = {"GpuFsa", "CpuRef", "CpuRef"};
+  options.placement.backends = {"GpuFsa", "CpuRef", "CpuRef"};
   options.input_files = {folder.path("none.txt")};
   CHECK(run().ends_with("none.txt: cannot read it: No such file or directory"));
   CHECK(log == "ingot: warning: -c: 'GpuFsa' is not built into ingot, so it is skipped\n");
@@ -140,7 +140,7 @@ TEST_CASE_FIXTURE(Session, "sets of files go round, on any number of threads") {
   options.iterations = 5;
   options.output_files = {folder.path("a.txt"), folder.path("b.txt")};
   for (const std::size_t threads : {0, 2, 9}) {
-    options.threads = threads;
+    options.concurrent = threads;
     CHECK(run() == "y: 1 1 1 1 \ny: 2 2 2 2 \ny: 3 3 3 3 \ny: 1 1 1 1 \ny: 2 2 2 2 \n");
     CHECK(read_file(folder.path("a.txt")).ends_with(": 2 2 2 2 "));
     CHECK(read_file(folder.path("b.txt")).ends_with(": 1 1 1 1 "));

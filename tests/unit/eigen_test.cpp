@@ -9,7 +9,7 @@ namespace {
 template <class Model>
 void check_on_eigen() {
   compare_runners(detail::Lowered<Model>::graph,
-                  {&run_on<Model, Backends<CpuRef>>, &run_on<Model, Backends<CpuEigen>>});
+                  {run_on<Model, Backends<CpuRef>>, run_on<Model, Backends<CpuEigen>>});
 }
 
 struct Cells : Sequential<Tensor<float, 2, 3, 1>, Lstm<{.units = 5}>, Gru<{.units = 9, .backwards = true}>,

@@ -43,12 +43,13 @@ Json count_on_target(CompiledModel& compiled, std::string_view inputs, const Req
   return report;
 }
 
-void print_times(const Json& report) {
+void print_times(const Json& report, int threads) {
   const bool on_device = report.contains("device");
   std::cout << "min " << report["min_us"] << " us, median " << report["median_us"] << " us over "
             << grouped(report["runs"]) << " runs on "
             << (on_device ? report["device"].get<std::string>()
-                          : cat("one thread (", report["instruction_set"].get<std::string>(), ")"))
+                          : cat(counted(threads, "thread"), " (",
+                                report["instruction_set"].get<std::string>(), ")"))
             << "; arena " << grouped(report["arena_bytes"]) << " bytes";
   if (on_device) std::cout << "; loaded in " << report["load_ms"] << " ms";
   std::cout << '\n';
@@ -72,7 +73,10 @@ void bench_command(const Request& request) {
   if (request.seconds && !target.is_host())
     throw UsageError(cat("--seconds is for the host: --target ", target.name,
                          " counts the instructions of one inference"));
-  const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
+  if (request.placement.threads > 1 && !target.is_host())
+    throw UsageError(
+        cat("--threads is for the host: --target ", target.name, " counts the instructions of one thread"));
+  const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_model(request);
   const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
   request.gpu.check(placement.names_gpu(), {request.model});
@@ -85,7 +89,7 @@ void bench_command(const Request& request) {
   }
   if (request.layers) print_steps(report["steps"], std::cout);
   if (target.is_host())
-    print_times(report);
+    print_times(report, placement.threads);
   else
     print_counts(report, target);
 }

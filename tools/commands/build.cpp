@@ -12,7 +12,7 @@ namespace {
 // The chosen one, and those that -p, -c CpuRef and -B CpuRef ask for.
 std::vector<Placement> variants_of(const Placement& chosen) {
   std::vector<Placement> variants = {chosen};
-  if (const Placement reference{{"CpuRef"}}; reference.spelled() != chosen.spelled())
+  if (const Placement reference{{"CpuRef"}}; reference.flags() != chosen.flags())
     variants.push_back(reference);
   for (Placement variant : std::vector(variants)) {
     variant.unfused = true;
@@ -34,10 +34,12 @@ std::string spell_ports(const std::vector<PortInfo>& ports) {
 std::string spell_variant(Placement placement) {
   std::string text = cat("{{{\"", join(placement.backends, "\", \""), "\"}, {");
   for (const auto& [node, backend] : placement.pins) text += cat("{\"", node, "\", \"", backend, "\"}, ");
-  text += cat("}, ", placement.unfused ? "true" : "false", "}, ");
+  text += cat("}, ", std::boolalpha, placement.unfused, ", ", placement.threads, ", ", placement.row_by_row,
+              "}, ");
+  const std::string policies = placement.policies();
   if (placement.backends.front() == "CpuRef" && placement.pins.empty())
     placement.unfused = false;  // it fuses nothing
-  return text + cat("&answer<", placement.spelled(), ">},\n");
+  return text + cat("&answer<", placement.spelled(), policies, ">},\n");
 }
 
 std::string model_source(const Request& request, const Model& model, const Placement& chosen) {
@@ -51,9 +53,9 @@ std::string model_source(const Request& request, const Model& model, const Place
 
 namespace ingot::tool {
 
-template <class List>
+template <class List, class... Policies>
 Status answer(std::string_view mode, long long amount, std::FILE* input, std::FILE* output) {
-  return runner::answer<model::Model, List>(mode, amount, {input, output});
+  return runner::answer<void, model::Model, List, Policies...>(mode, amount, {input, output});
 }
 
 using Chosen = detail::Schedule<model::Model, )",
@@ -95,7 +97,7 @@ void build_command(const Request& request) {
     throw UsageError(cat("a runner needs Linux, which --target ", target.name,
                          " lacks; `ingot compile` writes a header for firmware"));
   }
-  const Placement placement = placement_of(request.backends, request.pins, no_gpu_in_a_runner);
+  const Placement placement = placement_of(request.placement, no_gpu_in_a_runner);
   check_writable(request.product, request.sources());
   const Model model = load_model(request);
   check_pins(placement, model);

@@ -6,7 +6,6 @@
 
 #include "model/model.hpp"
 #include "run/options.hpp"
-#include "run/placement.hpp"
 
 namespace ingot::tool {
 

@@ -63,8 +63,7 @@ void add_licences(std::vector<FileContent>& files) {
 void export_command(const Request& request) {
   const fs::path folder = (fs::weakly_canonical(fs::absolute(request.product)) / "").parent_path();
   const std::string name = request.chosen_name("--name", folder.filename().string());
-  const Placement placement =
-      placement_of(request.backends, request.pins, [] { return "an export holds no OpenCL"; });
+  const Placement placement = placement_of(request.placement, [] { return "an export holds no OpenCL"; });
   if (placement.names("CpuEigen"))
     throw UsageError("an export holds no Eigen; `ingot compile` writes a header for CpuEigen");
   if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_directory(folder, ignored))
@@ -73,7 +72,8 @@ void export_command(const Request& request) {
   check_pins(placement, model);
   if (!request.loadable) note_slow_build(model);
 
-  const CInterface interface{name, placement.spelled(), ports_of(model), request.loadable};
+  const CInterface interface{name, placement.spelled(), placement.policies(), ports_of(model),
+                             request.loadable};
   std::vector<FileContent> files = {{name + ".h", interface.header()}, {name + ".cpp", interface.source()}};
   if (!request.no_self_test)
     files.push_back({name + "_self_test.cpp", self_test_for(interface, model, placement, request)});

@@ -38,7 +38,7 @@ void print_ports(const char* kind, const Model& model, const std::vector<Port>& 
 
 void inspect_command(const Request& request) {
   const Target& target = target_named(request.target);
-  const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
+  const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_model(request);
   CompiledModel compiled(model, request.model, placement, target, std::nullopt);
   const std::vector<Fallback>& fallbacks = compiled.description().fallbacks;

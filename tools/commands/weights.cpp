@@ -8,7 +8,7 @@ namespace ingot::tool {
 
 void weights_command(const Request& request, bool packs) {
   const Target& target = target_named(request.target);
-  const Placement placement = placement_of(request.backends, request.pins, gpu_obstacle_on(target));
+  const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
   check_writable(request.product, request.sources());
   const Model model = load_model(request);
   std::string packed;

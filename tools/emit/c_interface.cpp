@@ -101,7 +101,8 @@ int $name_run(void) { return report(net().run()); }
 $ports}
 )";
 
-constexpr std::string_view embedded_types = "using Net = ingot::Network<$name_model::Model, List>;\n";
+constexpr std::string_view embedded_types =
+    "using Net = ingot::Network<$name_model::Model, List$policies>;\n";
 constexpr std::string_view embedded_init = R"(int $name_init(void) {
   the_net = ::new (net_memory) Net;
   return 0;
@@ -109,7 +110,7 @@ constexpr std::string_view embedded_init = R"(int $name_init(void) {
 )";
 
 constexpr std::string_view loadable_types =
-    R"(using Net = ingot::Network<$name_model::Model, List, ingot::Loadable>;
+    R"(using Net = ingot::Network<$name_model::Model, List, ingot::Loadable$policies>;
 constinit ingot::Weights<$name_model::Model, List> the_weights;
 )";
 constexpr std::string_view loadable_init = R"(int $name_init(void) {
@@ -246,6 +247,7 @@ std::string CInterface::source() const {
                    {{"$includes", loadable ? "#include \"ingot/weight_file.hpp\"\n" : ""},
                     {"$backends", backends},
                     {"$types", std::string(loadable ? loadable_types : embedded_types)},
+                    {"$policies", policies},
                     {"$init", std::string(loadable ? loadable_init : embedded_init)},
                     {"$ports", text}});
 }

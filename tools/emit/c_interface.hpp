@@ -10,6 +10,7 @@ namespace ingot::tool {
 struct CInterface {
   std::string name;      // starts the names of the files and of the functions
   std::string backends;  // as C++ spells the list
+  std::string policies;  // each after a comma
   Ports ports;
   bool loadable = false;
 

@@ -63,42 +63,50 @@ CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Pla
       name_(printable(path.filename().string())),
       includes_(placement.includes()),
       model_and_backends_("model::Model, " + placement.spelled()),
+      policies_(placement.policies()),
       target_(&target),
       toolchain_(Toolchain::find(target).with_headers(model.headers)) {
   check_pins(placement, model);
   if (placement.names_gpu()) {
     gpu_ = gpu.value_or(GpuFlags{});
-    toolchain_ = toolchain_.with_opencl();
+    toolchain_ = toolchain_.with_library("-lOpenCL");
+  }
+  if (placement.threads > 1) {
+    if (target.is_board())
+      throw UsageError(cat("--threads needs Linux, which --target ", target.name, " lacks"));
+    toolchain_ = toolchain_.with_library("-pthread");
   }
   if (!target.is_host()) emulator_.emplace(target);
   if (gpu && target.is_board()) about(path.string(), [&] { check_weights_fit(target, model); });
 }
 
 fs::path CompiledModel::build_for_linux(Purpose purpose) const {
-  const bool timed = target_->is_host();
-  const bool packs = purpose == Purpose::pack;
-  const std::string call =
-      packs ? cat("serve_packed<", model_and_backends_)
-            : cat("serve<", model_and_backends_, ", ingot::runner::", timed ? "Timing" : "Counting");
-  const std::string main =
-      cat(includes_, "#include \"",
-          packs   ? "packing"
-          : timed ? "timing"
-                  : "counting",
-          ".hpp\"\n#include \"model.hpp\"\n\n", packs ? "int main() {" : "int main(int argc, char** argv) {",
-          "\n  return ingot::runner::", call, packs ? ">();\n}\n" : ">(argc, argv);\n}\n");
+  const auto serving = [&](const char* meter) {
+    return cat("serve<ingot::runner::", meter, ", ", model_and_backends_, policies_, ">(argc, argv)");
+  };
+  const auto [header, call] = purpose == Purpose::pack
+                                  ? std::pair("packing", cat("serve_packed<", model_and_backends_, ">()"))
+                              : target_->is_host() ? std::pair("timing", serving("Timing"))
+                                                   : std::pair("counting", serving("Counting"));
+  const std::string main = cat(includes_, "#include \"", header, R"(.hpp"
+#include "model.hpp"
+
+int main([[maybe_unused]] int argc, [[maybe_unused]] char** argv) {
+  return ingot::runner::)",
+                               call, ";\n}\n");
   return build_program(toolchain_,
                        {{"main.cpp", main}, {"model.hpp", emit_header(*model_, "model", "a model")}},
                        {"main.cpp"}, name_);
 }
 
 fs::path CompiledModel::build_for_board(Purpose purpose) const {
-  const std::string network = "Running<ingot::Network<" + model_and_backends_;
+  const std::string arguments = model_and_backends_ + policies_;
+  const std::string network = "Running<ingot::Network<" + arguments;
   const std::map<Purpose, std::pair<std::string, std::string>> images = {
       {Purpose::run, {network + ">>", name_}},
-      {Purpose::observe, {cat("Observing<", model_and_backends_, ">"), name_ + " with an observer"}},
+      {Purpose::observe, {cat("Observing<", arguments, ">"), name_ + " with an observer"}},
       {Purpose::profile, {network + ", ingot::Hooked<MarkSteps>>>", name_ + " with a hook"}},
-      {Purpose::describe, {cat("Describing<", model_and_backends_, ">"), "the plan of " + name_}},
+      {Purpose::describe, {cat("Describing<", arguments, ">"), "the plan of " + name_}},
       {Purpose::pack,
        {cat("Packing<Empty, send, stop, ", model_and_backends_, ">"), "the packer of " + name_}},
       {Purpose::empty, {"Empty", "an empty image"}}};

@@ -61,6 +61,7 @@ class CompiledModel final : public Engine {
   std::string name_;
   std::string includes_;
   std::string model_and_backends_;  // as template arguments
+  std::string policies_;
   const Target* target_;
   std::optional<GpuFlags> gpu_;  // if the placement names GpuAcc
   Toolchain toolchain_;

@@ -9,7 +9,7 @@ namespace ingot::tool {
 std::string list_gpu_devices() {
   Finished listing;
   try {
-    const Toolchain toolchain = Toolchain::find(targets().front()).with_opencl();
+    const Toolchain toolchain = Toolchain::find(targets().front()).with_library("-lOpenCL");
     listing = run_process({build_program(toolchain, {}, {"devices.cpp"}, "the list of OpenCL devices")});
   } catch (const BuildError& error) {
     const auto names = [&](const char* text) { return error.diagnostics.find(text) != std::string::npos; };

@@ -124,9 +124,9 @@ Toolchain Toolchain::for_host_library(const Words& flags) {
   return toolchain;
 }
 
-Toolchain Toolchain::with_opencl() const {
+Toolchain Toolchain::with_library(const char* flag) const {
   Toolchain changed = *this;
-  changed.libraries_ = {"-lOpenCL"};
+  changed.libraries_.emplace_back(flag);
   return changed;
 }
 

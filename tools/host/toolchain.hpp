@@ -23,7 +23,7 @@ class Toolchain {
   // For a shared library that another program on this machine loads. $CXXFLAGS do not apply.
   static Toolchain for_host_library(const Words& flags);
 
-  [[nodiscard]] Toolchain with_opencl() const;
+  [[nodiscard]] Toolchain with_library(const char* flag) const;
   // For a program that includes these headers of the user's.
   [[nodiscard]] Toolchain with_headers(const Words& headers) const;
 

@@ -79,15 +79,13 @@ void add_execution_flags(CLI::App& command, RunOptions& options) {
   command.add_option("-I,--iterations", options.iterations, "The number of inferences (default: 1)")
       ->check(CLI::Range(1, INT32_MAX));
   command
-      .add_option("-P,--thread-pool-size", options.threads, "Share the inferences among this many threads")
+      .add_option("-P,--thread-pool-size", options.concurrent, "Share the inferences among this many threads")
       ->check(CLI::Range(0, 1024));
   command.add_flag("-n,--concurrent")->description("The same as -P 1");
   command.add_option("-r,--threshold-time", options.threshold_ms,
                      "Fail if an inference takes more milliseconds");
   command.add_flag("-R,--reuse-buffers", options.reuse_buffers,
                    "One set of buffers for all inferences, as always");
-  command.add_option("--number-of-threads", "Threads within one inference: always 1")
-      ->check(CLI::Range(0, 64));
   command.add_option("-T,--tflite-executor", "ingot always reads the model itself")
       ->check(CLI::IsMember({"parser", "delegate", "opaquedelegate", "tflite"}));
 }
@@ -170,7 +168,7 @@ void check_idle_flags(const CLI::App& command) {
 
 void check_execution(const CLI::App& command, const RunOptions& options) {
   if (!(options.threshold_ms >= 0)) throw UsageError("--threshold-time (-r) must be 0 or more");
-  if (options.reading.sequence && (options.iterations > 1 || options.threads > 1))
+  if (options.reading.sequence && (options.iterations > 1 || options.concurrent > 1))
     throw UsageError("--sequence runs its steps once and in order, so -I and -P cannot be more than 1");
   const auto executor = command["-T"]->empty() ? std::string("parser") : command["-T"]->as<std::string>();
   if (executor == "tflite")
@@ -178,8 +176,6 @@ void check_execution(const CLI::App& command, const RunOptions& options) {
   if (executor != "parser")
     note("--tflite-executor (-T) ", executor, " is ignored: ingot runs the whole model itself");
   if (command.count("-n") > 0) note("--concurrent (-n) is the same as -P 1");
-  if (!command["--number-of-threads"]->empty() && command["--number-of-threads"]->as<int>() > 1)
-    note("--number-of-threads is ignored: one inference runs on one thread, and -P runs several at once");
 }
 
 void check_image_options(const ImageOptions& image) {
@@ -210,11 +206,25 @@ void check_profiling(const CLI::App& command, const ProfilingOptions& options) {
 
 }  // namespace
 
-void add_placement_flags(CLI::App& command, RunOptions& options) {
-  add_list(command, "-c,--compute", options.backends,
+void add_backend_flags(CLI::App& command, PlacementFlags& flags) {
+  add_list(command, "-c,--compute", flags.backends,
            "Backends in order of preference (default: CpuAcc,CpuRef)");
-  add_list(command, "--pin", options.pins, "Run a layer, as `inspect` names it, on one backend")
+  add_list(command, "--pin", flags.pins, "Run a layer, as `inspect` names it, on one backend")
       ->type_name("NODE=BACKEND");
+}
+
+void add_memory_flag(CLI::App& command, PlacementFlags& flags) {
+  command.add_flag("--row-by-row", flags.row_by_row,
+                   "Run layers a few rows at a time wherever that saves RAM");
+}
+
+void add_placement_flags(CLI::App& command, PlacementFlags& flags) {
+  add_backend_flags(command, flags);
+  add_memory_flag(command, flags);
+  command
+      .add_option("--threads,--number-of-threads", flags.threads,
+                  "Threads that share one inference (default: 1)")
+      ->check(CLI::Range(0, 64));
 }
 
 void add_import_flags(CLI::App& command, RunOptions& options) {
@@ -265,7 +275,7 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
   command.add_option("-m,--model-path", options.model, "The same as MODEL")
       ->type_name("FILE")
       ->excludes(positional);
-  add_placement_flags(command, options);
+  add_placement_flags(command, options.placement);
   add_import_flags(command, options);
   add_input_flags(command, options);
   add_execution_flags(command, options);

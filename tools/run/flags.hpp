@@ -16,7 +16,10 @@ CLI::Option* add_list(CLI::App& command, const char* names, std::vector<T>& list
       ->transform([](std::string item) { return CLI::detail::trim(item); });
 }
 
-void add_placement_flags(CLI::App& command, RunOptions& options);
+void add_backend_flags(CLI::App& command, PlacementFlags& flags);
+void add_memory_flag(CLI::App& command, PlacementFlags& flags);
+// Both of those, and the threads.
+void add_placement_flags(CLI::App& command, PlacementFlags& flags);
 void add_import_flags(CLI::App& command, RunOptions& options);
 // Those that change the graph, which a runner from `ingot build` cannot.
 void add_graph_flags(CLI::App& command, ImportOptions& options);

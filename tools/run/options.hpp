@@ -8,6 +8,7 @@
 #include "io/tensor_files.hpp"
 #include "model/import_options.hpp"
 #include "run/gpu_flags.hpp"
+#include "run/placement.hpp"
 
 namespace ingot::tool {
 
@@ -24,15 +25,14 @@ struct ProfilingOptions {
 
 struct RunOptions {
   fs::path model;
-  std::vector<std::string> backends;
-  std::vector<std::string> pins;
+  PlacementFlags placement;
   ImportOptions import;
   GpuFlags gpu;
 
   std::vector<fs::path> input_files;
   ReadOptions reading;
   std::size_t iterations = 1;
-  std::size_t threads = 0;
+  std::size_t concurrent = 0;  // inferences
   double threshold_ms = 0;
 
   std::vector<std::string> output_names;

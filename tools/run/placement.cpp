@@ -31,7 +31,8 @@ bool Placement::names(std::string_view backend) const {
 
 std::string Placement::includes() const {
   return cat(names_gpu() ? "#include <ingot/backends/gpu_acc.hpp>\n" : "",
-             names("CpuEigen") ? "#include <ingot/backends/cpu_eigen.hpp>\n" : "");
+             names("CpuEigen") ? "#include <ingot/backends/cpu_eigen.hpp>\n" : "",
+             threads > 1 ? "#include <ingot/thread_pool.hpp>\n" : "");
 }
 
 std::string Placement::spelled() const {
@@ -40,10 +41,15 @@ std::string Placement::spelled() const {
   return text + (unfused ? ", ingot::Unfused>" : ">");
 }
 
+std::string Placement::policies() const {
+  return cat(threads > 1 ? cat(", ingot::Threads<", threads, ">") : "",
+             row_by_row && !unfused ? ", ingot::RowByRow" : "");
+}
+
 std::string Placement::flags() const {
   std::string text = "-c " + join(backends, ",");
   for (const auto& [node, backend] : pins) text += cat(" --pin ", node, "=", backend);
-  return text;
+  return cat(text, threads > 1 ? cat(" --threads ", threads) : "", row_by_row ? " --row-by-row" : "");
 }
 
 std::vector<std::string> usable_backends(const std::vector<std::string>& names, const char* flag,
@@ -65,11 +71,12 @@ std::vector<std::string> usable_backends(const std::vector<std::string>& names, 
   return usable;
 }
 
-Placement placement_of(const std::vector<std::string>& backends, const std::vector<std::string>& pins,
-                       const GpuObstacle& obstacle) {
-  Placement placement{backends.empty() ? std::vector<std::string>{"CpuAcc", "CpuRef"}
-                                       : usable_backends(backends, "-c", obstacle)};
-  for (const std::string& pin : pins) {
+Placement placement_of(const PlacementFlags& flags, const GpuObstacle& obstacle) {
+  Placement placement{flags.backends.empty() ? std::vector<std::string>{"CpuAcc", "CpuRef"}
+                                             : usable_backends(flags.backends, "-c", obstacle)};
+  placement.threads = std::max(flags.threads, 1);
+  placement.row_by_row = flags.row_by_row;
+  for (const std::string& pin : flags.pins) {
     const auto [node, named] = split_at_equals(pin, "--pin", "NODE=BACKEND");
     const std::string backend = usable_backends({named}, "--pin", obstacle).front();
     if (placement.pins.emplace(node, backend).first->second != backend)

@@ -1,4 +1,4 @@
-// Where the command line wants a model's layers to run.
+// Where and how the command line wants a model's layers to run.
 #pragma once
 
 #include <functional>
@@ -8,17 +8,28 @@
 
 namespace ingot::tool {
 
+// As given. Any of them may be left out.
+struct PlacementFlags {
+  std::vector<std::string> backends;
+  std::vector<std::string> pins;
+  int threads = 0;
+  bool row_by_row = false;
+};
+
 struct Placement {
   std::vector<std::string> backends;
   std::map<std::string, std::string> pins{};  // a node's backend
   bool unfused = false;
+  int threads = 1;
+  bool row_by_row = false;
 
   [[nodiscard]] bool names(std::string_view backend) const;
   [[nodiscard]] bool names_gpu() const { return names("GpuAcc"); }
-  // The lines that bring in its opt-in backends.
+  // The lines that bring in its opt-in backends and policies.
   [[nodiscard]] std::string includes() const;
-  // As C++ spells it.
+  // As C++ spells the backends, and a Network's policies, each of which comes after a comma.
   [[nodiscard]] std::string spelled() const;
+  [[nodiscard]] std::string policies() const;
   // As the command line does.
   [[nodiscard]] std::string flags() const;
 };
@@ -32,8 +43,6 @@ inline std::string no_gpu_in_a_runner() { return "a static program cannot load O
 std::vector<std::string> usable_backends(const std::vector<std::string>& names, const char* flag,
                                          const GpuObstacle& obstacle);
 
-// From -c and --pin, either of which may be empty.
-Placement placement_of(const std::vector<std::string>& backends, const std::vector<std::string>& pins,
-                       const GpuObstacle& obstacle);
+Placement placement_of(const PlacementFlags& flags, const GpuObstacle& obstacle);
 
 }  // namespace ingot::tool

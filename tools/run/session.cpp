@@ -61,7 +61,7 @@ class Session {
     if (other_) comparison.emplace(description, other_->description());
     print_network_info(model_->ports, std::cerr);
 
-    const std::size_t threads = std::max<std::size_t>(options_->threads, 1);
+    const std::size_t threads = std::max<std::size_t>(options_->concurrent, 1);
     const std::size_t fitting =
         std::max<std::size_t>(batch_bytes / threads / engine_->bytes_per_inference(job(0, 0)), 1);
     const std::size_t batch =

@@ -74,6 +74,17 @@ void check_same_model(const BuiltModel& model, const RunOptions& options, bool n
   }
 }
 
+// What the flags leave out stays as it was built.
+Placement placement_within(Placement built, const PlacementFlags& flags) {
+  const Placement asked = placement_of(flags, no_gpu_in_a_runner);
+  if ((flags.threads > 0 && asked.threads != built.threads) || (asked.row_by_row && !built.row_by_row))
+    throw Error(
+        cat("--threads and --row-by-row are built in: `ingot build` made this runner for ", built.flags()));
+  if (!flags.backends.empty() && asked.backends != built.backends) return asked;
+  if (!flags.pins.empty()) built.pins = asked.pins;
+  return built;
+}
+
 void run(int argc, char** argv) {
   const BuiltModel model = built_model();
   CLI::App app(
@@ -85,12 +96,7 @@ void run(int argc, char** argv) {
   check_same_model(model, options, app.count("-x") > 0);
   if (options.model.empty()) options.model = model.name;  // for -v
 
-  Placement placement = model.variants.front().placement;
-  if (const Placement asked = placement_of(options.backends, options.pins, no_gpu_in_a_runner);
-      !options.backends.empty())
-    placement = asked.backends == placement.backends && asked.pins.empty() ? placement : asked;
-  else if (!asked.pins.empty())
-    placement.pins = asked.pins;
+  const Placement placement = placement_within(model.variants.front().placement, options.placement);
   run_session(options,
               {model.ports, placement, [&](const Placement& wanted) { return engine_for(model, wanted); }});
 }

@@ -12,10 +12,10 @@ namespace ingot::runner {
 [[gnu::noinline]] void record_mark() { close(mark_descriptor); }
 
 struct Counting {
-  template <class Model, class BackendList>
+  template <class Model, class BackendList, class... Policies>
   static Status measure(const auto& setup, bool each_step, long long /*microseconds*/) {
-    using Plain = Network<Model, BackendList, Loadable>;
-    using Marked = Network<Model, BackendList, Loadable, Hooked<MarkSteps>>;
+    using Plain = Network<Model, BackendList, Loadable, Policies...>;
+    using Marked = Network<Model, BackendList, Loadable, Hooked<MarkSteps>, Policies...>;
     return each_step ? with_network<Marked>(setup, count<Marked>) : with_network<Plain>(setup, count<Plain>);
   }
 

@@ -103,11 +103,11 @@ struct Plan {
 }
 
 // A model that is refused gets only its diagnostics.
-template <class Model, class BackendList>
+template <class Model, class BackendList, class... Policies>
 void describe(const TextWriter& out) {
   write_diagnostics({out}, assignment<Model, BackendList>);
   if constexpr (assignment<Model, BackendList>.ok()) {
-    using Net = Network<Model, BackendList, Loadable>;
+    using Net = Network<Model, BackendList, Loadable, Policies...>;
     static constexpr auto steps = Net::steps();
     write_network({out},
                   {steps, Net::border_copies(), Net::arena_bytes, sizeof(Weights<Model, BackendList>),

@@ -34,9 +34,9 @@ struct BoardLink : board::HostClock {
   static void send(const void* data, std::size_t size) { runner::send(data, size); }
 };
 
-template <class Model, class BackendList>
+template <class Model, class BackendList, class... Policies>
 struct Observing {
-  static inline Network<Model, BackendList, Hooked<Observer<BoardLink>>> net;
+  static inline Network<Model, BackendList, Hooked<Observer<BoardLink>>, Policies...> net;
 
   static void receive_inputs() { receive_request(net); }
   static void infer() { infer_or_stop(net); }
@@ -50,12 +50,12 @@ struct Empty {
 };
 
 // Its output is the model's description. It holds no kernel, weight or arena, so it always fits.
-template <class Model, class BackendList>
+template <class Model, class BackendList, class... Policies>
 struct Describing : Empty {
   static void send_outputs() {
     char pending[1024];  // each semihosting call is slow
     std::size_t size = 0;
-    describe<Model, BackendList>([&](std::string_view text) {
+    describe<Model, BackendList, Policies...>([&](std::string_view text) {
       for (const char character : text) {
         if (size == sizeof pending) send(pending, std::exchange(size, 0));
         pending[size++] = character;

@@ -31,8 +31,8 @@ struct Streams {
   static std::uint64_t now() { return SteadyClock::now(); }
 };
 
-template <class Model, class BackendList>
-using Observed = Network<Model, BackendList, Loadable, Hooked<Observer<Streams>>>;
+template <class Model, class BackendList, class... Policies>
+using Observed = Network<Model, BackendList, Loadable, Hooked<Observer<Streams>>, Policies...>;
 
 // What the networks of one request are made from.
 template <class Packed>
@@ -63,12 +63,12 @@ Status run_observed(Net& net, Streams streams, long long count) {
   return link.intact ? "" : "cannot pass the tensors to the model and back";
 }
 
-// A Meter has `measure<Model, BackendList>(setup, each_step, microseconds)`.
-template <class Model, class BackendList, class Meter = void>
+// A Meter has `measure<Model, BackendList, Policies...>(setup, each_step, microseconds)`, or is void.
+template <class Meter, class Model, class BackendList, class... Policies>
 Status answer(std::string_view mode, [[maybe_unused]] long long amount, Streams streams,
               [[maybe_unused]] DeviceWords words = {}) {
   if (mode == "describe") {
-    describe<Model, BackendList>(
+    describe<Model, BackendList, Policies...>(
         [&](std::string_view text) { std::fwrite(text.data(), 1, text.size(), streams.output); });
     return {};
   }
@@ -80,21 +80,22 @@ Status answer(std::string_view mode, [[maybe_unused]] long long amount, Streams 
     if (const Status status = weights->load(detail::embedded_numbers<Model>()); !status.ok()) return status;
     const Setup<Packed> setup{weights.get(), words, start};
     if constexpr (!std::is_void_v<Meter>) {
-      if (mode != "run") return Meter::template measure<Model, BackendList>(setup, mode == "profile", amount);
+      if (mode != "run")
+        return Meter::template measure<Model, BackendList, Policies...>(setup, mode == "profile", amount);
     }
-    return with_network<Observed<Model, BackendList>>(
+    return with_network<Observed<Model, BackendList, Policies...>>(
         setup, [&](auto& net) { return run_observed(net, streams, amount); });
   } else {
     return "the model was refused";
   }
 }
 
-template <class Model, class BackendList, class Meter>
+template <class Meter, class Model, class BackendList, class... Policies>
 int serve(int argc, char** argv) {
-  const Status status = argc >= 3
-                            ? answer<Model, BackendList, Meter>(argv[1], std::strtoll(argv[2], nullptr, 10),
-                                                                {stdin, stdout}, {argv + 3, argv + argc})
-                            : "the ingot command runs this program";
+  const Status status =
+      argc >= 3 ? answer<Meter, Model, BackendList, Policies...>(argv[1], std::strtoll(argv[2], nullptr, 10),
+                                                                 {stdin, stdout}, {argv + 3, argv + argc})
+                : "the ingot command runs this program";
   if (status.ok()) return 0;
   std::fprintf(stderr, "%s%s%s\n", status.subject(), *status.subject() == '\0' ? "" : ": ", status.reason());
   return 1;

@@ -62,9 +62,9 @@ inline void print_device(std::string_view identity) {
 }
 
 struct Timing {
-  template <class Model, class BackendList>
+  template <class Model, class BackendList, class... Policies>
   static Status measure(const auto& setup, bool each_step, long long microseconds) {
-    using Net = Network<Model, BackendList, Loadable>;
+    using Net = Network<Model, BackendList, Loadable, Policies...>;
     const auto duration_us = static_cast<double>(microseconds);
     constexpr std::size_t capacity = 1 << 21;
     const auto storage = std::make_unique<double[]>(capacity);
@@ -78,7 +78,7 @@ struct Timing {
     std::printf(R"("min_us": %.3f, "median_us": %.3f, "runs": %zu, "arena_bytes": %zu)", samples.front(),
                 samples[samples.size() / 2], samples.size(), Net::arena_bytes);
     if (each_step) {
-      status = with_network<Observed<Model, BackendList>>(
+      status = with_network<Observed<Model, BackendList, Policies...>>(
           setup, [&](auto& net) { return print_fastest_steps(net, duration_us, samples); });
     }
     std::printf("}\n");

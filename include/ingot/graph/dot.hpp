@@ -28,7 +28,7 @@ class DotRecord final : public Attributes {
     out_ << "\\l";
   }
 
-  void add_activation(const Part& part) {
+  void add_activation(const VertexPart& part) {
     if (part.describer.activation == Clamp::none) return;
     add("Fused", "Activation");
     activation(part.describer.activation);
@@ -38,10 +38,10 @@ class DotRecord final : public Attributes {
   TextWriter out_;
 };
 
-[[gnu::cold]] inline void write_dot_node(const Vertex& vertex, std::span<const Part> parts,
+[[gnu::cold]] inline void write_dot_node(const Vertex& vertex, std::span<const VertexPart> parts,
                                          const TextWriter& out) {
   DotRecord record(out);
-  const Part& main_part = parts.front();
+  const VertexPart& main_part = parts.front();
   out << "    " << vertex.guid << " [label=\"{";
   record.escape(vertex.type);
   out << "|";
@@ -51,7 +51,7 @@ class DotRecord final : public Attributes {
   record.add("LayerType", vertex.type);
   record.add("BackendID", vertex.backend);
   record.add_activation(main_part);
-  for (const Part& part : parts.subspan(1)) {
+  for (const VertexPart& part : parts.subspan(1)) {
     record("Fused", part.type, part.label[0] == '\0' ? "" : " ", part.label);
     part.describer.describe(part.inputs, record);
     record.add_activation(part);

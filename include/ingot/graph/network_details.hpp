@@ -14,7 +14,7 @@ struct Describer {
 };
 
 // One node of a vertex.
-struct Part {
+struct VertexPart {
   const char* label = "";
   const char* type = "";
   Inputs inputs{};
@@ -23,8 +23,8 @@ struct Part {
 };
 
 struct VertexDetails {
-  std::span<const Part> parts;  // the main one, then those that are fused with it
-  Inputs edges{};               // the tensor on each of the vertex's sources
+  std::span<const VertexPart> parts;  // the main one, then those that are fused with it
+  Inputs edges{};                     // the tensor on each of the vertex's sources
   std::span<const TensorInfo> outputs;
 };
 

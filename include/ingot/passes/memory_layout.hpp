@@ -6,8 +6,6 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
-constexpr std::size_t aligned(std::size_t bytes) { return round_up<std::size_t>(bytes, tensor_alignment); }
-
 // The caller writes the inputs at time 0, step s runs at time s + 1, and the outputs are read after that.
 template <GraphSize Size>
 struct Lifetimes {

@@ -3,11 +3,14 @@
 
 #include <utility>
 
+#include "ingot/core/division.hpp"
 #include "ingot/graph/lower.hpp"
 #include "ingot/passes/assignment.hpp"
 #include "ingot/passes/fuse.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
+
+constexpr std::size_t aligned(std::size_t bytes) { return round_up<std::size_t>(bytes, tensor_alignment); }
 
 // What a workload declares, as values.
 struct Needs {
@@ -18,6 +21,7 @@ struct Needs {
   bool is_view = false;
   Overlap overlap{};
   bool borrows_state = false;
+  Division division{};
 
   static constexpr bool has(std::uint64_t mask, int input) {
     return input < 64 && ((mask >> input) & 1) != 0;
@@ -25,8 +29,16 @@ struct Needs {
 };
 
 template <class W>
-inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,     W::packed,
-                                W::is_view,       W::overlap,     W::borrows_state};
+constexpr Division division_of() {
+  if constexpr (Divisible<W>)
+    return W::division;
+  else
+    return {};
+}
+
+template <class W>
+inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,      W::packed,
+                                W::is_view,       W::overlap,     W::borrows_state, division_of<W>()};
 
 template <class W>
 constexpr const char* kernel_name() {

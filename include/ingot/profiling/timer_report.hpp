@@ -34,7 +34,7 @@ inline JsonWriter& workload_key(JsonWriter& json, const Vertex& step, std::size_
   });
 }
 
-[[gnu::cold]] inline void write_part_details(JsonWriter& json, const Part& part) {
+[[gnu::cold]] inline void write_part_details(JsonWriter& json, const VertexPart& part) {
   if (part.has_weights && part.inputs.count > 1) write_tensor_details(json.key("Filter"), part.inputs[1]);
   if (part.has_weights && part.inputs.count > 2) write_tensor_details(json.key("Bias"), part.inputs[2]);
   JsonAttributes attributes(json);

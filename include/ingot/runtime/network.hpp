@@ -12,6 +12,7 @@
 #include "ingot/runtime/embedded.hpp"
 #include "ingot/runtime/hooks.hpp"
 #include "ingot/runtime/loadable.hpp"
+#include "ingot/runtime/pipeline.hpp"
 #include "ingot/runtime/policies.hpp"
 #include "ingot/runtime/ports.hpp"
 #include "ingot/runtime/step_info.hpp"
@@ -35,6 +36,16 @@ INGOT_INLINE void invoke(const Args& arguments, [[maybe_unused]] const char* nod
   else if (const Status status = invoke<Work>(arguments); !status.ok() && failure.ok())
     failure = {status.reason(), node};
 }
+
+// The workload that runs: with Embedded weights, one that has surveyed them knows what it found.
+template <class Work, class Source, int Stage, bool IsEmbedded>
+struct Informed {
+  using Type = Work;
+};
+template <Surveys Work, class Source, int Stage>
+struct Informed<Work, Source, Stage, true> {
+  using Type = typename Work::template Knowing<Source::template facts<Stage>>;
+};
 
 // A Network's hold on a device, and which load of the weights it has there.
 template <class Session>
@@ -63,23 +74,29 @@ class Network {
   template <class Policy>
   static constexpr bool has = detail::has_policy<Policy, Policies...>;
   static constexpr bool embedded = !has<Loadable> && !has<InPlace>;
-  static_assert(
-      ((detail::has_policy<Policies, Embedded, Loadable, InPlace, KeepInputs, CallerBuffers, SharedArena> ||
-        detail::is_hooked<Policies>) &&
-       ...),
-      "a policy must be Embedded, Loadable, InPlace, KeepInputs, CallerBuffers, SharedArena or Hooked<...>");
+  using Threading = detail::ThreadsOf<Policies...>;
+  static_assert(((detail::has_policy<Policies, Embedded, Loadable, InPlace, KeepInputs, CallerBuffers,
+                                     SharedArena, RowByRow> ||
+                  detail::is_hooked<Policies> || detail::ThreadsOf<Policies>::given > 0) &&
+                 ...),
+                "a policy must be Embedded, Loadable, InPlace, KeepInputs, CallerBuffers, SharedArena, "
+                "RowByRow, Threads<...> or Hooked<...>");
+  static_assert(Threading::given <= 1, "give Threads once");
+  static_assert(!has<RowByRow> || detail::Preferences<BackendList>::fuses,
+                "choose RowByRow or Unfused, not both");
   static_assert(int{has<Embedded>} + int{has<Loadable>} + int{has<InPlace>} <= 1,
                 "choose one of Embedded, Loadable and InPlace");
   static_assert((0 + ... + (detail::is_hooked<Policies> ? 1 : 0)) <= 1,
                 "list all the hooks in one Hooked<...>");
 
-  using S = detail::Schedule<Model, BackendList>;
+  using S = detail::ProgramOf<Model, BackendList, Policies...>;
+  using Fused = typename S::Fused;
   using Records = typename S::Records;
   using Layout = detail::MemoryLayout<S, has<KeepInputs>, has<CallerBuffers>>;
   using Loaded =
       std::conditional_t<has<InPlace>, WeightsInPlace<Model, BackendList>, Weights<Model, BackendList>>;
-  using Source =
-      std::conditional_t<embedded, detail::EmbeddedWeights<Model, S>, detail::WeightAccess::Handle<Loaded>>;
+  using Source = std::conditional_t<embedded, detail::EmbeddedWeights<Model, Fused>,
+                                    detail::WeightAccess::Handle<Loaded>>;
   using Hooks = detail::HooksOf<S, Policies...>;
   using Device = detail::DeviceOf<BackendList>;
   using Session = typename Device::Session;
@@ -265,6 +282,12 @@ class Network {
     return std::get<Index>(hooks_.hooks);
   }
 
+  [[nodiscard]] auto& executor()
+    requires(Threading::given > 0)
+  {
+    return executor_;
+  }
+
  private:
   static constexpr bool resets_late = !embedded && state_bytes > 0;
 
@@ -344,16 +367,22 @@ class Network {
     }
   }
 
-  template <int Index, int... In, int... Out, int... Table>
+  template <int Index>
+  std::byte* scratch() {
+    constexpr std::size_t offset = Layout::plan.offsets[Layout::lives.scratch[Index]];
+    return arena_.bytes + offset;
+  }
+
+  // `Stage` is the step's place in the schedule, where a pipeline is still several.
+  template <int Index, int Stage, int... In, int... Out, int... Table>
   auto arguments(std::integer_sequence<int, In...> /*inputs*/, std::integer_sequence<int, Out...> /*outputs*/,
                  std::integer_sequence<int, Table...> /*tables*/) {
-    using Here = typename S::template At<Index>;
-    constexpr std::size_t scratch = Layout::plan.offsets[Layout::lives.scratch[Index]];
+    using Here = typename Fused::template At<Stage>;
     Arguments<typename Here::StepType, typename Here::Work::Tables> result{
-        {readable<S::inputs_of(Index)[In], detail::Needs::has(Here::Work::packed, In)>()...},
+        {readable<Fused::inputs_of(Stage)[In], detail::Needs::has(Here::Work::packed, In)>()...},
         {writable<Here::record.first_output + Out>()...},
-        {weights_.template table<Index, Table>()...},
-        arena_.bytes + scratch,
+        {weights_.template table<Stage, Table>()...},
+        scratch<Index>(),
         nullptr};
     if constexpr (Here::Work::state_bytes > 0 || Here::Work::borrows_state) {
       constexpr std::size_t offset = Layout::lives.state_offsets[Index];
@@ -362,13 +391,33 @@ class Network {
     return result;
   }
 
-  template <int Index>
+  template <int Index, int Stage = S::template At<Index>::last_step>
   auto arguments() {
-    using Here = typename S::template At<Index>;
-    return arguments<Index>(
+    using Here = typename Fused::template At<Stage>;
+    return arguments<Index, Stage>(
         std::make_integer_sequence<int, Here::record.input_count>{},
         std::make_integer_sequence<int, Here::record.output_count>{},
         std::make_integer_sequence<int, std::tuple_size_v<typename Here::Work::Tables>>{});
+  }
+
+  template <int Stage>
+  struct Running : detail::Informed<typename Fused::template At<Stage>::Work, Source, Stage, embedded> {};
+
+  // Its own frame keeps the stages' arguments off the stack of the other steps.
+  template <int Index, int... Offset>
+  [[gnu::noinline]] void run_divided(std::integer_sequence<int, Offset...> /*stages*/) {
+    using Work = typename S::template At<Index>::Work;
+    constexpr int first = Work::course.first_step;
+    [this](const auto&... each) {
+      const detail::StageCall calls[] = {
+          detail::StageCall::of<typename Running<first + Offset>::Type>(each)...};
+      const detail::DividedStep step{&Work::course, Work::stages.list, calls,
+                                     this->template scratch<Index>()};
+      if constexpr (Work::course.parts == 1)
+        detail::PartRun::run(step, 0);
+      else
+        executor_(int{Work::course.parts}, Task{&detail::PartRun::run_erased, &step});
+    }(arguments<Index, first + Offset>()...);
   }
 
   template <int Index>
@@ -381,11 +430,12 @@ class Network {
       if constexpr (Hooks::sees_device_time) {
         if (time) hooks_.device_time(Description::info, *time);
       }
-    } else if constexpr (detail::Surveys<Work> && embedded) {
-      detail::invoke<typename Work::template Knowing<Source::template facts<Index>>>(arguments<Index>());
+    } else if constexpr (!S::courses.list[Index].is_plain()) {
+      run_divided<Index>(std::make_integer_sequence<int, Work::course.length>{});
     } else if constexpr (!Work::is_view) {
       constexpr const char* node = S::graph.declarations[*S::layers_of(Index)].name;
-      detail::invoke<Work>(arguments<Index>(), node, failure);
+      detail::invoke<typename Running<S::template At<Index>::last_step>::Type>(arguments<Index>(), node,
+                                                                               failure);
     }
     if constexpr (Hooks::sees_outputs)
       show_outputs<Index>(std::make_integer_sequence<int, S::steps.records[Index].output_count>{});
@@ -439,6 +489,7 @@ class Network {
   [[no_unique_address]] detail::Member<has<CallerBuffers>, void * [input_count + output_count + 1]> ports_;
   [[no_unique_address]] detail::Member<resets_late, bool> reset_is_due_;
   [[no_unique_address]] Hooks hooks_{};
+  [[no_unique_address]] typename Threading::Executor executor_{};
   [[no_unique_address]] std::conditional_t<uses_device, detail::DeviceState<Session>, detail::NoSession>
       device_{};
 };

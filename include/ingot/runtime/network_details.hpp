@@ -38,7 +38,7 @@ struct DetailsOf {
   static constexpr int count = V::numbering.count;
 
   struct Lists {
-    Part parts[V::node_count + 1];
+    VertexPart parts[V::node_count + 1];
     int first_part[count + 1] = {};
     int tensors[S::size.edges + 1] = {};
     int part_count = 0;
@@ -91,7 +91,8 @@ template <class Net>
 struct DetailsOfNetwork;
 
 template <class Model, class List, class... Policies>
-struct DetailsOfNetwork<Network<Model, List, Policies...>> : DetailsOf<Schedule<Model, List>> {};
+struct DetailsOfNetwork<Network<Model, List, Policies...>> : DetailsOf<ProgramOf<Model, List, Policies...>> {
+};
 
 }  // namespace detail
 

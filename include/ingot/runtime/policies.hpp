@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "ingot/core/isa.hpp"
+#include "ingot/passes/program.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -21,10 +21,64 @@ struct InPlace {};
 template <class Model, class BackendList>
 class WeightsInPlace;
 
+// Neighbouring steps run a few rows at a time wherever that saves RAM.
+struct RowByRow {};
+
+// One part of a step, as an executor gets it.
+struct Task {
+  void (*function)(const void* context, int index);
+  const void* context;
+
+  void operator()(int index) const { function(context, index); }
+};
+
+// <ingot/thread_pool.hpp> defines it.
+template <int Count>
+class ThreadPool;
+
+// Large steps are cut into up to `Count` parts, which give the same bits as the whole. The Network holds an
+// Executor, and calls `executor(count, task)`. That returns once `task(i)` has for each i below `count`.
+template <int Count, class Executor = ThreadPool<Count>>
+struct Threads {
+  static_assert(Count >= 1, "Threads needs a count of 1 or more");
+};
+
 namespace detail {
 
 template <class Wanted, class... Policies>
 inline constexpr bool has_policy = (std::is_same_v<Wanted, Policies> || ...);
+
+struct OneThread {};
+
+template <class... Policies>
+struct ThreadsOf {
+  static constexpr int count = 1;
+  static constexpr int given = 0;
+  using Executor = OneThread;
+};
+template <class First, class... Rest>
+struct ThreadsOf<First, Rest...> : ThreadsOf<Rest...> {};
+template <int Count, class Chosen, class... Rest>
+struct ThreadsOf<Threads<Count, Chosen>, Rest...> {
+  static_assert(requires { sizeof(Chosen); }, "include <ingot/thread_pool.hpp>, or give Threads an executor");
+  static constexpr int count = Count;
+  static constexpr int given = 1 + ThreadsOf<Rest...>::given;
+  using Executor = Chosen;
+};
+
+// Small cores have no cache that a pipeline would gain from.
+#if defined(INGOT_SIMD)
+inline constexpr Aim usual_aim = Aim::speed;
+#else
+inline constexpr Aim usual_aim = Aim::no_pipelines;
+#endif
+
+template <class Model, class List, class... Policies>
+using ProgramOf = Program<Schedule<Model, List>,
+                          !Preferences<List>::fuses           ? Aim::no_pipelines
+                          : has_policy<RowByRow, Policies...> ? Aim::memory
+                                                              : usual_aim,
+                          max(ThreadsOf<Policies...>::count, 1)>;
 
 }  // namespace detail
 }  // namespace ingot::inline INGOT_ISA

@@ -4,8 +4,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "ingot/core/division.hpp"
 #include "ingot/core/inlining.hpp"
-#include "ingot/core/isa.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -22,10 +22,24 @@ INGOT_INLINE void for_blocks(Body&& body) {
   if constexpr (Total % Block != 0) body(Total - Total % Block, Int<Total % Block>{});
 }
 
+// The same for some of those blocks.
+template <int Total, int Block, class Body>
+INGOT_INLINE void for_blocks(Range blocks, Body&& body) {
+  if constexpr (Total >= Block) {
+    const int end = min(blocks.end, Total / Block) * Block;
+    INGOT_UNROLL_BY(1)
+    for (int first = blocks.begin * Block; first < end; first += Block) body(first, Int<Block>{});
+  }
+  if constexpr (Total % Block != 0) {
+    if (blocks.end > Total / Block) body(Total - Total % Block, Int<Total % Block>{});
+  }
+}
+
 template <int... Index>
 INGOT_INLINE void for_each_of(std::integer_sequence<int, Index...> /*indices*/,
                               [[maybe_unused]] auto&& body) {
-  (body(Int<Index>{}), ...);
+  // A list, because clang limits a fold to 256 terms.
+  [[maybe_unused]] const bool done[] = {true, (body(Int<Index>{}), true)...};
 }
 
 // Calls `body(Int<index>)` for each index below `Count`.

@@ -1,9 +1,7 @@
 // A strided copy, with every length and stride a constant.
 #pragma once
 
-#include <cstring>
-
-#include "ingot/common/blocks.hpp"
+#include "ingot/common/copy.hpp"
 #include "ingot/core/walk.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
@@ -14,7 +12,7 @@ INGOT_INLINE T* walk(const T* input, T* output) {
   constexpr int count = W.dims[Axis];
   constexpr int stride = W.strides[Axis];
   if constexpr (Axis + 1 == W.rank && stride == 1) {
-    std::memcpy(output, input, count * sizeof(T));
+    copy_run<count>(input, output);
     return output + count;
   } else if constexpr (Axis + 1 == W.rank) {
     for (int i = 0; i < count; ++i) output[i] = input[i * stride];
@@ -35,6 +33,33 @@ INGOT_INLINE T* walk(const T* input, T* output) {
     for (int i = 0; i < count; ++i) output = walk<W, Axis + 1>(input + i * stride, output);
     return output;
   }
+}
+
+// Grains are runs of the outermost loop.
+constexpr Division walk_division(const Walk& loops) {
+  int inner = 1;
+  for (int axis = 1; axis < loops.rank; ++axis) inner *= loops.dims[axis];
+  return Division::of_rows(loops.dims[0], 0, inner, loops.strides[0] == 1 ? 64 : ceil_div(64, inner));
+}
+
+constexpr Walk shortened(Walk loops, int count) {
+  loops.dims[0] = count;
+  return loops;
+}
+
+template <Walk W, class T>
+INGOT_INLINE void walk(const T* input, T* output, Whole /*part*/) {
+  walk<W>(input, output);
+}
+
+template <Walk W, class T>
+INGOT_INLINE void walk(const T* input, T* output, const Part& part) {
+  constexpr Division division = walk_division(W);
+  constexpr int inner = division.output_row;
+  for_blocks<W.dims[0], division.grain / inner>(
+      part.grain_range, [&](int first, auto count) INGOT_INLINE_LAMBDA {
+        walk<shortened(W, decltype(count)::value)>(input + first * W.strides[0], output + first * inner);
+      });
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

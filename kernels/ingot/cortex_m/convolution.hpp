@@ -72,6 +72,7 @@ class Convolution {
                                                   << " " << rows << "x" << Matrix::group;
   static constexpr std::size_t scratch_bytes = tile_at + part_bytes(rows * padded_channels, sizeof(Value));
   static constexpr Overlap overlap = window_overlap(window, sizeof(Value), rows - 1);
+  static constexpr Division division = Division::of_window(window, rows);
 
   // A channel's weights are `filter` elements, `filter_stride` apart from `first_weight(channel)`.
   static constexpr int filter = depth;
@@ -114,14 +115,21 @@ class Convolution {
     return slab;
   }
 
-  INGOT_INLINE static void run(const Job<Value>& job, const auto& epilogue, const auto& adder) {
-    if constexpr (pads) fill<inputs>(job.zero, part<Value>(job, zeros_at));
+  INGOT_INLINE static void run(const Job<Value>& job, const auto& epilogue, const auto& adder,
+                               const auto& part) {
+    if constexpr (pads) fill<inputs>(job.zero, in_scratch<Value>(job, zeros_at));
     // The pixels that fill no tile come last in an image, one at a time.
     constexpr int tiles = pixels / rows;
     constexpr int per_item = tiles + pixels % rows;
-    constexpr int total = window.batch * per_item;
+    const Range own = part.grains(division.grains());
+    const auto unit_at = [](int grain) -> unsigned {
+      return window.batch > 1 ? grain * per_item : grain > tiles ? per_item : grain;
+    };
+    const unsigned begin = unit_at(own.begin);
+    const unsigned count = unit_at(own.end) - begin;
     const int direction = runs_backward(job.input, job.output) ? -1 : 1;
-    for (unsigned unit = direction < 0 ? total - 1 : 0; unit < total; unit += direction) {
+    for (unsigned step = direction < 0 ? count - 1 : 0; step < count; step += direction) {
+      const unsigned unit = begin + step;
       const int item = window.batch == 1 ? 0 : unit / per_item;
       const int within = unit - item * per_item;
       if (pixels % rows == 0 || within < tiles)
@@ -133,7 +141,7 @@ class Convolution {
 
  private:
   template <class T>
-  INGOT_INLINE static T* part(const Job<Value>& job, std::size_t offset) {
+  INGOT_INLINE static T* in_scratch(const Job<Value>& job, std::size_t offset) {
     return reinterpret_cast<T*>(job.scratch + offset);
   }
 
@@ -141,7 +149,7 @@ class Convolution {
   INGOT_INLINE static void compute(const Job<Value>& job, const auto& epilogue, const auto& adder, int item,
                                    int pixel) {
     const Value* image = job.input + window.input_index(item, 0, 0);
-    const Operand* operands = part<Operand>(job, 0);
+    const Operand* operands = in_scratch<Operand>(job, 0);
     if constexpr (unstaged)
       operands = image + pixel * depth;
     else
@@ -151,7 +159,7 @@ class Convolution {
     const bool pruned = job.computed < channels;
     const bool direct = !pruned && channels == padded_channels && !Key.epilogue.residual;
     Value* const output = job.output + first;
-    auto* const tile = part<Value>(job, tile_at);
+    auto* const tile = in_scratch<Value>(job, tile_at);
     if (job.computed > 0) {
       Matrix::template multiply<Rows, padded_depth, padded_channels>(
           operands, job.weights, job.channels, direct ? output : tile, ceil_div(job.computed, Matrix::group),

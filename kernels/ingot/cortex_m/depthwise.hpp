@@ -50,6 +50,7 @@ class Depthwise {
   static constexpr std::size_t scratch_bytes =
       line_at + part_bytes(Key.epilogue.residual ? x.output * channels : 0, sizeof(Value));
   static constexpr Overlap overlap = window_overlap(window, sizeof(Value), 0);
+  static constexpr Division division = Division::of_window(window, x.output);
 
   // See Convolution for these.
   static constexpr int filter = window.taps();
@@ -76,13 +77,16 @@ class Depthwise {
     return slab;
   }
 
-  INGOT_INLINE static void run(const Job<Value>& job, const auto& epilogue, const auto& adder) {
+  INGOT_INLINE static void run(const Job<Value>& job, const auto& epilogue, const auto& adder,
+                               const auto& part) {
     auto* const staged = reinterpret_cast<Value*>(job.scratch);
     fill<line_at / sizeof(Value)>(job.zero, staged);
-    constexpr int lines = window.batch * y.output;
+    const Range own = lines_of<window>(part);
+    const unsigned lines = own.end - own.begin;
     constexpr int line_length = x.output * channels;
     const int direction = runs_backward(job.input, job.output) ? -1 : 1;
-    for (unsigned line = direction < 0 ? lines - 1 : 0; line < lines; line += direction) {
+    for (unsigned step = direction < 0 ? lines - 1 : 0; step < lines; step += direction) {
+      const unsigned line = own.begin + step;
       const int item = window.batch == 1 ? 0 : line / y.output;
       const Value* image = job.input + window.input_index(item, 0, 0);
       Value* const output = job.output + line * line_length;

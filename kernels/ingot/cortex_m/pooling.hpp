@@ -20,13 +20,15 @@ INGOT_INLINE auto load_vector(const Value* run, int index) {
 
 // Stores `finish(result, taps)` for each output.
 template <Window Geometry, bool Maximum, class Value>
-INGOT_INLINE void reduce_windows(const Value* input, Value* output, auto finish) {
+INGOT_INLINE void reduce_windows(const Value* input, Value* output, const auto& part, auto finish) {
   using L = Lanes<Value>;
   static constexpr WindowAxis y = Geometry.y;
   static constexpr WindowAxis x = Geometry.x;
   constexpr int channels = Geometry.input_channels;
 
-  for (unsigned line = 0; line < Geometry.batch * y.output; ++line) {
+  const Range lines = lines_of<Geometry>(part);
+  output += lines.begin * x.output * channels;
+  for (unsigned line = lines.begin; line < static_cast<unsigned>(lines.end); ++line) {
     const int row = line % y.output;
     const int top = y.padded() ? y.first_tap(row) : 0;
     const int bottom = y.padded() ? y.end_tap(row) : y.taps;
@@ -62,9 +64,9 @@ INGOT_INLINE void reduce_windows(const Value* input, Value* output, auto finish)
   }
 }
 
-template <Window Geometry, bool Maximum, Bounds Limits>
-void pool(const float* input, float* output) {
-  reduce_windows<Geometry, Maximum>(input, output, [](float result, int taps) {
+template <Window Geometry, bool Maximum, Bounds Limits, class Extent = Whole>
+void pool(const float* input, float* output, const Extent part = {}) {
+  reduce_windows<Geometry, Maximum>(input, output, part, [](float result, int taps) {
     return Limits(Maximum ? result : result / static_cast<float>(taps));
   });
 }
@@ -72,9 +74,9 @@ void pool(const float* input, float* output) {
 // The sum, with half the count added, must fit 32 bits.
 inline constexpr int max_int8_average_taps = 1 << 23;
 
-template <Window Geometry, bool Maximum>
-void pool(const std::int8_t* input, const OutputRange<> range, std::int8_t* output) {
-  reduce_windows<Geometry, Maximum>(input, output, [&](std::int32_t result, int taps) {
+template <Window Geometry, bool Maximum, class Extent = Whole>
+void pool(const std::int8_t* input, const OutputRange<> range, std::int8_t* output, const Extent part = {}) {
+  reduce_windows<Geometry, Maximum>(input, output, part, [&](std::int32_t result, int taps) {
     if constexpr (!Maximum) result = (result > 0 ? result + taps / 2 : result - taps / 2) / taps;
     return static_cast<std::int8_t>(clamp(result, range.low, range.high));
   });

@@ -99,6 +99,7 @@ struct ByLane : Instruction {
   using typename Instruction::Activation;
   using typename Instruction::Sums;
   static constexpr int group = 4 / sizeof(Activation);
+  static constexpr bool prefetches = false;
 
   // Each part's multiply reads a half of the register.
   static constexpr int place(int lane, int index) {
@@ -182,6 +183,7 @@ struct Smmla : Unconverted<std::int8_t> {
   using Sums = simd::Ints<4>;
   static constexpr const char* name = "smmla";
   static constexpr int group = 8;
+  static constexpr bool prefetches = false;
 
   static constexpr int place(int lane, int index) { return lane * group + index; }
   static constexpr bool fits(int rows, int vectors) {

@@ -40,13 +40,24 @@ struct LoopNest {
     for (int axis = 1; axis < rank; ++axis) count *= dims[axis];
     return count;
   }
+
+  // The grains are rows, or the vectors of the only row.
+  [[nodiscard]] constexpr Division division(bool first_operand_repeats) const {
+    const int elements = rows() * dims[0];
+    return {elements, rank > 1 ? dims[0] : lanes(), {elements, elements}, first_operand_repeats ? 0 : 1};
+  }
 };
 
 // Calls `body(values, place, Int<count>)` with a vector of each operand.
 template <auto Nest, class T, int Operands, class Body>
-INGOT_INLINE void broadcast_loop(const T* const (&operands)[Operands], T* output, Body body) {
+INGOT_INLINE void broadcast_loop(const T* const (&operands)[Operands], T* output, const auto& part,
+                                 Body body) {
   constexpr int lanes = Nest.lanes();
-  for (int row = 0; row < Nest.rows(); ++row, output += Nest.dims[0]) {
+  constexpr int vectors = ceil_div(Nest.dims[0], lanes);
+  const Range rows = Nest.rank > 1 ? part.grains(Nest.rows()) : Range{0, 1};
+  const Range within = Nest.rank > 1 ? Range{0, vectors} : part.grains(vectors);
+  output += rows.begin * Nest.dims[0];
+  for (int row = rows.begin; row < rows.end; ++row, output += Nest.dims[0]) {
     const T* starts[Operands];
     INGOT_UNROLL
     for (int i = 0; i < Operands; ++i) {
@@ -58,7 +69,7 @@ INGOT_INLINE void broadcast_loop(const T* const (&operands)[Operands], T* output
         rest /= Nest.dims[axis];
       }
     }
-    for_blocks<Nest.dims[0], lanes>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+    for_blocks<Nest.dims[0], lanes>(within, [&](int first, auto count) INGOT_INLINE_LAMBDA {
       Wide<lanes, T> values[Operands];
       INGOT_UNROLL
       for (int i = 0; i < Operands; ++i) {

@@ -78,8 +78,11 @@ class Convolution {
   static constexpr std::size_t scratch_bytes =
       corrects ? corrections_at + sizeof(std::int32_t) * band : staged_bytes;
 
+  static constexpr Division division =
+      Division::of_window(window, tile.rows, ceil_div(channels, panel_width));
+
   using Packed = PanelStep<Dot, lanes, tile.vectors>;
-  static constexpr int packed_count = ceil_div(channels, panel_width) * steps;
+  static constexpr int packed_count = division.panels * steps;
   static constexpr int pack_cost = (Dot::place(1, 0) == Dot::group ? 1 : 3) * panel_width * Dot::group + 16;
 
   static constexpr Packed pack(const auto& weights, int index) {
@@ -111,12 +114,16 @@ class Convolution {
            weights.template sum<std::int8_t>(channel * window.taps() * depth, window.taps() * depth);
   }
 
+  template <class Extent = Whole>
   static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
-                  std::byte* scratch) {
+                  std::byte* scratch, const Extent part = {}) {
     for (int item = 0; item < window.batch; ++item) {
       const Value* image = input + window.input_index(item, 0, 0);
-      for (int first = 0; first < pixels; first += band) {
-        const int end = min(first + band, pixels);
+      const Range own = units_of_item<window.batch>(part, item, pixels, tile.rows);
+      // Where a band is whole rows, that of a part must not straddle one more.
+      constexpr bool keeps_to_bands = staged && x.output > 1 && !std::is_same_v<Extent, Whole>;
+      for (int first = own.begin, end = 0; first < own.end; first = end) {
+        end = min(first + band - (keeps_to_bands ? first % band : 0), own.end);
         const int top = first / x.output;
         const Activation* rows = nullptr;
         if constexpr (staged) {
@@ -133,20 +140,26 @@ class Convolution {
           current.corrections = corrections;
           current.first = first;
         }
-        for_blocks<channels, panel_width>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
-          const Packed* panel = weights + channel / panel_width * steps;
-          int pixel = first;
-          for (; pixel + tile.rows <= end; pixel += tile.rows)
-            compute<tile.rows, count>(current, pixel, channel, panel, output);
-          if constexpr (pixels % tile.rows != 0) {
-            if (pixel < end) compute<pixels % tile.rows, count>(current, pixel, channel, panel, output);
-          }
-        });
+        for_blocks<channels, panel_width>(
+            part.panels(division.panels), [&](int channel, auto count) INGOT_INLINE_LAMBDA {
+              const Packed* panel = weights + channel / panel_width * steps;
+              Fetcher<fetch_stride> ahead(panel + steps);
+              int pixel = first;
+              for (; pixel + tile.rows <= end; pixel += tile.rows)
+                compute<tile.rows, count>(current, pixel, channel, panel, output, ahead);
+              if constexpr (pixels % tile.rows != 0) {
+                if (pixel < end)
+                  compute<pixels % tile.rows, count>(current, pixel, channel, panel, output, ahead);
+              }
+            });
       }
     }
   }
 
  private:
+  static constexpr int fetch_stride =
+      fetch_stride_for<Dot, Packed>(packed_count, min(band, pixels) / tile.rows);
+
   struct Band {
     const Activation* rows;
     int top;          // its first output row
@@ -162,7 +175,7 @@ class Convolution {
 
   template <int Rows, int Count>
   INGOT_INLINE static void compute(const Band& current, int pixel, int channel, const Packed* panel,
-                                   const Output& output) {
+                                   const Output& output, auto& ahead) {
     constexpr int vectors = ceil_div(Count, lanes);
     constexpr bool in_one_row = x.output % tile.rows == 0 || y.output == 1;
     const Activation* rows[Rows] = {current.operands(pixel)};
@@ -187,8 +200,8 @@ class Convolution {
     for (int ky = 0; ky < y.taps; ++ky) {
       INGOT_UNROLL_BY(1)
       for (int run = 0; run < runs_per_row; ++run, panel += run_steps) {
-        accumulate<Dot, run_steps>(sums, rows, ky * y.dilation * row_length + run * x.dilation * depth,
-                                   panel);
+        accumulate<Dot, run_steps>(sums, rows, ky * y.dilation * row_length + run * x.dilation * depth, panel,
+                                   ahead);
       }
     }
     separate<lanes>(sums);

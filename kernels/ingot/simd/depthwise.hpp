@@ -108,6 +108,8 @@ class Depthwise {
   static constexpr std::size_t scratch_bytes =
       sizeof(Element) * row_length * (staged ? ring_rows : padding_rows);
 
+  static constexpr Division division = Division::of_window(window, x.output);
+
   // The weights for one Operand.
   struct alignas(Sums) Packed {
     typename Tap::Weight weights[operand_width * Tap::group];
@@ -136,13 +138,15 @@ class Depthwise {
     return -zero_point * sum;
   }
 
+  template <class Extent = Whole>
   static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
-                  std::byte* scratch) {
+                  std::byte* scratch, const Extent part = {}) {
     if constexpr (padding_rows > 0) std::memset(scratch, zero_point, row_length);
     for (int item = 0; item < window.batch; ++item) {
+      const Range own = units_of_item<window.batch>(part, item, y.output, 1);
       for_blocks<channels, slice>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
         run_slice<count>(input + window.input_index(item, 0, 0), zero_point, weights, output,
-                         reinterpret_cast<Element*>(scratch), item, channel);
+                         reinterpret_cast<Element*>(scratch), item, own, channel);
       });
     }
   }
@@ -162,9 +166,10 @@ class Depthwise {
 
   template <int SliceCount>
   INGOT_INLINE static void run_slice(const Value* image, std::int32_t zero_point, const Packed* weights,
-                                     const Output& output, Element* ring, int item, int first_channel) {
+                                     const Output& output, Element* ring, int item, Range own,
+                                     int first_channel) {
     int unstaged = 0;
-    for (int row = 0; row < y.output; ++row) {
+    for (int row = own.begin; row < own.end; ++row) {
       if constexpr (staged) {
         const int end = min(y.source(row, y.taps - 1) + 1, y.input);
         for (unstaged = max(unstaged, y.source(row, 0)); unstaged < end; ++unstaged) {
@@ -179,11 +184,13 @@ class Depthwise {
       const int end_stack = skips_rows ? y.end_tap(row) : stacks;
       INGOT_UNROLL_BY(4)
       for (int ky = 0; ky < stacks * Tap::rows; ++ky) {
-        const unsigned source = clamp(y.source(row, ky), 0, y.input - 1);
+        // Rows that only fill up a stack repeat the last, since those below it may not exist yet.
+        const int wanted = y.source(row, min(ky, y.taps - 1));
+        const unsigned source = clamp(wanted, 0, y.input - 1);
         if constexpr (staged)
           rows[ky] = ring + source % ring_rows * row_length;
         else
-          rows[ky] = padding_rows > 0 && !y.inside(y.source(row, ky)) ? ring : image + source * row_length;
+          rows[ky] = padding_rows > 0 && !y.inside(wanted) ? ring : image + source * row_length;
       }
       for_blocks<SliceCount, tile_vectors * lanes>([&](int offset, auto count) INGOT_INLINE_LAMBDA {
         const int vector = (first_channel + offset) / lanes;

@@ -22,9 +22,9 @@ INGOT_INLINE Floats<Lanes> apply_link(Floats<Lanes> value, const Floats<Lanes>* 
 
 // The running value starts as operand 0.
 template <auto Nest, ChainLink... Links, int Operands>
-void run_chain(const float* const (&operands)[Operands], float* output) {
+void run_chain(const float* const (&operands)[Operands], float* output, const auto part) {
   constexpr int lanes = Nest.lanes();
-  broadcast_loop<Nest>(operands, output,
+  broadcast_loop<Nest>(operands, output, part,
                        [](const Floats<lanes>* values, float* to, auto count) INGOT_INLINE_LAMBDA {
                          Floats<lanes> value = values[0];
                          ((value = apply_link<lanes, Links>(value, values)), ...);
@@ -34,10 +34,10 @@ void run_chain(const float* const (&operands)[Operands], float* output) {
 
 template <auto Nest, Operation Kind, bool Rectified, int Lanes>
 void combine_int8(const std::int8_t* a, const std::int8_t* b, const Combiner<Lanes>& combiner,
-                  std::int8_t* output) {
+                  std::int8_t* output, const auto part) {
   const typename Isa<Lanes>::Narrower narrow(combiner.range);
   const std::int8_t* const operands[] = {a, b};
-  broadcast_loop<Nest>(operands, output,
+  broadcast_loop<Nest>(operands, output, part,
                        [&](const Ints<Lanes>* values, std::int8_t* to, auto count) INGOT_INLINE_LAMBDA {
                          const auto result = combiner.template apply<Kind, Rectified>(
                              combiner.center(0, values[0]), combiner.center(1, values[1]));
@@ -63,14 +63,15 @@ void quantize(const float* input, const Quantization& quantization, std::int8_t*
 }
 
 // Between int8 and uint8 of one scale.
-template <int Count>
-void flip_sign_bits(const void* input, void* output) {
-  for_blocks<Count, 64>([&](int first, auto count) INGOT_INLINE_LAMBDA {
-    std::uint8_t block[count];
-    std::memcpy(block, static_cast<const std::byte*>(input) + first, count);
-    for (std::uint8_t& byte : block) byte ^= 128;
-    std::memcpy(static_cast<std::byte*>(output) + first, block, count);
-  });
+template <int Count, int Block>
+void flip_sign_bits(const void* input, void* output, const auto part) {
+  for_blocks<Count, Block>(part.grains(ceil_div(Count, Block)),
+                           [&](int first, auto count) INGOT_INLINE_LAMBDA {
+                             std::uint8_t block[count];
+                             std::memcpy(block, static_cast<const std::byte*>(input) + first, count);
+                             for (std::uint8_t& byte : block) byte ^= 128;
+                             std::memcpy(static_cast<std::byte*>(output) + first, block, count);
+                           });
 }
 
 template <int Count>

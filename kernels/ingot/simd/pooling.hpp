@@ -10,7 +10,7 @@ namespace ingot::inline INGOT_ISA::detail::simd {
 
 // Calls `finish(value, taps, place, Int<count>)` with each vector of results.
 template <Window Geometry, bool Maximum, class T, class Finish>
-INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
+INGOT_INLINE void reduce_windows(const T* input, T* output, const auto& part, Finish finish) {
   static constexpr WindowAxis y = Geometry.y;
   static constexpr WindowAxis x = Geometry.x;
   constexpr int channels = Geometry.input_channels;
@@ -18,7 +18,9 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
   using Vector = Wide<lanes, T>;
   const Vector start(Maximum ? std::numeric_limits<T>::lowest() : T{0});
 
-  for (int line = 0; line < Geometry.batch * y.output; ++line) {
+  const Range lines = lines_of<Geometry>(part);
+  output += lines.begin * x.output * channels;
+  for (int line = lines.begin; line < lines.end; ++line) {
     const int row = line % y.output;
     const int top = y.padded() ? y.first_tap(row) : 0;
     const int bottom = y.padded() ? y.end_tap(row) : y.taps;
@@ -58,11 +60,11 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, Finish finish) {
   }
 }
 
-template <Window Geometry, bool Maximum, Bounds Limits>
-void pool(const float* input, float* output) {
+template <Window Geometry, bool Maximum, Bounds Limits, class Extent = Whole>
+void pool(const float* input, float* output, const Extent part = {}) {
   constexpr int lanes = lanes_for(Geometry.input_channels);
   reduce_windows<Geometry, Maximum>(
-      input, output, [](Floats<lanes> value, [[maybe_unused]] int taps, float* to, auto count) {
+      input, output, part, [](Floats<lanes> value, [[maybe_unused]] int taps, float* to, auto count) {
         if constexpr (!Maximum) value /= Floats<lanes>(static_cast<float>(taps));
         store<lanes, count>(bound<lanes, Limits>(value), to);
       });
@@ -71,13 +73,13 @@ void pool(const float* input, float* output) {
 // Up to here a float quotient, moved to the middle between two possible values, truncates exactly.
 inline constexpr int max_int8_average_taps = 8192;
 
-template <Window Geometry, bool Maximum>
-void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* output) {
+template <Window Geometry, bool Maximum, class Extent = Whole>
+void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* output, const Extent part = {}) {
   static_assert(Maximum || Geometry.taps() <= max_int8_average_taps);
   constexpr int lanes = lanes_for(Geometry.input_channels);
   const typename Isa<lanes>::Narrower narrow({0, range.low, range.high});
   reduce_windows<Geometry, Maximum>(
-      input, output, [&](Ints<lanes> value, [[maybe_unused]] int taps, std::int8_t* to, auto count) {
+      input, output, part, [&](Ints<lanes> value, [[maybe_unused]] int taps, std::int8_t* to, auto count) {
         if constexpr (!Maximum) {
           const Floats<lanes> sum = xsimd::to_float(value);
           const int half = taps / 2;
@@ -99,7 +101,7 @@ template <Window Geometry, int Lanes>
 void mean(const std::int8_t* input, const MeanRescaler<Lanes>& scaling, std::int8_t* output) {
   const typename Isa<Lanes>::Narrower narrow(scaling.range);
   reduce_windows<Geometry, false>(
-      input, output, [&](Ints<Lanes> sum, int /*taps*/, std::int8_t* to, auto count) {
+      input, output, Whole{}, [&](Ints<Lanes> sum, int /*taps*/, std::int8_t* to, auto count) {
         store<Lanes, count>(scaling.rescaler.template apply<false>(sum + Ints<Lanes>(scaling.offset)), narrow,
                             to);
       });

@@ -6,6 +6,7 @@
 //   Activation, Weight, Sums, name, group
 //   place(lane, index)    where a weight lies among those of one vector and step
 //   fits, cost            of a tile of so many rows and vectors
+//   prefetches            whether to ask for large weights ahead of their use
 //   waits                 whether a tile has so few sums that a second set of them pays
 //   add<Steps>            up to `steps_per_round` steps on a tile
 //   rearrange             brings a tile's sums into the order that `add` keeps them in, and back
@@ -57,6 +58,31 @@ struct alignas(min<std::size_t>(Lanes* Dot::group * sizeof(typename Dot::Weight)
   typename Dot::Weight weights[Vectors * Lanes * Dot::group];
 };
 
+// Weights that come from beyond the second-level cache stall a panel's first tile. So each step of the
+// panel before it asks for `Stride` bytes of them.
+template <int Stride>
+class Fetcher {
+ public:
+  INGOT_INLINE explicit Fetcher(const void* next) : address_(reinterpret_cast<std::uintptr_t>(next)) {}
+
+  INGOT_INLINE void advance([[maybe_unused]] int steps) {
+    if constexpr (Stride > 0) {
+      __builtin_prefetch(reinterpret_cast<const void*>(address_), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+      address_ += steps * Stride;
+    }
+  }
+
+ private:
+  std::uintptr_t address_;
+};
+
+// For `count` steps in all, each of which so many `tiles` use in turn.
+template <class Dot, class Step>
+constexpr int fetch_stride_for(int count, int tiles) {
+  const bool pays = Dot::prefetches && tiles >= 3 && count * sizeof(Step) >= 128 * std::size_t{1024};
+  return pays ? min(ceil_div<int>(sizeof(Step), tiles), 64) : 0;
+}
+
 // Before and after a loop, this gives each sum a register of its own. Without it g++ ties the loop's
 // sums to the shared bias or to the epilogue's values, and copies or spills them in every round.
 template <int Lanes, class Sums, int Rows, int Vectors>
@@ -72,7 +98,7 @@ INGOT_INLINE void separate(Sums (&sums)[Rows][Vectors]) {
 template <class Dot, int Steps, int Rows, int Vectors, class Panel>
 INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors],
                              const typename Dot::Activation* const (&rows)[Rows], std::ptrdiff_t offset,
-                             const Panel* panel) {
+                             const Panel* panel, auto& ahead) {
   constexpr int round = Dot::steps_per_round(Rows, Vectors);
   if constexpr (Dot::waits(Rows, Vectors) && Steps >= 2 * round) {
     constexpr int paired = Steps / (2 * round) * (2 * round);
@@ -87,12 +113,14 @@ INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors],
     INGOT_UNROLL
     for (int i = 0; i < Rows * Vectors; ++i)
       sums[i / Vectors][i % Vectors] += second[i / Vectors][i % Vectors];
-    accumulate<Dot, Steps - paired>(sums, rows, offset + paired * Dot::group, panel + paired);
+    accumulate<Dot, Steps - paired>(sums, rows, offset + paired * Dot::group, panel + paired, ahead);
   } else {
     constexpr int whole = Steps / round * round;
     INGOT_UNROLL_BY(1)
-    for (std::ptrdiff_t step = 0; step < whole; step += round)
+    for (std::ptrdiff_t step = 0; step < whole; step += round) {
+      ahead.advance(round);
       Dot::template add<round>(sums, rows, offset + step * Dot::group, panel + step);
+    }
     if constexpr (whole < Steps)
       Dot::template add<Steps - whole>(sums, rows, offset + whole * Dot::group, panel + whole);
   }

@@ -1,8 +1,13 @@
-// Float 3x3 convolution by Winograd's F(2x2, 3x3): 16 multiplies per 2x2 outputs in place of 36.
+// 3x3 convolution by Winograd's F(2x2, 3x3): 16 multiplies per 2x2 outputs in place of 36.
 //
 // A 4x4 patch of input is transformed to 16 points. Each point is a matrix product over the channels,
 // and the 16 results are transformed back. The transforms only add and subtract.
+//
+// Int8 layers take this way where their multiplies are 16 bits wide anyway. Their points fit 16 bits, the
+// weights' with a factor of 4, and up to 917 channels four times a sum fits 32. So the result is exact.
 #pragma once
+
+#include <numeric>
 
 #include "ingot/simd/convolution.hpp"
 
@@ -14,7 +19,8 @@ constexpr bool suits_winograd(const ConvolutionKey& key) {
   for (const WindowAxis& axis : {window.y, window.x}) {
     if (axis.taps != 3 || axis.stride != 1 || axis.dilation != 1 || axis.output < 4) return false;
   }
-  return !key.epilogue.quantized && window.y.output * window.x.output >= 36 && window.input_channels >= 12 &&
+  if (key.epilogue.quantized && sizeof(Int8Dot<max_lanes, false, 64>::Activation) != 2) return false;
+  return window.y.output * window.x.output >= 36 && window.input_channels >= 12 &&
          window.output_channels >= 12 && window.input_channels <= 512 && window.output_channels <= 512;
 }
 
@@ -25,15 +31,27 @@ class Winograd {
   static constexpr WindowAxis x = window.x;
   static constexpr int depth = window.input_channels;
   static constexpr int channels = window.output_channels;
+  static constexpr bool quantized = Key.epilogue.quantized;
 
  public:
   static constexpr int lanes = lanes_for(channels);
-  using Value = float;
+  using Value = std::conditional_t<quantized, std::int8_t, float>;
   using Output = Epilogue<lanes, channels, Key.epilogue>;
 
  private:
-  using Dot = FloatDot<lanes>;
-  using Vector = Floats<lanes>;
+  template <int Lanes>
+  using DotOf = std::conditional_t<quantized, Int8Dot<Lanes, false, depth>, FloatDot<Lanes>>;
+  using Dot = DotOf<lanes>;
+  using Activation = typename Dot::Activation;
+  using Sums = typename Dot::Sums;
+  using Sum = typename Sums::value_type;
+  static constexpr int steps = ceil_div(depth, Dot::group);
+
+  // What the input's transform computes in.
+  static constexpr int point_lanes = quantized ? lanes_for(steps) : lanes;
+  using Points = xsimd::batch<Activation, typename Floats<point_lanes>::arch_type>;
+  static constexpr int block = Points::size;
+
   static constexpr int points = 16;
   static constexpr int across = ceil_div(x.output, 2);
   static constexpr int patches = ceil_div(y.output, 2) * across;
@@ -47,55 +65,100 @@ class Winograd {
                                                     tile.rows));
 
   // The spare vector keeps the rows of a tile out of each other's cache sets.
-  static constexpr int point_stride = round_up(depth, lanes);
-  static constexpr int patch_stride = points * point_stride + lanes;
+  static constexpr int point_stride = round_up(depth, block);
+  static constexpr int patch_stride = points * point_stride + block;
   static constexpr int product_stride = points * panel_width + lanes;
+  static constexpr std::size_t products_at =
+      round_up<std::size_t>(sizeof(Activation) * band * patch_stride, sizeof(Sums));
+
+  // The fewest rows of patches that are whole tiles.
+  static constexpr int grain_rows = tile.rows / std::gcd(across, tile.rows);
 
  public:
-  static constexpr KernelName name = KernelName{} << "winograd f32 " << tile.rows << "x" << panel_width;
-  static constexpr std::size_t scratch_bytes = sizeof(float) * band * (patch_stride + product_stride);
+  static constexpr KernelName name = KernelName{} << "winograd " << Dot::name << " " << tile.rows << "x"
+                                                  << panel_width;
+  static constexpr std::size_t scratch_bytes = products_at + sizeof(Sum) * band * product_stride;
+  static constexpr Division division =
+      Division::of_window(window, 2 * grain_rows * x.output, ceil_div(channels, panel_width));
 
   using Packed = PanelStep<Dot, lanes, tile.vectors>;
-  static constexpr int packed_count = ceil_div(channels, panel_width) * points * depth;
-  static constexpr int pack_cost = 9 * panel_width + 64;
+  static constexpr int packed_count = division.panels * points * steps;
+  static constexpr int pack_cost = Dot::group * ((quantized ? 14 : 10) * panel_width + 64);
 
-  // Point (i, j) is the sum over taps of g[i][ky] * g[j][kx] * weight. Each product is exact.
+  // Point (i, j) is the sum over taps of g[i][ky] * g[j][kx] * weight, over 4 in float. Each product is
+  // exact.
   static constexpr Packed pack(const auto& weights, int index) {
-    constexpr float g[4][3] = {{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}};
-    const int first_channel = index / (points * depth) * panel_width;
-    const int point = index / depth % points;
+    constexpr int g[4][3] = {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
+    const int first_channel = index / (points * steps) * panel_width;
+    const int point = index / steps % points;
     const int count = min(panel_width, channels - first_channel);
     Packed packed{};
-    float tap[panel_width] = {};
-    for (int t = 0; t < 9; ++t) {
-      const float factor = g[point / 4][t / 3] * g[point % 4][t % 3];
-      if (factor == 0) continue;
-      weights.template gather<float>((first_channel * 9 + t) * depth + index % depth, 9 * depth, count, tap);
-      for (int i = 0; i < count; ++i) packed.weights[i] += factor * tap[i];
+    Sum tap[panel_width] = {};
+    for (int i = 0, k = index % steps * Dot::group; i < Dot::group && k < depth; ++i, ++k) {
+      Sum sums[panel_width] = {};
+      for (int t = 0; t < 9; ++t) {
+        const Sum factor = static_cast<Sum>(g[point / 4][t / 3] * g[point % 4][t % 3]) / (quantized ? 1 : 4);
+        if (factor == 0) continue;
+        weights.template gather<Value>((first_channel * 9 + t) * depth + k, 9 * depth, count, tap);
+        for (int c = 0; c < count; ++c) sums[c] += factor * tap[c];
+      }
+      for (int c = 0; c < count; ++c) {
+        packed.weights[quantized ? (c - c % lanes) * Dot::group + Dot::place(c % lanes, i) : c] =
+            static_cast<typename Dot::Weight>(sums[c]);
+      }
     }
     return packed;
   }
 
-  static void run(const float* input, std::int32_t /*zero_point*/, const Packed* weights, const Output output,
-                  std::byte* scratch) {
-    auto* transformed = reinterpret_cast<float*>(scratch);
-    float* products = transformed + band * patch_stride;
+  // The points are relative to the zero point.
+  static constexpr int offset_cost = 1;
+  static constexpr std::int64_t bias_offset(const auto& /*weights*/, int /*channel*/,
+                                            std::int32_t /*zero_point*/) {
+    return 0;
+  }
+
+  template <class Extent = Whole>
+  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
+                  std::byte* scratch, const Extent part = {}) {
+    auto* transformed = reinterpret_cast<Activation*>(scratch);
+    auto* products = reinterpret_cast<Sum*>(scratch + products_at);
     for (int item = 0; item < window.batch; ++item) {
-      for (int first = 0; first < patches; first += band) {
-        const int count = min(band, patches - first);
-        transform_inputs(input + window.input_index(item, 0, 0), first, count, transformed);
-        for_blocks<channels, panel_width>([&](int channel, auto width) INGOT_INLINE_LAMBDA {
-          multiply<ceil_div<int>(width, lanes)>(transformed, count,
-                                                weights + channel / panel_width * points * depth, products);
-          transform_outputs<width>(products, item, first, count, channel, output);
-        });
+      const Range own = units_of_item<window.batch>(part, item, patches, grain_rows * across);
+      for (int first = own.begin; first < own.end; first += band) {
+        const int count = min(band, own.end - first);
+        transform_inputs(input + window.input_index(item, 0, 0), zero_point, first, count, transformed);
+        for_blocks<channels, panel_width>(
+            part.panels(division.panels), [&](int channel, auto width) INGOT_INLINE_LAMBDA {
+              multiply<ceil_div<int>(width, lanes)>(
+                  transformed, count, weights + channel / panel_width * points * steps, products);
+              transform_outputs<width>(products, item, first, count, channel, output);
+            });
       }
     }
   }
 
  private:
-  INGOT_INLINE static void transform_line(Vector& a, Vector& b, Vector& c, Vector& d) {
-    const Vector sum = b + c;
+  static constexpr int fetch_stride = fetch_stride_for<Dot, Packed>(packed_count, band / tile.rows);
+
+  // The lanes past `Count` are zero.
+  template <int Count>
+  INGOT_INLINE static Points load_points(const Value* from, [[maybe_unused]] std::int32_t zero_point) {
+    if constexpr (!quantized) {
+      return load<lanes, Count>(from);
+    } else if constexpr (Count < block) {
+      std::int8_t whole[block];
+      std::memset(whole, zero_point, block);
+      std::memcpy(whole, from, Count);
+      return load_points<block>(whole, zero_point);
+    } else {
+      Activation centered[block];
+      DotOf<point_lanes>::stage(from, centered, zero_point);
+      return Points::load_unaligned(centered);
+    }
+  }
+
+  INGOT_INLINE static void transform_line(Points& a, Points& b, Points& c, Points& d) {
+    const Points sum = b + c;
     a = a - c;
     d = b - d;
     c = c - b;
@@ -103,9 +166,9 @@ class Winograd {
   }
 
   // `pixel(row, column, channel, count)` loads a vector of the patch.
-  INGOT_INLINE static void transform_patch(auto pixel, float* to) {
-    for_blocks<depth, lanes>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
-      Vector d[4][4];
+  INGOT_INLINE static void transform_patch(auto pixel, Activation* to) {
+    for_blocks<depth, block>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
+      Points d[4][4];
       INGOT_UNROLL
       for (int i = 0; i < 4; ++i) {
         INGOT_UNROLL
@@ -114,7 +177,7 @@ class Winograd {
         // Each row of points is stored as soon as it is known, so that 16 registers suffice.
         INGOT_UNROLL
         for (int j = 0; j < 4; ++j) {
-          float* column = to + j * point_stride + channel;
+          Activation* column = to + j * point_stride + channel;
           if (i == 2) {
             (d[0][j] - d[2][j]).store_aligned(column);
             (d[1][j] + d[2][j]).store_aligned(column + 4 * point_stride);
@@ -126,16 +189,17 @@ class Winograd {
     });
   }
 
-  [[gnu::noinline]] static void transform_inputs(const float* image, int first, int count, float* to) {
+  [[gnu::noinline]] static void transform_inputs(const Value* image, std::int32_t zero_point, int first,
+                                                 int count, Activation* to) {
     for (unsigned patch = first; patch < static_cast<unsigned>(first + count); ++patch, to += patch_stride) {
       const int top = y.source(static_cast<int>(patch / across * 2), 0);
       const int left = x.source(static_cast<int>(patch % across * 2), 0);
       const std::ptrdiff_t corner = window.input_index(0, top, left);
       const auto inner = [&](int i, int j, int channel, auto width) INGOT_INLINE_LAMBDA {
-        return load<lanes, width>(image + (corner + channel + window.input_index(0, i, j)));
+        return load_points<width>(image + (corner + channel + window.input_index(0, i, j)), zero_point);
       };
       const auto checked = [&](int i, int j, int channel, auto width) INGOT_INLINE_LAMBDA {
-        return y.inside(top + i) && x.inside(left + j) ? inner(i, j, channel, width) : Vector(0.0F);
+        return y.inside(top + i) && x.inside(left + j) ? inner(i, j, channel, width) : Points(Activation{});
       };
       if (top >= 0 && left >= 0 && top + 4 <= y.input && left + 4 <= x.input)
         transform_patch(inner, to);
@@ -145,16 +209,17 @@ class Winograd {
   }
 
   template <int Rows, int Vectors>
-  INGOT_INLINE static void multiply_tile(const float* from, const Packed* panel, float* to) {
-    const float* rows[Rows];
-    Vector sums[Rows][Vectors];
+  INGOT_INLINE static void multiply_tile(const Activation* from, const Packed* panel, Sum* to, auto& ahead) {
+    const Activation* rows[Rows];
+    Sums sums[Rows][Vectors];
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       rows[r] = from + r * patch_stride;
       INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v) sums[r][v] = Vector(0.0F);
+      for (int v = 0; v < Vectors; ++v) sums[r][v] = Sums(Sum{});
     }
-    accumulate<Dot, depth>(sums, rows, 0, panel);
+    if constexpr (quantized) separate<lanes>(sums);
+    accumulate<Dot, steps>(sums, rows, 0, panel, ahead);
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       INGOT_UNROLL
@@ -163,42 +228,44 @@ class Winograd {
   }
 
   template <int Vectors>
-  [[gnu::noinline]] static void multiply(const float* transformed, int count, const Packed* panel,
-                                         float* products) {
+  [[gnu::noinline]] static void multiply(const Activation* transformed, int count, const Packed* panel,
+                                         Sum* products) {
     INGOT_UNROLL_BY(1)
-    for (int point = 0; point < points; ++point, panel += depth) {
-      const float* from = transformed + point * point_stride;
-      float* to = products + point * panel_width;
+    for (int point = 0; point < points; ++point, panel += steps) {
+      const Activation* from = transformed + point * point_stride;
+      Sum* to = products + point * panel_width;
+      Fetcher<fetch_stride> ahead(panel + steps);
       int patch = 0;
       INGOT_UNROLL_BY(1)
       for (; patch + tile.rows <= count; patch += tile.rows) {
-        multiply_tile<tile.rows, Vectors>(from + patch * patch_stride, panel, to + patch * product_stride);
+        multiply_tile<tile.rows, Vectors>(from + patch * patch_stride, panel, to + patch * product_stride,
+                                          ahead);
       }
       if constexpr (patches % tile.rows != 0) {
         if (patch < count) {
           multiply_tile<patches % tile.rows, Vectors>(from + patch * patch_stride, panel,
-                                                      to + patch * product_stride);
+                                                      to + patch * product_stride, ahead);
         }
       }
     }
   }
 
   template <int Width>
-  INGOT_INLINE static void transform_outputs(const float* products, int item, int first, int count,
-                                             int channel, const Output& output) {
+  INGOT_INLINE static void transform_outputs(const Sum* products, int item, int first, int count, int channel,
+                                             const Output& output) {
     for (unsigned patch = first; patch < static_cast<unsigned>(first + count);
          ++patch, products += product_stride) {
       const auto row = static_cast<int>(patch / across * 2);
       const auto column = static_cast<int>(patch % across * 2);
       for_blocks<Width, lanes>([&](int offset, auto width) INGOT_INLINE_LAMBDA {
         const int vector = (channel + offset) / lanes;
-        Vector halves[2][4];
+        Sums halves[2][4];
         INGOT_UNROLL
         for (int j = 0; j < 4; ++j) {
-          const float* from = products + j * panel_width + offset;
-          const auto at = [&](int i) { return Vector::load_aligned(from + 4 * i * panel_width); };
-          // Point (1, 1) counts once towards each of the four outputs, so the bias goes there.
-          const Vector second = j == 1 ? at(1) + output.bias(vector) : at(1);
+          const Sum* from = products + j * panel_width + offset;
+          const auto at = [&](int i) { return Sums::load_aligned(from + 4 * i * panel_width); };
+          // Point (1, 1) counts once towards each of the four outputs, so a float bias goes there.
+          const Sums second = j == 1 && !quantized ? at(1) + output.bias(vector) : at(1);
           halves[0][j] = at(0) + second + at(2);
           halves[1][j] = second - at(2) - at(3);
         }
@@ -206,11 +273,18 @@ class Winograd {
         for (int i = 0; i < 2; ++i) {
           if (y.output % 2 != 0 && row + i == y.output) break;
           const int pixel = (item * y.output + row + i) * x.output + column;
-          Vector left[1][1] = {{halves[i][0] + halves[i][1] + halves[i][2]}};
-          Vector right[1][1] = {{halves[i][1] - halves[i][2] - halves[i][3]}};
-          output.template finish<width>(left, pixel, vector);
-          if (x.output % 2 == 0 || column + 1 < x.output)
-            output.template finish<width>(right, pixel + 1, vector);
+          Sums pair[2][1] = {{halves[i][0] + halves[i][1] + halves[i][2]},
+                             {halves[i][1] - halves[i][2] - halves[i][3]}};
+          if constexpr (quantized) {
+            pair[0][0] = (pair[0][0] >> 2) + output.bias(vector);
+            pair[1][0] = (pair[1][0] >> 2) + output.bias(vector);
+          }
+          if (x.output % 2 == 0 || column + 1 < x.output) {
+            output.template finish<width>(pair, pixel, vector);
+          } else {
+            Sums left[1][1] = {{pair[0][0]}};
+            output.template finish<width>(left, pixel, vector);
+          }
         }
       });
     }

@@ -34,6 +34,7 @@ struct ByBroadcast : Step {
   using typename Step::Activation;
   using typename Step::Sums;
   static constexpr bool converts = !std::is_same_v<Activation, float>;
+  static constexpr bool prefetches = true;
 
   static constexpr int place(int lane, int index) { return lane * group + index; }
   static constexpr bool fits(int rows, int vectors) {

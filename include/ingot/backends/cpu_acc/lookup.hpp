@@ -13,9 +13,13 @@ struct LookupWorkload : Workload {
   static constexpr const char* kernel = "lookup";
   static constexpr std::uint64_t in_place = 1;
   using Tables = std::tuple<Table<Entry, 256, 300 * S::layer_count>>;
+  static constexpr Division division = Division::of_rows(S::input().shape.elements(), 1, 1, 64);
 
-  static void run(const auto& arguments) {
-    look_up(arguments.input(), S::input().shape.elements(), arguments.table(), arguments.output());
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
+    const Range own = division.span_of(part.grains(division.grains()));
+    look_up(arguments.input() + own.begin, own.end - own.begin, arguments.table(),
+            arguments.output() + own.begin);
   }
 };
 

@@ -7,6 +7,7 @@
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/backends/cpu_ref/variable.hpp"
 #include "ingot/backends/wrapped.hpp"
+#include "ingot/common/copy.hpp"
 #include "ingot/common/pad.hpp"
 #include "ingot/common/walk.hpp"
 
@@ -22,6 +23,31 @@ struct FixedLoop : ref::ReferenceFor<S> {
 struct AsFixedLoop {
   template <class S>
   using For = FixedLoop<S>;
+};
+
+// Concat and Stack.
+struct Joining {
+  template <class S>
+  struct For : Workload {
+    static constexpr const char* kernel = "copy";
+    static constexpr auto rows =
+        static_cast<int>(ref::rows_before(S::output().shape, S::template Layer<0>::options.axis));
+    static constexpr Division division =
+        Division::of_rows(rows, S::input().shape.elements() / rows, S::output().shape.elements() / rows);
+
+    template <class Extent = Whole>
+    static void run(const auto& arguments, const Extent part = {}) {
+      using T = Storage<S::output().type>;
+      const Range own = part.grains(rows);
+      T* place = arguments.output();
+      const auto join = [&](auto input) INGOT_INLINE_LAMBDA {
+        constexpr int length = S::input(decltype(input)::value).shape.elements() / rows;
+        spread_rows<length, division.output_row>(static_cast<const T*>(arguments.inputs[input]), own, place);
+        place += length;
+      };
+      repeat<S::input_count>(join);
+    }
+  };
 };
 
 }  // namespace detail::acc
@@ -45,10 +71,13 @@ struct Implementation<CpuAcc, Layer> {
   template <class S>
   struct For : detail::ref::ReferenceFor<S> {
     static constexpr const char* kernel = For::is_view ? "view" : "strided copy";
+    static constexpr detail::Division division =
+        For::is_view ? detail::Division{} : detail::walk_division(For::loops);
 
-    static void run(const auto& arguments) {
+    template <class Extent = detail::Whole>
+    static void run(const auto& arguments, const Extent part = {}) {
       constexpr detail::Walk loops = detail::ref::ReferenceFor<S>::loops;
-      detail::walk<loops>(arguments.input() + loops.first, arguments.output());
+      detail::walk<loops>(arguments.input() + loops.first, arguments.output(), part);
     }
   };
 };
@@ -59,9 +88,9 @@ struct Implementation<CpuAcc, Layer> : detail::acc::AsFixedLoop {};
 template <GatherOptions Options>
 struct Implementation<CpuAcc, Gather<Options>> : detail::acc::AsFixedLoop {};
 template <ConcatOptions Options>
-struct Implementation<CpuAcc, Concat<Options>> : detail::acc::AsFixedLoop {};
+struct Implementation<CpuAcc, Concat<Options>> : detail::acc::Joining {};
 template <StackOptions Options>
-struct Implementation<CpuAcc, Stack<Options>> : detail::acc::AsFixedLoop {};
+struct Implementation<CpuAcc, Stack<Options>> : detail::acc::Joining {};
 
 template <int... Dims>
 struct Implementation<CpuAcc, Reshape<Dims...>> : Implementation<CpuRef, Reshape<Dims...>> {};

@@ -27,12 +27,15 @@ struct PoolWorkload : ref::ReferenceFor<S> {
   static constexpr Window window = options.geometry(S::input().shape);
   static constexpr bool maximum = options.kind == Pooling::max;
   static constexpr const char* kernel = "pool";
+  static constexpr Division division = Division::of_window(window, window.x.output);
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     if constexpr (is_quantized(S::input().type)) {
-      tuned::pool<window, maximum>(arguments.input(), *arguments.table(), arguments.output());
+      tuned::pool<window, maximum>(arguments.input(), *arguments.table(), arguments.output(), part);
     } else {
-      tuned::pool<window, maximum, bounds_of(options.activation)>(arguments.input(), arguments.output());
+      tuned::pool<window, maximum, bounds_of(options.activation)>(arguments.input(), arguments.output(),
+                                                                  part);
     }
   }
 };

@@ -18,6 +18,7 @@ struct WeightedWorkload : FusedWeighted<S> {
   static constexpr KernelName kernel = Kernel::name;
   static constexpr std::size_t scratch_bytes = Kernel::scratch_bytes;
   static constexpr Overlap overlap = Kernel::overlap;
+  static constexpr Division division = Kernel::division;
 
   INGOT_INLINE static cortex_m::Job<Value> job(const auto& arguments, Value zero, int computed) {
     cortex_m::Job<Value> result{arguments.input(),
@@ -54,9 +55,10 @@ struct FloatWeighted : WeightedWorkload<S, Kernel> {
       Table<&weights, Kernel::slab_count(channel_count), Kernel::pack_cost * Base::Layer::Weights::cost>,
       Table<&channels, Kernel::vector_count(channel_count), 16>>;
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     Kernel::run(Base::job(arguments, 0, channel_count), cortex_m::FloatEpilogue<key.bounds>{},
-                cortex_m::FloatCombiner<Operation::add, key.residual_bounds>{});
+                cortex_m::FloatCombiner<Operation::add, key.residual_bounds>{}, part);
   }
 };
 
@@ -119,22 +121,26 @@ struct Int8Weighted : WeightedWorkload<S, Kernel> {
       TablesIf<may_prune, Table<&place, channel_count, 1, &places>,
                Table<&Channels::constant, channel_count, 200, &constants>>{}));
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     const ChannelFacts facts = arguments.template table<2>()->facts;
     const int computed = may_prune ? facts.computed : channel_count;
     if constexpr (Base::Layer::rounds_once)
-      run_as<cortex_m::Form::once>(arguments, computed);
+      run_as<cortex_m::Form::once>(arguments, computed, part);
     else
-      cortex_m::with_form(facts.form, [&](auto form) { run_as<form>(arguments, computed); });
+      cortex_m::with_form(facts.form, [&](auto form) { run_as<form>(arguments, computed, part); });
   }
 
   template <ChannelFacts Facts>
   struct Knowing {
-    static void run(const auto& arguments) { run_as<Facts.form>(arguments, Facts.computed); }
+    template <class Extent = Whole>
+    static void run(const auto& arguments, const Extent part = {}) {
+      run_as<Facts.form>(arguments, Facts.computed, part);
+    }
   };
 
   template <cortex_m::Form F>
-  INGOT_INLINE static void run_as(const auto& arguments, int computed) {
+  INGOT_INLINE static void run_as(const auto& arguments, int computed, const auto& part) {
     const Edges& own = *arguments.template table<2>();
     auto job = Base::job(arguments, own.input_zero_point, computed);
     if constexpr (may_prune) {
@@ -143,9 +149,9 @@ struct Int8Weighted : WeightedWorkload<S, Kernel> {
     }
     const cortex_m::Int8Epilogue<F> epilogue{own.range};
     if constexpr (Base::add != 0)
-      Kernel::run(job, epilogue, *arguments.template table<3>());
+      Kernel::run(job, epilogue, *arguments.template table<3>(), part);
     else
-      Kernel::run(job, epilogue, nullptr);
+      Kernel::run(job, epilogue, nullptr, part);
   }
 };
 

@@ -16,7 +16,7 @@ struct MeanWorkload : ref::ReferenceFor<S> {
   static void run(const auto& arguments) {
     if constexpr (is_quantized(S::input().type)) {
       cortex_m::reduce_windows<window, false>(
-          arguments.input(), arguments.output(),
+          arguments.input(), arguments.output(), Whole{},
           [&](std::int32_t sum, int /*taps*/) { return (*arguments.table())(sum); });
     } else {
       cortex_m::pool<window, false, Bounds{}>(arguments.input(), arguments.output());

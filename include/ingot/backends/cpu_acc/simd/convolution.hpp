@@ -21,6 +21,7 @@ struct WeightedWorkload : FusedWeighted<S> {
 
   static constexpr KernelName kernel = Kernel::name;
   static constexpr std::size_t scratch_bytes = Kernel::scratch_bytes;
+  static constexpr Division division = Kernel::division;
 
   static constexpr auto weights(const OperandNumbers& numbers, int index) {
     return Kernel::pack(Layer::Weights::values(numbers), index);
@@ -64,7 +65,8 @@ struct WeightedWorkload : FusedWeighted<S> {
                  Table<&channels, Output::vector_count, channel_cost()>>{},
       TablesIf<Layer::quantized, Table<&edges>>{}, TablesIf<Layer::quantized && add != 0, Table<&sum>>{}));
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     Output output{};
     output.vectors = arguments.template table<1>();
     output.output = arguments.output();
@@ -76,7 +78,8 @@ struct WeightedWorkload : FusedWeighted<S> {
       output.range = arguments.template table<2>()->range;
       if constexpr (add != 0) output.sum = arguments.template table<3>();
     }
-    Kernel::run(arguments.input(), zero_point, arguments.template table<0>(), output, arguments.scratch);
+    Kernel::run(arguments.input(), zero_point, arguments.template table<0>(), output, arguments.scratch,
+                part);
   }
 };
 

@@ -21,13 +21,15 @@ struct FloatChain<S, std::integer_sequence<int, Position...>> : Workload {
 
   static constexpr int operand_count = ChainProgram<S>::operand_count;
   static constexpr auto program = ChainProgram<S>::program;
+  static constexpr auto nest = simd::LoopNest<operand_count>::over(S::output().shape, program.shapes);
+  static constexpr Division division = nest.division(S::input().bytes() != S::output().bytes());
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     const float* operands[operand_count];
     for (int i = 0; i < operand_count; ++i)
       operands[i] = static_cast<const float*>(arguments.inputs[program.inputs[i]]);
-    constexpr auto nest = simd::LoopNest<operand_count>::over(S::output().shape, program.shapes);
-    simd::run_chain<nest, program.links[Position]...>(operands, arguments.output());
+    simd::run_chain<nest, program.links[Position]...>(operands, arguments.output(), part);
   }
 };
 
@@ -38,6 +40,7 @@ struct Int8Binary : Workload {
   static constexpr auto nest = simd::LoopNest<2>::over(S::output().shape, shapes);
   static constexpr const char* kernel = "elementwise";
   static constexpr std::uint64_t in_place = 0b11;
+  static constexpr Division division = nest.division(S::input().bytes() != S::output().bytes());
 
   static constexpr simd::Combiner<nest.lanes()> combiner(const OperandNumbers& numbers) {
     return simd::Combiner<nest.lanes()>::of(
@@ -45,9 +48,11 @@ struct Int8Binary : Workload {
   }
   using Tables = std::tuple<Table<&combiner>>;
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     simd::combine_int8<nest, options.operation, bounds_of(options.activation).rectifies()>(
-        arguments.template input<0>(), arguments.template input<1>(), *arguments.table(), arguments.output());
+        arguments.template input<0>(), arguments.template input<1>(), *arguments.table(), arguments.output(),
+        part);
   }
 };
 
@@ -79,11 +84,13 @@ struct ByteConversion : ConversionLookup<S> {
   using Tables =
       decltype(std::tuple_cat(typename ConversionLookup<S>::Tables{}, std::tuple<Table<&only_flips>>{}));
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     if (size_of(S::output().type) == 1 && *arguments.template table<1>())
-      simd::flip_sign_bits<S::input().shape.elements()>(arguments.input(), arguments.output());
+      simd::flip_sign_bits<S::input().shape.elements(), ConversionLookup<S>::division.grain>(
+          arguments.input(), arguments.output(), part);
     else
-      ConversionLookup<S>::run(arguments);
+      ConversionLookup<S>::run(arguments, part);
   }
 };
 

@@ -1,0 +1,209 @@
+// Decides which neighbouring steps run as a pipeline, a few rows at a time, and how threads share a step.
+#pragma once
+
+#include <numeric>
+
+#include "ingot/passes/schedule.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+inline constexpr int max_stages = 12;
+
+enum class Aim : std::uint8_t { no_pipelines, speed, memory };
+
+// A step within a pipeline. All but the last write to a window in scratch, which slides down their output.
+struct Stage {
+  Division division;
+  int element_bytes = 1;  // of its output
+  int chunk = 1;          // the most grains that it computes at a time
+  std::size_t window_at = 0;
+};
+
+// How some steps run, of which a single one is the simplest case.
+struct Course {
+  int first_step = 0;
+  int length = 1;
+  int parts = 1;
+  bool splits_panels = false;
+  std::size_t part_bytes = 0;  // of scratch
+
+  [[nodiscard]] constexpr int last_step() const { return first_step + length - 1; }
+  [[nodiscard]] constexpr bool is_plain() const { return length == 1 && parts == 1; }
+};
+
+template <GraphSize Size>
+class CoursePlanner {
+ public:
+  struct Courses {
+    Course list[Size.nodes + 1];
+    int count = 0;
+  };
+
+  constexpr CoursePlanner(const GraphView& graph, const Steps<Size>& steps, const Needs* needs, Aim aim,
+                          int threads)
+      : graph_(&graph), steps_(&steps), needs_(needs), aim_(aim), threads_(threads) {}
+
+  [[nodiscard]] constexpr Courses plan() const {
+    int lengths[Size.nodes + 1] = {};  // of the best pipeline that ends with each step
+    std::size_t peaks[Size.nodes + 2] = {};
+    for (int step = 0; step < steps_->count; ++step)
+      lengths[step] = aim_ == Aim::memory ? leanest_length(step, peaks + 1) : fastest_length(step, lengths);
+    Courses courses;
+    for (int last = steps_->count - 1; last >= 0; last -= lengths[last]) ++courses.count;
+    for (int last = steps_->count - 1, index = courses.count; last >= 0; last -= lengths[last]) {
+      Course& course = courses.list[--index] = {last + 1 - lengths[last], lengths[last]};
+      if (threads_ > 1 && needs_[last].division.elements > 0) share(course);
+      if (!course.is_plain()) course.part_bytes = window_at(course.first_step, last, last);
+    }
+    return courses;
+  }
+
+  [[nodiscard]] constexpr Stage stage(const Course& course, int step) const {
+    const Division& division = needs_[step].division;
+    return {division, size_of(output(step).type), course.length == 1 ? division.grains() : chunk(step),
+            window_at(course.first_step, course.last_step(), step)};
+  }
+
+ private:
+  // For speed, a few windows fit a second-level cache, and only tensors that strain it are avoided.
+  static constexpr std::size_t fast_chunk_bytes = 96 * std::size_t{1024};
+  static constexpr std::size_t lean_chunk_bytes = 1024;
+  static constexpr std::size_t large_tensor_bytes = 256 * std::size_t{1024};
+  // In cycles of a desktop core. Less work than this does not pay for handing it to a thread.
+  static constexpr std::int64_t least_part_cycles = 10'000;
+  static constexpr std::int64_t macs_per_cycle = 24;
+  static constexpr std::int64_t bytes_per_cycle = 8;
+
+  [[nodiscard]] constexpr int input_tensor(int step, int index = 0) const {
+    return steps_->inputs[steps_->records[step].first_input + index];
+  }
+  [[nodiscard]] constexpr const TensorInfo& input(int step) const {
+    return graph_->tensors[input_tensor(step)];
+  }
+  [[nodiscard]] constexpr const TensorInfo& output(int step) const {
+    return graph_->tensors[steps_->records[step].first_output];
+  }
+
+  // Whether the step can take its input in rows from the one before it.
+  [[nodiscard]] constexpr bool follows(int step) const {
+    if (aim_ == Aim::no_pipelines || step == 0 || needs_[step].division.input_row == 0) return false;
+    const StepRecord& before = steps_->records[step - 1];
+    return needs_[step - 1].division.elements > 0 && before.backend == steps_->records[step].backend &&
+           input_tensor(step) == before.first_output && graph_->uses[before.first_output].use_count == 1;
+  }
+
+  [[nodiscard]] constexpr int chunk(int step) const {
+    const Division& division = needs_[step].division;
+    const std::size_t bytes = max(output(step).bytes(), division.input_row > 0 ? input(step).bytes() : 0);
+    const std::size_t budget = aim_ == Aim::memory ? lean_chunk_bytes : fast_chunk_bytes;
+    return static_cast<int>(
+        clamp<std::uint64_t>(std::uint64_t{budget} * division.grains() / bytes, 1, division.grains()));
+  }
+
+  // It holds the step's whole grains around what the next one reads, from an aligned address.
+  [[nodiscard]] constexpr std::size_t window_bytes(int step) const {
+    const Division& own = needs_[step].division;
+    const Division& next = needs_[step + 1].division;
+    const int covered = next.most_read(chunk(step + 1)) + own.grain - std::gcd(own.grain, next.input_row);
+    return aligned(own.start_of(ceil_div(covered, own.grain)) * size_of(output(step).type)) +
+           tensor_alignment;
+  }
+
+  // The stages share one scratch, and their windows follow it.
+  [[nodiscard]] constexpr std::size_t window_at(int first, int last, int step) const {
+    std::size_t at = 0;
+    for (int each = first; each <= last; ++each) at = max(at, aligned(needs_[each].scratch_bytes));
+    for (int each = first; each < step; ++each) at += window_bytes(each);
+    return at;
+  }
+
+  // Each thread computes again the rows that its part has in common with the next one.
+  [[nodiscard]] constexpr bool repeats_too_much(int first, int last) const {
+    std::int64_t thousandths = 0;
+    for (int step = first + 1; step <= last; ++step) {
+      const WindowAxis& rows = needs_[step].division.rows;
+      thousandths += std::int64_t{1000} * max(rows.span() - rows.stride, 0) * (threads_ - 1) / rows.input;
+    }
+    return thousandths > 150;
+  }
+
+  [[nodiscard]] constexpr int fastest_length(int step, const int* lengths) const {
+    if (!follows(step) || lengths[step - 1] == max_stages) return 1;
+    const std::size_t bytes = input(step).bytes();
+    const bool pays = bytes >= large_tensor_bytes && 2 * window_bytes(step - 1) <= bytes &&
+                      !repeats_too_much(step - lengths[step - 1], step);
+    return pays ? lengths[step - 1] + 1 : 1;
+  }
+
+  // A step's inputs that are constants, or those that other steps or the caller give it.
+  [[nodiscard]] constexpr std::size_t input_bytes(int step, bool constant) const {
+    const StepRecord& record = steps_->records[step];
+    std::size_t bytes = 0;
+    for (int i = 0; i < record.input_count; ++i) {
+      const int tensor = input_tensor(step, i);
+      if (graph_->is_constant(tensor) == constant) bytes += graph_->tensors[tensor].bytes();
+    }
+    for (int layer = 0; !constant && layer + 1 < record.layer_count; ++layer)
+      bytes -=
+          graph_->tensors[graph_->nodes[steps_->layers[record.first_layer + layer]].first_output].bytes();
+    return bytes;
+  }
+
+  // The RAM of some steps as a pipeline, or of one alone.
+  [[nodiscard]] constexpr std::size_t footprint(int first, int last) const {
+    const Needs& own = needs_[last];
+    std::size_t bytes = threads_ * window_at(first, last, last) + output(last).bytes();
+    for (int step = first; step <= last; ++step)
+      bytes += input_bytes(step, false) - (step > first ? input(step).bytes() : 0);
+    if (first < last || !(own.overlap.allowed || own.in_place != 0 || own.is_view)) return bytes;
+    return bytes - min(input(last).bytes(), output(last).bytes()) + min(own.overlap.below, own.overlap.above);
+  }
+
+  // `peaks` gets the least RAM that the steps up to each need, since the last that follows none.
+  [[nodiscard]] constexpr int leanest_length(int last, std::size_t* peaks) const {
+    const auto peak = [&](int first) {
+      return max(follows(first) ? peaks[first - 1] : 0, footprint(first, last));
+    };
+    peaks[last] = needs_[last].division.elements > 0 ? peak(last) : 0;
+    int best = 1;
+    for (int length = 2; length <= max_stages && follows(last + 2 - length); ++length) {
+      if (const std::size_t own = peak(last + 1 - length); own < peaks[last]) {
+        peaks[last] = own;
+        best = length;
+      }
+    }
+    return best;
+  }
+
+  [[nodiscard]] constexpr std::int64_t macs(int step) const {
+    const int node = steps_->layers[steps_->records[step].first_layer];
+    return graph_->declarations[node].layer->macs(graph_->inputs(node),
+                                                  graph_->tensors[graph_->nodes[node].first_output]);
+  }
+
+  // Parts by grains each read all the weights, and parts by panels all the input.
+  constexpr void share(Course& course) const {
+    const int last = course.last_step();
+    const Division& division = needs_[last].division;
+    const auto cycles = [](std::size_t bytes) { return static_cast<std::int64_t>(bytes) / bytes_per_cycle; };
+    const std::int64_t weights = cycles(input_bytes(last, true));
+    const std::int64_t operands = cycles(input_bytes(course.first_step, false));
+    std::int64_t work = weights + operands + cycles(output(last).bytes());
+    for (int step = course.first_step; step <= last; ++step) work += macs(step) / macs_per_cycle;
+    const auto wanted = static_cast<int>(clamp<std::int64_t>(work / least_part_cycles, 1, threads_));
+    const auto slowest = [&](int pieces, std::int64_t repeated) {
+      return (work - repeated) / pieces * ceil_div(pieces, wanted) + repeated;
+    };
+    course.splits_panels = course.length == 1 && division.panels > 1 &&
+                           slowest(division.panels, operands) < slowest(division.grains(), weights);
+    course.parts = min(wanted, course.splits_panels ? division.panels : division.grains());
+  }
+
+  const GraphView* graph_;
+  const Steps<Size>* steps_;
+  const Needs* needs_;
+  Aim aim_;
+  int threads_;
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail

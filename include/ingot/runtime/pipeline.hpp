@@ -1,0 +1,108 @@
+// Runs one thread's part of a pipeline, or of a single step.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "ingot/passes/pipelines.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+// A stage's workload with its arguments. A null input or output leaves that of the arguments.
+struct StageCall {
+  void (*run)(const void* arguments, const void* input, void* output, std::byte* scratch, const Part& part);
+  const void* arguments;
+
+  template <class Work, class Args>
+  static StageCall of(const Args& arguments) {
+    return {&run_as<Work, Args>, &arguments};
+  }
+
+ private:
+  template <class Work, class Args>
+  static void run_as(const void* erased, const void* input, void* output, std::byte* scratch,
+                     const Part& part) {
+    Args own = *static_cast<const Args*>(erased);
+    if (input != nullptr) own.inputs[0] = input;
+    if (output != nullptr) own.outputs[0] = output;
+    own.scratch = scratch;
+    Work::run(own, part);
+  }
+};
+
+struct DividedStep {
+  const Course* course;
+  const Stage* stages;
+  const StageCall* calls;
+  std::byte* scratch;
+};
+
+class PartRun {
+ public:
+  [[gnu::noinline]] static void run(const DividedStep& step, int part) {
+    const Course& course = *step.course;
+    const int last = course.length - 1;
+    const Division& division = step.stages[last].division;
+    std::byte* const scratch = step.scratch + static_cast<std::size_t>(part) * course.part_bytes;
+    if (course.splits_panels) {
+      const Part own{{0, division.grains()}, Range::piece(division.panels, part, course.parts)};
+      return step.calls->run(step.calls->arguments, nullptr, nullptr, scratch, own);
+    }
+    const Range own = Range::piece(division.grains(), part, course.parts);
+    PartRun state(step, scratch);
+    state.done_[last] = own.begin;
+    state.compute(last, own.end);
+  }
+
+  static void run_erased(const void* step, int part) { run(*static_cast<const DividedStep*>(step), part); }
+
+ private:
+  PartRun(const DividedStep& step, std::byte* scratch) : step_(&step), scratch_(scratch) {}
+
+  // Brings a stage up to grain `end`, in even chunks, and the stages before it as far as each chunk needs.
+  // NOLINTNEXTLINE(misc-no-recursion): no deeper than max_stages
+  void compute(int index, int end) {
+    const Stage& stage = step_->stages[index];
+    const StageCall& call = step_->calls[index];
+    for (int& done = done_[index]; done < end;) {
+      const Range own{done, done + ceil_div(end - done, ceil_div(end - done, stage.chunk))};
+      if (index > 0) {
+        const Range read = stage.division.reads(own);
+        slide(index - 1, read.begin);
+        if (read.begin < read.end)
+          compute(index - 1, ceil_div(read.end, step_->stages[index - 1].division.grain));
+      }
+      call.run(call.arguments, index > 0 ? origin(index - 1) : nullptr,
+               index + 1 < step_->course->length ? origin(index) : nullptr, scratch_,
+               {own, {0, stage.division.panels}});
+      done = own.end;
+    }
+  }
+
+  // Drops what lies before element `kept` from a stage's window, and skips the grains that nothing will read.
+  void slide(int index, int kept) {
+    const Stage& stage = step_->stages[index];
+    const auto bytes = [&](int elements) { return static_cast<std::size_t>(elements) * stage.element_bytes; };
+    const std::size_t end = bytes(stage.division.start_of(done_[index]));
+    done_[index] = max(done_[index], kept / stage.division.grain);
+    const std::size_t start =
+        bytes(min(kept, stage.division.start_of(done_[index]))) / tensor_alignment * tensor_alignment;
+    std::byte* const window = scratch_ + stage.window_at;
+    if (start > starts_[index] && start < end)
+      std::memmove(window, window + (start - starts_[index]), end - start);
+    starts_[index] = start;
+  }
+
+  // Where a stage's output would begin if all of it were there. Kernels reach only into the window from it.
+  [[nodiscard]] void* origin(int index) const {
+    const auto window = reinterpret_cast<std::uintptr_t>(scratch_ + step_->stages[index].window_at);
+    return reinterpret_cast<void*>(window - starts_[index]);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  const DividedStep* step_;
+  std::byte* scratch_;
+  int done_[max_stages] = {};            // grains
+  std::size_t starts_[max_stages] = {};  // of each window within its tensor
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail
