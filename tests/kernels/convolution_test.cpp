@@ -38,6 +38,12 @@ TEST_CASE_TEMPLATE("Winograd with odd sizes, partial vectors and uneven padding"
   check_against_reference<ConvCase<T, Shape{1, 6, 5, 16}, 12, {3, 3}, {.padding = {3, 0, 1, 4}}>>();
 }
 
+TEST_CASE("narrow int8 tiles whose pixels share their loads") {
+  check_against_reference<
+      ConvCase<QAsymmS8, Shape{2, 3, 24, 8}, 7, {2, 5}, {.stride = {2, 1}, .padding = same}>>();
+  check_against_reference<ConvCase<QAsymmS8, Shape{1, 1, 39, 12}, 19, {1, 3}>>();
+}
+
 TEST_CASE("one rounding, and float layers with smaller weights") {
   check_against_reference<
       ConvCase<QAsymmS8, Shape{2, 5, 7, 9}, 21, {3, 2}, {.padding = same, .rounds_once = true}>>();

@@ -84,7 +84,8 @@ TEST_CASE("a chain of int8 activations is one table") {
   check_against_reference<Int8Chain>();
 }
 
-TEST_CASE_TEMPLATE("layers that move elements stay within their tensors", T, float, QAsymmS8) {
+TEST_CASE_TEMPLATE("layers that move elements stay within their tensors", T, float, QAsymmS8, QAsymmU8,
+                   QSymmS16) {
   check_against_reference<Moves<T>>();
 }
 

@@ -207,7 +207,6 @@ NOTED = [
     "--input-type=float",
     "--output-type=float",
     "--concurrent",
-    "--number-of-threads=4",
     "--tflite-executor=delegate",
     "--counter-capture-period=150",
 ]

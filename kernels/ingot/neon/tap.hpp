@@ -101,6 +101,7 @@ class SdotTap : public Tap {
   static constexpr int group = 4;
   static constexpr int vectors = 2;
   static constexpr bool centers = false;
+  static constexpr int excess = 0;
 
   struct Operand {
     Register parts[vectors];

@@ -46,6 +46,8 @@ typedef short s16;
 #define load_u8 load_s8
 #define load_s16 load_s8
 #define load_one_s8(p) ((int)*(p))
+#define load_one_u8 load_one_s8
+#define load_one_s16 load_one_s8
 #define load_four_s8(p) convert_int4(vload4(0, p))
 #define store_s8(v, p) store_as_is(WIDE(convert_char)(v), p)
 #define store_u8(v, p) store_as_is(WIDE(convert_uchar)(v), p)
@@ -55,6 +57,8 @@ typedef short s16;
 // For a kernel that defines KIND.
 #define one_f32 float
 #define one_s8 int
+#define one_u8 int
+#define one_s16 int
 #define Value JOIN(one_, KIND)
 #define Values JOIN(Value, WIDTH)
 #define load JOIN(load_, KIND)

@@ -160,6 +160,11 @@ class Convolution {
   static constexpr int fetch_stride =
       fetch_stride_for<Dot, Packed>(packed_count, min(band, pixels) / tile.rows);
 
+  static constexpr bool in_one_row = x.output % tile.rows == 0 || y.output == 1;
+  static constexpr bool slides = in_one_row && x.output > 1 && x.taps > 1 && x.stride == 1 &&
+                                 x.dilation == 1 && depth % Dot::group == 0 &&
+                                 requires { requires Dot::slides(tile.rows, tile.vectors, x.taps); };
+
   struct Band {
     const Activation* rows;
     int top;          // its first output row
@@ -175,9 +180,8 @@ class Convolution {
 
   template <int Rows, int Count>
   INGOT_INLINE static void compute(const Band& current, int pixel, int channel, const Packed* panel,
-                                   const Output& output, auto& ahead) {
+                                   const Output& output, [[maybe_unused]] auto& ahead) {
     constexpr int vectors = ceil_div(Count, lanes);
-    constexpr bool in_one_row = x.output % tile.rows == 0 || y.output == 1;
     const Activation* rows[Rows] = {current.operands(pixel)};
     typename Dot::Sums sums[Rows][vectors];
     INGOT_UNROLL
@@ -200,8 +204,11 @@ class Convolution {
     for (int ky = 0; ky < y.taps; ++ky) {
       INGOT_UNROLL_BY(1)
       for (int run = 0; run < runs_per_row; ++run, panel += run_steps) {
-        accumulate<Dot, run_steps>(sums, rows, ky * y.dilation * row_length + run * x.dilation * depth, panel,
-                                   ahead);
+        const std::ptrdiff_t offset = ky * y.dilation * row_length + run * x.dilation * depth;
+        if constexpr (slides)
+          Dot::template add_sliding<x.taps, depth / Dot::group>(sums, rows[0] + offset, panel);
+        else
+          accumulate<Dot, run_steps>(sums, rows, offset, panel, ahead);
       }
     }
     separate<lanes>(sums);

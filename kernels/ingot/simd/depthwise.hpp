@@ -9,7 +9,8 @@
 //   anchor                  is applied to each row's address
 //   loads_ahead             how many columns early an operand is loaded
 //   most_sums(taps)         that fit in registers beside a kernel row's weights
-//   centers                 whether the zero point reads as 0. If not, `padding` is an Operand of it.
+//   centers                 whether the zero point reads as 0. If not, `padding` is an Operand of it,
+//                           and `excess` is what an Operand adds to each element.
 //
 // Where Element is not the tensor's type, rows are converted once, into a ring of rows. If the tap
 // centers, rows outside the image are skipped at run time, and columns at compile time. If not, one row
@@ -131,10 +132,14 @@ class Depthwise {
 
   // What the zero point adds to a channel's sum, negated.
   static constexpr int offset_cost = Tap::centers ? 1 : 8 * window.taps();
-  static constexpr std::int64_t bias_offset(const auto& weights, int channel, std::int32_t zero_point) {
+  static constexpr std::int64_t bias_offset([[maybe_unused]] const auto& weights,
+                                            [[maybe_unused]] int channel, std::int32_t zero_point) {
     std::int64_t sum = 0;
-    for (int tap = 0; tap < window.taps() && !Tap::centers; ++tap)
-      sum += weights.template at<std::int8_t>(tap * channels + channel);
+    if constexpr (!Tap::centers) {
+      for (int tap = 0; tap < window.taps(); ++tap)
+        sum += weights.template at<std::int8_t>(tap * channels + channel);
+      zero_point += Tap::excess;
+    }
     return -zero_point * sum;
   }
 

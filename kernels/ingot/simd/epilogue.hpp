@@ -120,15 +120,14 @@ struct Int8Epilogue {
     for (int r = 0; r < Rows; ++r) {
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v)
-        values[r][v] =
-            Isa<Lanes>::pinned(sum->to_common_scale(0, xsimd::min(xsimd::max(values[r][v], low), high)));
+        values[r][v] = Isa<Lanes>::pinned(xsimd::min(xsimd::max(values[r][v], low), high));
     }
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
         const Ints<Lanes> centered = sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v));
-        values[r][v] = Isa<Lanes>::pinned(values[r][v] + sum->to_common_scale(1, centered));
+        values[r][v] = Isa<Lanes>::pinned(sum->template unscaled<Operation::add>(values[r][v], centered));
       }
     }
     INGOT_UNROLL

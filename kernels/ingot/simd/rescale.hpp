@@ -56,23 +56,25 @@ struct alignas(Floats<Lanes>) FloatRescaler {
   }
 };
 
+// In a sum, the operand with the larger scale has a factor of exactly one half, so only the other needs a
+// multiply.
 template <int Lanes>
 struct Combiner {
-  typename Isa<Lanes>::Multipliers operands[2];
+  typename Isa<Lanes>::Multipliers finer;
   Rescaler<Lanes> result;
-  std::int32_t shifts[2];
+  std::int32_t finer_shift;
+  std::int32_t first_is_finer;  // a mask
   std::int32_t zero_points[2];
   OutputRange<> range;
 
   static constexpr Combiner of(const BinaryRescales& rescales) {
     Combiner combiner{};
-    for (int side = 0; side < 2; ++side) {
-      combiner.zero_points[side] = rescales.zero_points[side];
-      for (int lane = 0; lane < Lanes; ++lane) {
-        combiner.shifts[side] =
-            BinaryRescales::headroom + combiner.operands[side].set(lane, rescales.operands[side]);
-      }
-    }
+    const bool first_is_finer = rescales.operands[0].shift < 0 || rescales.operands[0].multiplier == 0;
+    combiner.first_is_finer = first_is_finer ? -1 : 0;
+    for (int lane = 0; lane < Lanes; ++lane)
+      combiner.finer_shift =
+          BinaryRescales::headroom + combiner.finer.set(lane, rescales.operands[first_is_finer ? 0 : 1]);
+    for (int side = 0; side < 2; ++side) combiner.zero_points[side] = rescales.zero_points[side];
     combiner.result = Rescaler<Lanes>::uniform(rescales.result);
     combiner.range = rescales.range;
     return combiner;
@@ -82,18 +84,24 @@ struct Combiner {
     return value - Ints<Lanes>(zero_points[side]);
   }
 
-  [[nodiscard]] INGOT_INLINE Ints<Lanes> to_common_scale(int side, Ints<Lanes> centered) const {
-    return operands[side].template apply<false>(Isa<Lanes>::shift_left(centered, shifts[side]));
+  // The operands and the results are relative to their zero points.
+  template <Operation Kind>
+  [[nodiscard]] INGOT_INLINE Ints<Lanes> unscaled(Ints<Lanes> a, Ints<Lanes> b) const {
+    if constexpr (Kind == Operation::multiply) {
+      return a * b;
+    } else {
+      const Ints<Lanes> swaps(first_is_finer);
+      const Ints<Lanes> change = (a ^ b) & swaps;
+      const Ints<Lanes> coarse = Isa<Lanes>::shift_left(a ^ change, BinaryRescales::headroom - 1);
+      const Ints<Lanes> fine = finer.template apply<false>(Isa<Lanes>::shift_left(b ^ change, finer_shift));
+      static_assert(Kind == Operation::add || Kind == Operation::subtract);
+      return Kind == Operation::add ? coarse + fine : ((coarse - fine) ^ swaps) - swaps;
+    }
   }
 
-  // The operands and the result are relative to their zero points.
   template <Operation Kind, bool Rectified>
   [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> a, Ints<Lanes> b) const {
-    if constexpr (Kind != Operation::multiply) {
-      a = to_common_scale(0, a);
-      b = to_common_scale(1, b);
-    }
-    return result.template apply<Rectified>(combine(Kind, a, b));
+    return result.template apply<Rectified>(unscaled<Kind>(a, b));
   }
 };
 

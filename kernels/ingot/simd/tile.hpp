@@ -9,6 +9,7 @@
 //   prefetches            whether to ask for large weights ahead of their use
 //   waits                 whether a tile has so few sums that a second set of them pays
 //   add<Steps>            up to `steps_per_round` steps on a tile
+//   slides, add_sliding   optional: a way for neighbouring pixels to share their loads
 //   rearrange             brings a tile's sums into the order that `add` keeps them in, and back
 //   stage                 converts `stage_block` activations, after which the zero point reads as
 //                         `staged_zero`. Unless it `converts`, that is a copy and may be left out.

@@ -66,6 +66,35 @@ struct ByBroadcast : Step {
     }
     if constexpr (Steps > 1) add<Steps - 1>(sums, rows, offset + group, panel + 1);
   }
+
+  // A narrow integer tile has more loads than multiplies to hide them behind.
+  static constexpr bool slides(int rows, int vectors, int taps) {
+    return converts && vectors <= 2 && (rows + taps) * vectors + Step::spare_registers <= register_count;
+  }
+
+  // A whole kernel row on neighbouring pixels of `Steps` steps each. One broadcast serves every tap.
+  template <int Taps, int Steps, int Rows, int Vectors, class Panel>
+  INGOT_INLINE static void add_sliding(Sums (&sums)[Rows][Vectors], const Activation* row,
+                                       const Panel* panel) {
+    INGOT_UNROLL_BY(1)
+    for (const Panel* end = panel + Steps; panel < end; ++panel, row += group) {
+      Sums weights[Taps][Vectors];
+      INGOT_UNROLL
+      for (int i = 0; i < Taps * Vectors; ++i)
+        weights[i / Vectors][i % Vectors] =
+            Step::weights(panel[i / Vectors * Steps].weights + i % Vectors * Sums::size * group);
+      INGOT_UNROLL
+      for (int column = 0; column < Rows + Taps - 1; ++column) {
+        const Sums activations = Step::broadcast(row + column * Steps * group);
+        INGOT_UNROLL
+        for (int i = 0; i < Taps * Vectors; ++i) {
+          const int r = column - i / Vectors;
+          const int v = i % Vectors;
+          if (r >= 0 && r < Rows) sums[r][v] = Step::step(sums[r][v], activations, weights[i / Vectors][v]);
+        }
+      }
+    }
+  }
 };
 
 template <int Lanes>

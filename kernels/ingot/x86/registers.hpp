@@ -26,6 +26,7 @@ INGOT_INLINE T load_bits(const void* from) {
 
 // `max` and `min` give their second operand if either is NaN. `multiply_even` takes the even 32-bit
 // lanes to 64-bit products, and `high_halves` interleaves the top halves of two such vectors.
+// `repeat_quarter` loads a byte per lane to the start of every 128 bits, within which `pick_bytes` picks.
 template <int Lanes>
 struct Registers;
 
@@ -108,6 +109,10 @@ struct Registers<4> {
 #endif
   }
 
+#if defined(INGOT_VNNI)
+  INGOT_INLINE static I repeat_quarter(const void* from) { return _mm_cvtsi32_si128(load_bits<int>(from)); }
+  INGOT_INLINE static I pick_bytes(I a, I places) { return _mm_shuffle_epi8(a, places); }
+#endif
 #if defined(INGOT_VNNI) && defined(INGOT_AVX512)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm_dpbusd_epi32(sum, a, b); }
 #elif defined(INGOT_VNNI)
@@ -162,6 +167,10 @@ struct Registers<8> {
     return _mm256_srav_epi32(a, _mm256_loadu_si256(reinterpret_cast<const I*>(counts)));
   }
 
+  INGOT_INLINE static I repeat_quarter(const void* from) {
+    return _mm256_set1_epi64x(load_bits<std::int64_t>(from));
+  }
+  INGOT_INLINE static I pick_bytes(I a, I places) { return _mm256_shuffle_epi8(a, places); }
 #if defined(INGOT_VNNI) && defined(INGOT_AVX512)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm256_dpbusd_epi32(sum, a, b); }
 #elif defined(INGOT_VNNI)
@@ -213,6 +222,10 @@ struct Registers<16> {
   }
 
 #if defined(INGOT_VNNI)
+  INGOT_INLINE static I repeat_quarter(const void* from) {
+    return _mm512_broadcast_i32x4(load_bits<__m128i>(from));
+  }
+  INGOT_INLINE static I pick_bytes(I a, I places) { return _mm512_shuffle_epi8(a, places); }
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm512_dpbusd_epi32(sum, a, b); }
 #endif
 };
