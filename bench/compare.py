@@ -96,6 +96,7 @@ def share_of_peak(steps: list[Any], microseconds: float, peaks: dict[str, float]
     """The time that the steps' MACs would take at the peak rate, over the time that they took."""
     if not peaks:
         return ""
+    steps = [step for step in steps if step["macs"] > 0]
     kinds = ["int8" if step["inputs"][0].startswith("Q") else "float" for step in steps]
     least = sum(step["macs"] / peaks[kind] / 1e3 for step, kind in zip(steps, kinds, strict=True))
     return f"{least / max(microseconds, 1e-3):.0%}"
@@ -127,7 +128,7 @@ def print_steps(result: Result, peaks: dict[str, float]) -> None:
             f"{own / whole:.1%}",
             share_of_peak([step], own, peaks) * (step["macs"] > 0),
         )
-        row(layers, step["kernel"], " ".join(step["inputs"][:1]), step["outputs"][0], *figures)
+        row(layers, step["kernel"], " ".join(step["inputs"][:1]), " ".join(step["outputs"][:1]), *figures)
 
 
 def parse_options() -> argparse.Namespace:
@@ -147,7 +148,9 @@ def parse_options() -> argparse.Namespace:
     if not options.names or options.turns < 1:
         parser.error("there is nothing to time")
     if not 1 <= options.threads <= len(os.sched_getaffinity(0)):
-        parser.error(f"--threads must be from 1 to the {len(os.sched_getaffinity(0))} cores that are available")
+        parser.error(
+            f"--threads must be from 1 to the {len(os.sched_getaffinity(0))} cores that are available"
+        )
     for folder in (options.models / name for name in options.names):
         if not any(folder.glob("model.*[xe]")) or not any(folder.glob("*0/input0.npy")):
             parser.error(f"{folder} must hold a model, and case0/ or sequence0/; --models chooses the folder")

@@ -36,6 +36,15 @@ TEST_CASE("arithmetic on seeded broadcasts") {
   sweep<SeededBinary, QAsymmS8, 7000, INGOT_SWEEP_SEEDS>();
 }
 
+template <class T, Shape A, Shape B>
+struct Difference
+    : Graph<Input<"a", TensorOf<T, A>>, Input<"b", TensorOf<T, B>>, Node<"y", Sub, "a", "b">, Output<"y">> {};
+
+TEST_CASE_TEMPLATE("short rows with one operand for each channel", T, float, QAsymmS8) {
+  check_against_reference<Difference<T, Shape{8, 12, 3}, Shape{3}>>();
+  check_against_reference<Difference<T, Shape{1, 5}, Shape{21, 5}>>();
+}
+
 template <class T, class... Layers>
 void check_each() {
   (check_against_reference<Single<T, Layers, Shape{3, 47}>>(), ...);

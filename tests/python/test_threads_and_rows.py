@@ -20,7 +20,9 @@ def test_threads_change_no_bit_of_a_real_model(ingot, shared, name, tmp_path):
         for (expected, golden), (actual, _) in zip(alone, threaded, strict=True):
             assert actual.tobytes() == expected.tobytes()
             assert_matches(actual, golden, case, share_for(name))
-    assert any(step["kernel"].endswith("3 threads") for step in plan_of(ingot, folder, "--threads", 3)["steps"])
+    assert any(
+        step["kernel"].endswith("3 threads") for step in plan_of(ingot, folder, "--threads", 3)["steps"]
+    )
     if name == "mobilenet_v2_int8":
         assert plan_of(ingot, folder)["arena_bytes"] <= 112 * 112 * 96 * 5 // 4 // 2
 

@@ -62,9 +62,11 @@ struct Rescale {
   }
 
   // For the 48-bit sums of 16-bit activations: 16 bits of the multiplier, and one rounding.
+  [[nodiscard]] constexpr std::int64_t reduced() const {
+    return min<std::int64_t>((std::int64_t{multiplier} + (1 << 15)) >> 16, INT16_MAX);
+  }
   [[nodiscard]] constexpr std::int32_t wide(std::int64_t value) const {
-    const auto reduced = min<std::int64_t>((std::int64_t{multiplier} + (1 << 15)) >> 16, INT16_MAX);
-    const std::int64_t scaled = clamp<std::int64_t>(value, -(1LL << 47), 1LL << 47) * reduced;
+    const std::int64_t scaled = clamp<std::int64_t>(value, -(1LL << 47), 1LL << 47) * reduced();
     if (shift >= 15) return saturating_shift_left(saturate_to_int32(scaled), shift - 15);
     return saturate_to_int32((scaled + (std::int64_t{1} << (14 - shift))) >> (15 - shift));
   }

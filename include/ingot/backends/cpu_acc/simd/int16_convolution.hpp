@@ -3,6 +3,7 @@
 
 #include "ingot/backends/cpu_ref/weighted.hpp"
 #include "ingot/simd/convolution.hpp"
+#include "ingot/simd/wide_rescale.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::acc {
 
@@ -30,10 +31,23 @@ struct Int16Workload : ref::Weighted<S> {
       return Kernel::bias_offset(numbers.values(1), channel, zero_points[index / Output::vector_count]);
     });
   }
+  static constexpr int lanes = simd::WideRescaler::lanes;
+  static constexpr simd::WideRescaler rescaler(const OperandNumbers& numbers, int index) {
+    using Layer = WeightedNumbers<S>;
+    simd::WideRescaler result{};
+    result.is_inexact = !ref::Weighted<S>::wide;
+    for (int channel = index * lanes; !result.is_inexact && channel < min((index + 1) * lanes, channels);
+         ++channel) {
+      result.set(channel % lanes, Layer::has_bias ? numbers.values(2).at<std::int64_t>(channel) : 0,
+                 Layer::rescale(numbers, channel));
+    }
+    return result;
+  }
   using Tables = decltype(std::tuple_cat(
       typename ref::Weighted<S>::Tables{},
       std::tuple<Table<&weights, Kernel::packed_count, Kernel::pack_cost>,
-                 Table<&offsets, 2 * Output::vector_count, Kernel::lanes*(Kernel::offset_cost + 16)>>{}));
+                 Table<&offsets, 2 * Output::vector_count, Kernel::lanes*(Kernel::offset_cost + 16)>,
+                 Table<&rescaler, ceil_div(channels, lanes), 96 * lanes>>{}));
 
   static void run(const auto& arguments) {
     auto* sums = reinterpret_cast<std::int32_t*>(arguments.scratch + sums_at);
@@ -54,8 +68,14 @@ struct Int16Workload : ref::Weighted<S> {
     using Sum = typename decltype(arithmetic)::Sum;
     std::int16_t* output = arguments.output();
     for (int first = 0; first < outputs; first += channels) {
-      for (int i = 0; i < channels; ++i)
-        output[first + i] = arithmetic.finish(Sum(sums[first + i]) * 256 + Sum(sums[outputs + first + i]), i);
+      for_blocks<channels, lanes>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
+        const simd::WideRescaler& own = arguments.template table<4>()[channel / lanes];
+        const std::int32_t* high = sums + first + channel;
+        std::int16_t* to = output + first + channel;
+        if (!own.is_inexact) return own.apply<count>(high, high + outputs, arithmetic.range, to);
+        for (int i = 0; i < count; ++i)
+          to[i] = arithmetic.finish(Sum(high[i]) * 256 + Sum(high[outputs + i]), channel + i);
+      });
     }
   }
 };

@@ -1,0 +1,57 @@
+// Rescale::wide on vectors, for the sums of 16-bit activations.
+//
+// It computes in double. Down to a shift of -21, every step of a result that fits 16 bits is exact.
+#pragma once
+
+#include "ingot/core/quantization.hpp"
+#include "ingot/simd/vector.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+// For `lanes` channels.
+struct WideRescaler {
+  static constexpr int lanes = max_lanes / 2;
+
+  double biases[lanes];
+  double factors[lanes];
+  bool is_inexact;
+
+  constexpr void set(int lane, std::int64_t bias, const Rescale& rescale) {
+    constexpr std::int64_t largest_bias = std::int64_t{1} << 52;
+    is_inexact = is_inexact || rescale.shift < -21 || rescale.shift >= 15 || bias < -largest_bias ||
+                 bias > largest_bias;
+    if (is_inexact) return;
+    biases[lane] = static_cast<double>(bias);
+    factors[lane] =
+        static_cast<double>(rescale.reduced()) / static_cast<double>(std::int64_t{1} << (15 - rescale.shift));
+  }
+
+  // Each sum is 256 times `high`, plus `low`.
+  template <int Count>
+  INGOT_INLINE void apply(const std::int32_t* high, const std::int32_t* low,
+                          const OutputRange<std::int16_t>& range, std::int16_t* output) const {
+    Words words[2] = {};
+    std::memcpy(&words[0], high, Count * sizeof *high);
+    std::memcpy(&words[1], low, Count * sizeof *low);
+    const Doubles sum =
+        __builtin_convertvector(words[0], Doubles) * 256 + __builtin_convertvector(words[1], Doubles);
+    // Lifted above zero, where truncation rounds down.
+    constexpr int lift = -INT16_MIN;
+    Doubles value = (sum + __builtin_bit_cast(Doubles, biases)) * __builtin_bit_cast(Doubles, factors) +
+                    (lift + range.zero_point + 0.5);
+    const Doubles least = Doubles{} + (lift + range.low);
+    const Doubles most = Doubles{} + (lift + range.high);
+    value = value > least ? value : least;
+    value = value < most ? value : most;
+    const Shorts result = __builtin_convertvector(__builtin_convertvector(value, Words) - lift, Shorts);
+    std::memcpy(output, &result, Count * sizeof *output);
+  }
+
+ private:
+  // xsimd has no conversions between widths, and no doubles on ARMv7.
+  using Doubles [[gnu::vector_size(8 * lanes)]] = double;
+  using Words [[gnu::vector_size(4 * lanes)]] = std::int32_t;
+  using Shorts [[gnu::vector_size(2 * lanes)]] = std::int16_t;
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd
