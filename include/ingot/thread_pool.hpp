@@ -28,9 +28,8 @@ class ThreadPool {
     }
   }
   ThreadPool(const ThreadPool& /*other*/) : ThreadPool() {}
-  ThreadPool& operator=(const ThreadPool& /*other*/) {
-    return *this;
-  }  // NOLINT(bugprone-unhandled-self-assignment)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it keeps its own threads
+  ThreadPool& operator=(const ThreadPool& /*other*/) { return *this; }
   ~ThreadPool() {
     stopping_ = true;
     announce();

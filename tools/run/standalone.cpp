@@ -76,7 +76,7 @@ void check_same_model(const BuiltModel& model, const RunOptions& options, bool n
 
 // What the flags leave out stays as it was built.
 Placement placement_within(Placement built, const PlacementFlags& flags) {
-  const Placement asked = placement_of(flags, no_gpu_in_a_runner);
+  Placement asked = placement_of(flags, no_gpu_in_a_runner);
   if ((flags.threads > 0 && asked.threads != built.threads) || (asked.row_by_row && !built.row_by_row))
     throw Error(
         cat("--threads and --row-by-row are built in: `ingot build` made this runner for ", built.flags()));

@@ -97,7 +97,8 @@ class Winograd {
     for (int i = 0, k = index % steps * Dot::group; i < Dot::group && k < depth; ++i, ++k) {
       Sum sums[panel_width] = {};
       for (int t = 0; t < 9; ++t) {
-        const Sum factor = static_cast<Sum>(g[point / 4][t / 3] * g[point % 4][t % 3]) / (quantized ? 1 : 4);
+        const int quarters = g[point / 4][t / 3] * g[point % 4][t % 3];
+        const Sum factor = static_cast<Sum>(quarters) / (quantized ? 1 : 4);
         if (factor == 0) continue;
         weights.template gather<Value>((first_channel * 9 + t) * depth + k, 9 * depth, count, tap);
         for (int c = 0; c < count; ++c) sums[c] += factor * tap[c];
