@@ -20,6 +20,9 @@
 // SIMDe 0.7.4 gives this alias the wrong parameters.
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
+// xsimd passes this one a template's arguments, whose comma a macro with parameters would split.
+#undef _mm512_permutexvar_epi32
+#define _mm512_permutexvar_epi32 simde_mm512_permutexvar_epi32
 
 // What SIMDe 0.7.4 lacks, from two AVX2 halves or lane by lane.
 namespace emulated {
@@ -46,6 +49,9 @@ inline __m512i widen(__m128i a) {
 inline __m512i shift_right(__m512i a, __m512i counts) {
   return join(_mm256_srav_epi32(half(a, 0), half(counts, 0)), _mm256_srav_epi32(half(a, 1), half(counts, 1)));
 }
+inline __m512i shift_all_right(__m512i a, int count) {
+  return by_halves(a, [=](__m256i x) { return _mm256_srai_epi32(x, count); });
+}
 inline __m512 masked_load(unsigned mask, const float* from) {
   __m512 lanes{};
   for (int i = 0; i < 16; ++i) lanes[i] = (mask >> i & 1) != 0 ? from[i] : 0;
@@ -71,6 +77,8 @@ inline __mmask16 compare(__m512i a, __m512i b, int predicate) {
 #define _mm512_cvttps_epi32 emulated::truncate
 #define _mm512_cvtepi8_epi32 emulated::widen
 #define _mm512_srav_epi32 emulated::shift_right
+#undef _mm512_srai_epi32
+#define _mm512_srai_epi32 emulated::shift_all_right
 #define _mm512_maskz_loadu_ps emulated::masked_load
 #endif
 

@@ -117,8 +117,12 @@ INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors],
     accumulate<Dot, Steps - paired>(sums, rows, offset + paired * Dot::group, panel + paired, ahead);
   } else {
     constexpr int whole = Steps / round * round;
+    std::ptrdiff_t end = whole;
+#if defined(__arm__)  // g++ unrolls two rounds whatever it is told, and then has too few registers
+    if constexpr (whole == 2 * round) asm("" : "+r"(end));
+#endif
     INGOT_UNROLL_BY(1)
-    for (std::ptrdiff_t step = 0; step < whole; step += round) {
+    for (std::ptrdiff_t step = 0; step < end; step += round) {
       ahead.advance(round);
       Dot::template add<round>(sums, rows, offset + step * Dot::group, panel + step);
     }

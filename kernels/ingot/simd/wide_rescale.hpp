@@ -30,11 +30,7 @@ struct WideRescaler {
   template <int Count>
   INGOT_INLINE void apply(const std::int32_t* high, const std::int32_t* low,
                           const OutputRange<std::int16_t>& range, std::int16_t* output) const {
-    Words words[2] = {};
-    std::memcpy(&words[0], high, Count * sizeof *high);
-    std::memcpy(&words[1], low, Count * sizeof *low);
-    const Doubles sum =
-        __builtin_convertvector(words[0], Doubles) * 256 + __builtin_convertvector(words[1], Doubles);
+    const Doubles sum = widened<Count>(high) * 256 + widened<Count>(low);
     // Lifted above zero, where truncation rounds down.
     constexpr int lift = -INT16_MIN;
     Doubles value = (sum + __builtin_bit_cast(Doubles, biases)) * __builtin_bit_cast(Doubles, factors) +
@@ -52,6 +48,17 @@ struct WideRescaler {
   using Doubles [[gnu::vector_size(8 * lanes)]] = double;
   using Words [[gnu::vector_size(4 * lanes)]] = std::int32_t;
   using Shorts [[gnu::vector_size(2 * lanes)]] = std::int16_t;
+
+  template <int Count>
+  INGOT_INLINE static Doubles widened(const std::int32_t* from) {
+    if constexpr (Count == 1) {  // g++ 12 for AArch64 crashes on a half-filled pair of words
+      return Doubles{} + *from;
+    } else {
+      Words words = {};
+      std::memcpy(&words, from, Count * sizeof *from);
+      return __builtin_convertvector(words, Doubles);
+    }
+  }
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -272,7 +272,7 @@ class Winograd {
         }
         INGOT_UNROLL
         for (int i = 0; i < 2; ++i) {
-          if (y.output % 2 != 0 && row + i == y.output) break;
+          if (y.output % 2 != 0 && row + i == y.output) continue;
           const int pixel = (item * y.output + row + i) * x.output + column;
           Sums pair[2][1] = {{halves[i][0] + halves[i][1] + halves[i][2]},
                              {halves[i][1] - halves[i][2] - halves[i][3]}};
