@@ -46,7 +46,9 @@ TEST_CASE_TEMPLATE("row by row, a block needs less RAM than one of its tensors",
 }
 
 TEST_CASE("a pipeline keeps the rows that windows share") {
-  CHECK(steps_of<Funnel<QAsymmS8>, RowByRow>() == "first+pad+second+squash+pool+last");
+  // With ARMv7's tiles, joining the last step would not lower the peak.
+  const std::string last = std::string_view(instruction_set) == "neon_v7" ? " last" : "+last";
+  CHECK(steps_of<Funnel<QAsymmS8>, RowByRow>() == "first+pad+second+squash+pool" + last);
   check_in_parts<Funnel<QAsymmS8>>();
 }
 
