@@ -48,7 +48,8 @@ double peak(auto... sums) {
   constexpr int rounds = 20'000;
   constexpr int per_round = sizeof...(sums) * sizeof(Vector) / 4 * Step::per_lane;
   double fastest = 1e18;
-  for (int turn = 0; turn < 2000; ++turn) {
+  // About a second, to outlast a neighbour's burst on a shared machine.
+  for (int turn = 0; turn < 20'000; ++turn) {
     const auto start = std::chrono::steady_clock::now();
     ((sums = Vector{}), ...);
     for (int round = 0; round < rounds; ++round) (Step::add(sums, Vector{} + 1), ...);
