@@ -80,6 +80,14 @@ inline __mmask16 compare(__m512i a, __m512i b, int predicate) {
 #undef _mm512_srai_epi32
 #define _mm512_srai_epi32 emulated::shift_all_right
 #define _mm512_maskz_loadu_ps emulated::masked_load
+
+// Without AVX-512, `alignas` of these types gives only 32 bytes.
+using AlignedFloats [[gnu::aligned(64)]] = __m512;
+using AlignedInts [[gnu::aligned(64)]] = __m512i;
+#undef __m512
+#undef __m512i
+#define __m512 AlignedFloats
+#define __m512i AlignedInts
 #endif
 
 #if defined(EMULATE_VNNI) && defined(EMULATE_AVX512)
