@@ -61,6 +61,23 @@ TEST_CASE("large tensors are avoided without being asked") {
   check_against_reference<Model>();
   check_in_parts<Model>();
 }
+
+template <Name Id, int Filters>
+using Pointwise = Named<Id, Conv2d<Conv2dOptions{.filters = Filters, .kernel = {1, 1}}>>;
+
+TEST_CASE("a chain that is too long for one pipeline is cut where it is narrow") {
+  using Model = Sequential<Tensor<float, 1, 96, 96, 8>, Pointwise<"a", 32>, Pointwise<"b", 32>,
+                           Pointwise<"c", 32>, Pointwise<"narrow", 16>, Pointwise<"d", 32>,
+                           Pointwise<"e", 32>, Pointwise<"f", 32>, Pointwise<"g", 32>, Pointwise<"h", 32>,
+                           Pointwise<"i", 32>, Pointwise<"j", 32>, Pointwise<"k", 32>, Pointwise<"l", 32>>;
+  CHECK(steps_of<Model>() == "a+b+c+narrow d+e+f+g+h+i+j+k+l");
+}
+
+TEST_CASE("a pipeline does not read large weights again to save a tensor of their size") {
+  CHECK(steps_of<Sequential<Tensor<float, 1, 14, 14, 8>, Pointwise<"a", 960>, Pointwise<"b", 8>>>() == "a+b");
+  CHECK(steps_of<Sequential<Tensor<float, 1, 14, 14, 96>, Pointwise<"a", 960>, Pointwise<"b", 96>>>() ==
+        "a b");
+}
 #endif
 
 }  // namespace

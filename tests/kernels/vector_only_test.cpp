@@ -30,6 +30,14 @@ TEST_CASE_TEMPLATE("16-bit activations, and weights with a zero point", T, QSymm
   check_against_reference<Weighted<T, FullyConnected<>, Shape{3, 67}, Shape{21, 67}, 21, OtherWeights<T>>>();
 }
 
+TEST_CASE_TEMPLATE("depthwise convolutions of long rows, which run in strips", T, float, QAsymmS8) {
+  constexpr int width = std::is_same_v<T, float> ? 23 : 77;
+  check_against_reference<
+      DepthwiseCase<T, Shape{2, 11, width, 83}, 1, {3, 3}, {.padding = same, .activation = relu6}>>();
+  check_against_reference<DepthwiseCase<T, Shape{1, 37, width, 67}, 1, {5, 2},
+                                        {.stride = {2, 3}, .dilation = {2, 1}, .padding = same}>>();
+}
+
 struct Factors {
   Shape a;
   Shape b;

@@ -47,6 +47,14 @@ def test_an_export_runs_row_by_row(ingot, tmp_path):
     assert "List, ingot::RowByRow>" in (tmp_path / "lean/lean.cpp").read_text()
 
 
+@pytest.mark.full
+def test_the_table_of_steps_wraps_a_pipeline(ingot, shared):
+    words = ["inspect", model_in(shared / "models/vww_int8"), "--row-by-row"]
+    steps, table = json.loads(ingot(*words, "--json").stdout)["steps"], ingot(*words).stdout
+    assert all(f"{layer['name']} ({layer['type']})" in table for step in steps for layer in step["layers"])
+    assert any(line.lstrip().startswith("+ ") for line in table.splitlines())
+
+
 def test_a_board_has_no_threads(ingot):
     require("cortex-m4")
     refusal = ingot.refusal("run", DIGITS, "--threads", "2", "--target", "cortex-m4", status=2)

@@ -6,7 +6,6 @@
 #include "commands/step_table.hpp"
 #include "host/compiled_model.hpp"
 #include "host/opencl.hpp"
-#include "messages.hpp"
 #include "run/inputs.hpp"
 
 namespace ingot::tool {
@@ -81,7 +80,7 @@ void bench_command(const Request& request) {
   const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
   request.gpu.check(placement.names_gpu(), {request.model});
   CompiledModel compiled(model, request.model, placement, target, request.gpu);
-  for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
+  compiled.description().warn_of_fallbacks();
   const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
   if (request.json) {
     std::cout << report.dump() << '\n';

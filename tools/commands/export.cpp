@@ -34,7 +34,7 @@ std::string self_test_for(const CInterface& interface, const Model& model, const
                           const Request& request) {
   const std::string inputs = given_or_seeded_inputs(interface.ports.inputs, request);
   CompiledModel compiled(model, request.model, placement, target_named("host"));
-  for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
+  compiled.description().warn_of_fallbacks();
   return interface.self_test(inputs, compiled.run({{inputs}}).front().outputs,
                              floats_feed_a_quantizer(model));
 }

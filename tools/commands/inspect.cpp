@@ -5,7 +5,6 @@
 #include "commands/step_table.hpp"
 #include "host/compiled_model.hpp"
 #include "host/opencl.hpp"
-#include "messages.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -43,7 +42,7 @@ void inspect_command(const Request& request) {
   CompiledModel compiled(model, request.model, placement, target, std::nullopt);
   const std::vector<Fallback>& fallbacks = compiled.description().fallbacks;
   if (request.dot) {
-    for (const Fallback& fallback : fallbacks) warn(fallback.text());
+    compiled.description().warn_of_fallbacks();
     std::cout << compiled.description().dot;
     return;
   }

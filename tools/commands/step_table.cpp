@@ -12,14 +12,25 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-Row row_of(std::size_t index, const nlohmann::ordered_json& step) {
-  Row layers;
+// A pipeline's layers take several lines.
+std::vector<std::string> lines_of_layers(const nlohmann::ordered_json& step) {
+  constexpr std::size_t width = 60;
+  std::vector<std::string> lines;
   for (const auto& layer : step["layers"]) {
-    layers.push_back(cat(layer["name"].get<std::string>(), " (", layer["type"].get<std::string>(), ")"));
+    const std::string text = cat(lines.empty() ? "" : "+ ", layer["name"].get<std::string>(), " (",
+                                 layer["type"].get<std::string>(), ")");
+    if (lines.empty() || lines.back().size() + text.size() >= width)
+      lines.push_back(text);
+    else
+      lines.back() += " " + text;
   }
+  return lines;
+}
+
+Row row_of(std::size_t index, const std::string& layers, const nlohmann::ordered_json& step) {
   const auto macs = step["macs"].get<std::int64_t>();
   Row row = {std::to_string(index),
-             join(layers, " + "),
+             layers,
              step["backend"],
              step["kernel"],
              join(step["inputs"].get<Row>(), " "),
@@ -53,7 +64,11 @@ void print_steps(const nlohmann::ordered_json& steps, std::ostream& stream) {
                             timed      ? "GMAC/s"
                             : emulated ? "per MAC"
                                        : "live bytes"}};
-  for (const auto& step : steps) rows.push_back(row_of(rows.size() - 1, step));
+  for (std::size_t index = 0; const auto& step : steps) {
+    const std::vector<std::string> layers = lines_of_layers(step);
+    rows.push_back(row_of(index++, layers.front(), step));
+    for (std::size_t line = 1; line < layers.size(); ++line) rows.push_back({"", layers[line]});
+  }
 
   constexpr std::size_t first_number = 6;
   std::vector<std::size_t> widths(rows.front().size());

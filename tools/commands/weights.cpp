@@ -2,7 +2,6 @@
 #include "emit/weight_file.hpp"
 #include "host/compiled_model.hpp"
 #include "host/opencl.hpp"
-#include "messages.hpp"
 
 namespace ingot::tool {
 
@@ -14,7 +13,7 @@ void weights_command(const Request& request, bool packs) {
   std::string packed;
   if (packs) {
     CompiledModel compiled(model, request.model, placement, target);
-    for (const Fallback& fallback : compiled.description().fallbacks) warn(fallback.text());
+    compiled.description().warn_of_fallbacks();
     packed = compiled.packed_weights();
   }
   write_files(

@@ -25,6 +25,12 @@ class Budget {
     check(outputs, limits::ports, "outputs");
   }
 
+  // The main graph's depth is 0.
+  static void check_nesting(int depth) {
+    if (depth > limits::nesting)
+      throw Error(cat("the model's graphs nest deeper than the limit of ", limits::nesting));
+  }
+
   static void spend_operator() { check_counts(++current().operators_); }
 
   // Before memory is taken for a constant.

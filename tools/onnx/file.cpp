@@ -161,8 +161,7 @@ FileNode parse_node(std::string_view message, int depth) {
 }
 
 FileGraph parse_graph(std::string_view message, int depth) {
-  if (depth > limits::nesting)
-    throw Error(cat("the model's graphs nest deeper than the limit of ", limits::nesting));
+  Budget::check_nesting(depth);
   FileGraph graph;
   each_field(message, [&](unsigned tag, Reader& field) {
     Budget::check_counts(graph.nodes.size());

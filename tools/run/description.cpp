@@ -6,6 +6,7 @@
 #include "error.hpp"
 #include "format.hpp"
 #include "ingot/passes/assignment.hpp"
+#include "messages.hpp"
 
 namespace ingot::tool {
 
@@ -13,6 +14,10 @@ std::string Fallback::text() const {
   return Diagnostic{Severity::warning, node.c_str(), type.c_str(), backend.c_str(), reason.c_str()}
       .text()
       .data();
+}
+
+void Description::warn_of_fallbacks() const {
+  for (const Fallback& fallback : fallbacks) warn(fallback.text());
 }
 
 const char* Description::text() {

@@ -33,6 +33,8 @@ class Description {
   Description(const Description&) = delete;
   Description& operator=(const Description&) = delete;
 
+  void warn_of_fallbacks() const;
+
   std::vector<Fallback> fallbacks;
   std::string_view plan;  // JSON: the steps and the memory
   std::string_view dot;

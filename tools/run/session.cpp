@@ -55,7 +55,7 @@ class Session {
 
   void run() {
     const Description& description = engine_->description();
-    for (const Fallback& fallback : description.fallbacks) warn(fallback.text());
+    description.warn_of_fallbacks();
     ProfileReplay profile(options_->profiling, description);
     std::optional<LayerComparison> comparison;
     if (other_) comparison.emplace(description, other_->description());

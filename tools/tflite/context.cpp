@@ -59,8 +59,7 @@ void Translation::translate(const wire::Operator& op, const std::string& suffix)
 
 Ids Translation::call(int subgraph, ModelBuilder& into, const Ids& arguments, bool once) {
   Budget::spend_operator();
-  if (depth >= limits::nesting)
-    throw Error(cat("the model's graphs nest deeper than the limit of ", limits::nesting));
+  Budget::check_nesting(depth + 1);
   // A branch may not run, and a loop's body is a network of its own.
   Resources none;
   Translation inner{file.at(subgraph), options, into, once ? resources : none, depth + 1, once};

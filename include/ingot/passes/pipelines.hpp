@@ -45,9 +45,9 @@ class CoursePlanner {
 
   [[nodiscard]] constexpr Courses plan() const {
     int lengths[Size.nodes + 1] = {};  // of the best pipeline that ends with each step
-    std::size_t peaks[Size.nodes + 2] = {};
+    std::size_t costs[Size.nodes + 2] = {};
     for (int step = 0; step < steps_->count; ++step)
-      lengths[step] = aim_ == Aim::memory ? leanest_length(step, peaks + 1) : fastest_length(step, lengths);
+      lengths[step] = aim_ == Aim::memory ? leanest_length(step, costs + 1) : fastest_length(step, costs + 1);
     Courses courses;
     for (int last = steps_->count - 1; last >= 0; last -= lengths[last]) ++courses.count;
     for (int last = steps_->count - 1, index = courses.count; last >= 0; last -= lengths[last]) {
@@ -127,12 +127,25 @@ class CoursePlanner {
     return thousandths > 150;
   }
 
-  [[nodiscard]] constexpr int fastest_length(int step, const int* lengths) const {
-    if (!follows(step) || lengths[step - 1] == max_stages) return 1;
+  // Each chunk reads the weights again, so they must be small beside the tensor that it saves.
+  [[nodiscard]] constexpr bool pays_to_follow(int step) const {
+    if (!follows(step)) return false;
     const std::size_t bytes = input(step).bytes();
-    const bool pays = bytes >= large_tensor_bytes && 2 * window_bytes(step - 1) <= bytes &&
-                      !repeats_too_much(step - lengths[step - 1], step);
-    return pays ? lengths[step - 1] + 1 : 1;
+    return bytes >= large_tensor_bytes && 2 * window_bytes(step - 1) <= bytes &&
+           4 * (input_bytes(step - 1, true) + input_bytes(step, true)) <= bytes;
+  }
+
+  // `written` gets the fewest bytes that the steps up to each must write whole. So a chain that is too long
+  // for one pipeline is cut where it is narrow.
+  [[nodiscard]] constexpr int fastest_length(int last, std::size_t* written) const {
+    int best = 1;
+    for (int length = 2; length <= max_stages && pays_to_follow(last + 2 - length) &&
+                         !repeats_too_much(last + 1 - length, last);
+         ++length) {
+      if (written[last - length] <= written[last - best]) best = length;
+    }
+    written[last] = written[last - best] + output(last).bytes();
+    return best;
   }
 
   // A step's inputs that are constants, or those that other steps or the caller give it.

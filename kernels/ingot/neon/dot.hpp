@@ -150,7 +150,7 @@ struct ByLane : Instruction {
       if (i >= Count) continue;
       weights[i] = load(next);
       next += (i + 1) % Vectors == 0 ? Stride - 16 * (Vectors - 1) : 16;
-      if constexpr (!loads_take_offsets) next = opaque(next);
+      if constexpr (!loads_take_offsets) next = simd::opaque(next);
     }
     if (vectors_per_load == 2 && first + 1 < Count) keep_together(weights[first], weights[first + 1]);
   }

@@ -50,13 +50,6 @@ INGOT_INLINE Register load(const void* from) {
   }
 }
 
-// Hides where an address came from, so that the compiler uses it as the base of the loads that follow.
-template <class T>
-INGOT_INLINE const T* opaque(const T* address) {
-  asm("" : "+r"(address));
-  return address;
-}
-
 // Keeps two loads side by side, where they become one instruction.
 template <class Vector>
 INGOT_INLINE void keep_together(Vector& a, Vector& b) {

@@ -9,12 +9,6 @@ struct Tap {
   // An in-order core would wait for each load.
   static constexpr int loads_ahead = 1;
 
-  // Otherwise g++ keeps each column's offset in a register of its own.
-  template <class T>
-  INGOT_INLINE static const T* anchor(const T* row) {
-    return opaque(row);
-  }
-
  protected:
   using Isa = simd::Isa<4>;
 

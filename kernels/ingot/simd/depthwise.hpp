@@ -6,7 +6,6 @@
 //   Operand                 one column of `rows` rows, for the channels of `vectors` vectors of sums
 //   group                   weights per channel in an Operand: `rows`, and perhaps zeros
 //   operand<Count>, weights, add
-//   anchor                  is applied to each row's address
 //   loads_ahead             how many columns early an operand is loaded
 //   most_sums(taps)         that fit in registers beside a kernel row's weights
 //   centers                 whether the zero point reads as 0. If not, `padding` is an Operand of it,
@@ -86,6 +85,10 @@ class Depthwise {
   static constexpr int tile_vectors = min<int>(4, std::bit_floor<unsigned>(most_sums / tile_width));
   static constexpr int tile_count = ceil_div(x.output, tile_width);
 
+  // Where whole rows outgrow the first-level cache, each tile goes down a strip of them.
+  static constexpr bool in_strips = !staged && sizeof(Element) * row_length * (y.taps + 1) > 24576;
+  static constexpr int strip_height = 8;
+
   static constexpr bool is_inner(int tile) {
     const int last = (tile + 1) * tile_width - 1;
     return last < x.output &&
@@ -157,9 +160,16 @@ class Depthwise {
   }
 
  private:
+  // What one output row reads.
+  struct Sources {
+    const Element* rows[stacks * Tap::rows];  // by kernel row
+    int first_stack;
+    int end_stack;
+  };
+
   // One output row of one block of channels.
   struct Line {
-    const Element* const* rows;  // by kernel row
+    const Element* const* rows;
     int first_stack;
     int end_stack;
     int offset;  // of the block within a row's pixel
@@ -169,61 +179,83 @@ class Depthwise {
     Tap tap;
   };
 
+  INGOT_INLINE static void find_sources(const Value* image, const Element* ring, int row, Sources& sources) {
+    constexpr bool skips_rows = Tap::centers && y.padded();
+    static_assert(!skips_rows || Tap::rows == 1);
+    sources.first_stack = skips_rows ? y.first_tap(row) : 0;
+    sources.end_stack = skips_rows ? y.end_tap(row) : stacks;
+    INGOT_UNROLL_BY(4)
+    for (int ky = 0; ky < stacks * Tap::rows; ++ky) {
+      // Rows that only fill up a stack repeat the last, since those below it may not exist yet.
+      const int wanted = y.source(row, min(ky, y.taps - 1));
+      const unsigned source = clamp(wanted, 0, y.input - 1);
+      if constexpr (staged)
+        sources.rows[ky] = ring + source % ring_rows * row_length;
+      else
+        sources.rows[ky] = padding_rows > 0 && !y.inside(wanted) ? ring : image + source * row_length;
+    }
+  }
+
   template <int SliceCount>
   INGOT_INLINE static void run_slice(const Value* image, std::int32_t zero_point, const Packed* weights,
                                      const Output& output, Element* ring, int item, Range own,
                                      int first_channel) {
-    int unstaged = 0;
-    for (int row = own.begin; row < own.end; ++row) {
-      if constexpr (staged) {
-        const int end = min(y.source(row, y.taps - 1) + 1, y.input);
-        for (unstaged = max(unstaged, y.source(row, 0)); unstaged < end; ++unstaged) {
-          stage<SliceCount>(image + window.input_index(0, unstaged, 0), first_channel, zero_point,
-                            ring + unstaged % ring_rows * row_length);
-        }
-      }
-      const Element* rows[stacks * Tap::rows];
-      constexpr bool skips_rows = Tap::centers && y.padded();
-      static_assert(!skips_rows || Tap::rows == 1);
-      const int first_stack = skips_rows ? y.first_tap(row) : 0;
-      const int end_stack = skips_rows ? y.end_tap(row) : stacks;
-      INGOT_UNROLL_BY(4)
-      for (int ky = 0; ky < stacks * Tap::rows; ++ky) {
-        // Rows that only fill up a stack repeat the last, since those below it may not exist yet.
-        const int wanted = y.source(row, min(ky, y.taps - 1));
-        const unsigned source = clamp(wanted, 0, y.input - 1);
-        if constexpr (staged)
-          rows[ky] = ring + source % ring_rows * row_length;
-        else
-          rows[ky] = padding_rows > 0 && !y.inside(wanted) ? ring : image + source * row_length;
-      }
+    const auto each_line = [&](const Sources& sources, int row, auto body) INGOT_INLINE_LAMBDA {
       for_blocks<SliceCount, tile_vectors * lanes>([&](int offset, auto count) INGOT_INLINE_LAMBDA {
         const int vector = (first_channel + offset) / lanes;
-        const Line line{rows,
-                        first_stack,
-                        end_stack,
-                        offset,
-                        (item * y.output + row) * x.output,
-                        vector,
-                        weights + vector / Tap::vectors * operand_taps,
-                        Tap(zero_point)};
-        border_tiles<count, 0>(line, output, std::make_integer_sequence<int, inner_begin>{});
-        INGOT_UNROLL_BY(1)
-        for (int tile = inner_begin; tile < inner_end; ++tile)
-          compute<count, tile_width, -1>(line, tile * tile_width, output);
-        border_tiles<count, inner_end>(line, output,
-                                       std::make_integer_sequence<int, tile_count - inner_end>{});
+        body(Line{sources.rows, sources.first_stack, sources.end_stack, offset,
+                  (item * y.output + row) * x.output, vector, weights + vector / Tap::vectors * operand_taps,
+                  Tap(zero_point)},
+             count);
       });
+    };
+    if constexpr (in_strips) {
+      for (int top = own.begin; top < own.end; top += strip_height) {
+        const int height = min(strip_height, own.end - top);
+        Sources strip[strip_height];
+        INGOT_UNROLL_BY(1)
+        for (int i = 0; i < height; ++i) find_sources(image, ring, top + i, strip[i]);
+        each_tile([&]<int Width, int Column>(int column, Int<Width>, Int<Column>) INGOT_INLINE_LAMBDA {
+          INGOT_UNROLL_BY(1)
+          for (int i = 0; i < height; ++i) {
+            each_line(strip[i], top + i, [&](const Line& line, auto count) INGOT_INLINE_LAMBDA {
+              compute<count, Width, Column>(line, column, output);
+            });
+          }
+        });
+      }
+    } else {
+      [[maybe_unused]] int unstaged = 0;
+      for (int row = own.begin; row < own.end; ++row) {
+        if constexpr (staged) {
+          const int end = min(y.source(row, y.taps - 1) + 1, y.input);
+          for (unstaged = max(unstaged, y.source(row, 0)); unstaged < end; ++unstaged) {
+            stage<SliceCount>(image + window.input_index(0, unstaged, 0), first_channel, zero_point,
+                              ring + unstaged % ring_rows * row_length);
+          }
+        }
+        Sources sources;
+        find_sources(image, ring, row, sources);
+        each_line(sources, row, [&]<int Count>(const Line& line, Int<Count>) INGOT_INLINE_LAMBDA {
+          each_tile([&](int column, auto width, auto known)
+                        INGOT_INLINE_LAMBDA { compute<Count, width, known>(line, column, output); });
+        });
+      }
     }
   }
 
-  template <int Count, int First, int... Index>
-  INGOT_INLINE static void border_tiles([[maybe_unused]] const Line& line,
-                                        [[maybe_unused]] const Output& output,
-                                        std::integer_sequence<int, Index...> /*tiles*/) {
-    (compute<Count, min(tile_width, x.output - (First + Index) * tile_width), (First + Index) * tile_width>(
-         line, (First + Index) * tile_width, output),
-     ...);
+  // Calls `body(column, Int<Width>, Int<Column>)`, with the arguments of `compute`.
+  INGOT_INLINE static void each_tile(auto body) {
+    const auto at_border = [&]<int Index>(Int<Index> /*tile*/) INGOT_INLINE_LAMBDA {
+      constexpr int column = Index * tile_width;
+      body(column, Int<min(tile_width, x.output - column)>{}, Int<column>{});
+    };
+    repeat<inner_begin>(at_border);
+    INGOT_UNROLL_BY(1)
+    for (int tile = inner_begin; tile < inner_end; ++tile)
+      body(tile * tile_width, Int<tile_width>{}, Int<-1>{});
+    repeat<tile_count - inner_end>([&](auto index)
+                                       INGOT_INLINE_LAMBDA { at_border(Int<inner_end + index>{}); });
   }
 
   // `Column` repeats `column` for a tile at a border, and is -1 for the others.
@@ -242,9 +274,10 @@ class Depthwise {
     for (int stack = line.first_stack; stack < line.end_stack; ++stack) {
       const std::ptrdiff_t start =
           line.offset + (unrolled && Column < 0 ? column * x.stride * pixel_stride : 0);
+      // Otherwise g++ keeps each column's offset in a register of its own.
       const Element* rows[Tap::rows];
       INGOT_UNROLL
-      for (int r = 0; r < Tap::rows; ++r) rows[r] = Tap::anchor(line.rows[stack * Tap::rows + r] + start);
+      for (int r = 0; r < Tap::rows; ++r) rows[r] = opaque(line.rows[stack * Tap::rows + r] + start);
       if constexpr (unrolled)
         add_row<Count, Column>(sums, line.tap, rows, line.weights + stack * x.taps);
       else

@@ -37,18 +37,35 @@ struct FloatEpilogue {
     const std::ptrdiff_t first = std::ptrdiff_t{pixel} * Channels + vector * Lanes;
     float* const to = output + first;
     const float* const other = Key.residual ? residual + first : nullptr;
+    const Bounds own = load_late<Key.bounds>();
+    const Bounds after_residual = load_late<Key.residual_bounds>();
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        auto value = bound<Lanes, Key.bounds>(sums[r][v]);
+        auto value = bound<Lanes, Key.bounds>(sums[r][v], own);
         if constexpr (Key.residual) {
-          value =
-              bound<Lanes, Key.residual_bounds>(value + load_vector<Lanes, Count>(other + r * Channels, v));
+          value = bound<Lanes, Key.residual_bounds>(
+              value + load_vector<Lanes, Count>(other + r * Channels, v), after_residual);
         }
         store_vector<Lanes, Count>(value, to + r * Channels, v);
       }
     }
+  }
+
+ private:
+  // As constants, g++ holds them in registers all through the inner loop, which then has too few for weights.
+  template <Bounds Limits>
+  INGOT_INLINE static Bounds load_late() {
+#if defined(__SSE2__)
+    if constexpr (register_count < 32 && (Limits.has_low() || Limits.has_high())) {
+      static constexpr Bounds stored = Limits;
+      const Bounds* address = &stored;
+      asm volatile("" : "+r"(address));
+      return *address;
+    }
+#endif
+    return Limits;
   }
 };
 

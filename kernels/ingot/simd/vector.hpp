@@ -11,8 +11,7 @@
 //   Multipliers           a Rescale per lane. `set` returns the left shift that `apply` expects of its
 //                         operand. With `Rectified`, a negative result may be any value up to 0.
 //   Narrower              four Ints to one vector of Bytes, through an OutputRange. Given the Bounds that the
-//   range
-//                         came from, it skips an open side.
+//                         range came from, it skips an open side.
 //   store_part<Count>     of Bytes, from a multiple of `Count` rounded up to a power of two
 // It also provides the multiplies that tile.hpp and depthwise.hpp describe.
 #pragma once
@@ -45,6 +44,13 @@ constexpr int lanes_for(int count) {
   int lanes = 4;
   while (lanes < count && lanes < max_lanes) lanes *= 2;
   return lanes;
+}
+
+// Hides where an address came from, so that the compiler uses it as the base of the loads that follow.
+template <class T>
+INGOT_INLINE const T* opaque(const T* address) {
+  asm("" : "+r"(address));
+  return address;
 }
 
 // These touch exactly `Count` elements. The other lanes read as zero.
@@ -109,9 +115,9 @@ INGOT_INLINE void store_vector(Wide<Lanes, T> value, T* row, int index) {
 }
 
 template <int Lanes, Bounds Limits>
-INGOT_INLINE Floats<Lanes> bound(Floats<Lanes> value) {
-  if constexpr (Limits.has_low()) value = Isa<Lanes>::at_least(value, Floats<Lanes>(Limits.low));
-  if constexpr (Limits.has_high()) value = Isa<Lanes>::at_most(value, Floats<Lanes>(Limits.high));
+INGOT_INLINE Floats<Lanes> bound(Floats<Lanes> value, Bounds loaded = Limits) {
+  if constexpr (Limits.has_low()) value = Isa<Lanes>::at_least(value, Floats<Lanes>(loaded.low));
+  if constexpr (Limits.has_high()) value = Isa<Lanes>::at_most(value, Floats<Lanes>(loaded.high));
   return value;
 }
 

@@ -26,20 +26,30 @@ struct WideRescaler {
         static_cast<double>(rescale.reduced()) / static_cast<double>(std::int64_t{1} << (15 - rescale.shift));
   }
 
+  // An OutputRange, lifted above zero, where truncation rounds down.
+  struct Lifted {
+    static constexpr int lift = -INT16_MIN;
+    double offset;
+    double least;
+    double most;
+
+    explicit Lifted(const OutputRange<std::int16_t>& range)
+        : offset(lift + range.zero_point + 0.5), least(lift + range.low), most(lift + range.high) {}
+  };
+
   // Each sum is 256 times `high`, plus `low`.
   template <int Count>
-  INGOT_INLINE void apply(const std::int32_t* high, const std::int32_t* low,
-                          const OutputRange<std::int16_t>& range, std::int16_t* output) const {
+  INGOT_INLINE void apply(const std::int32_t* high, const std::int32_t* low, const Lifted& range,
+                          std::int16_t* output) const {
     const Doubles sum = widened<Count>(high) * 256 + widened<Count>(low);
-    // Lifted above zero, where truncation rounds down.
-    constexpr int lift = -INT16_MIN;
-    Doubles value = (sum + __builtin_bit_cast(Doubles, biases)) * __builtin_bit_cast(Doubles, factors) +
-                    (lift + range.zero_point + 0.5);
-    const Doubles least = Doubles{} + (lift + range.low);
-    const Doubles most = Doubles{} + (lift + range.high);
+    Doubles value =
+        (sum + __builtin_bit_cast(Doubles, biases)) * __builtin_bit_cast(Doubles, factors) + range.offset;
+    const Doubles least = Doubles{} + range.least;
+    const Doubles most = Doubles{} + range.most;
     value = value > least ? value : least;
     value = value < most ? value : most;
-    const Shorts result = __builtin_convertvector(__builtin_convertvector(value, Words) - lift, Shorts);
+    const Shorts result =
+        __builtin_convertvector(__builtin_convertvector(value, Words) - Lifted::lift, Shorts);
     std::memcpy(output, &result, Count * sizeof *output);
   }
 

@@ -23,7 +23,6 @@ struct FloatTap {
 
   INGOT_INLINE explicit FloatTap(std::int32_t /*zero_point*/) {}
 
-  INGOT_INLINE static const float* anchor(const float* row) { return row; }
   template <int Count>
   INGOT_INLINE static Operand operand(const float* const (&from)[1], std::ptrdiff_t offset) {
     return Isa<Lanes>::pinned(load<Lanes, Count>(from[0] + offset));
@@ -55,7 +54,6 @@ class VnniTap {
   INGOT_INLINE explicit VnniTap(std::int32_t zero_point)
       : padding_(Bytes(static_cast<std::int8_t>(zero_point ^ 0x80)).data) {}
 
-  INGOT_INLINE static const Element* anchor(const Element* row) { return row; }
   template <int Count>
   INGOT_INLINE static Operand operand(const Element* const (&from)[Rows], std::ptrdiff_t offset) {
     Operand column(Bytes(std::int8_t{-128}).data);

@@ -66,15 +66,25 @@ struct Int16Workload : ref::Weighted<S> {
     }
     const auto arithmetic = Int16Workload::arithmetic(arguments);
     using Sum = typename decltype(arithmetic)::Sum;
+    const simd::WideRescaler* rescalers = arguments.template table<4>();
     std::int16_t* output = arguments.output();
-    for (int first = 0; first < outputs; first += channels) {
+    if constexpr (ref::Weighted<S>::wide)
+      rescale(sums, rescalers, simd::WideRescaler::Lifted(arithmetic.range), output);
+    for (int channel = 0; channel < channels; ++channel) {
+      if (!rescalers[channel / lanes].is_inexact) continue;
+      for (int i = channel; i < outputs; i += channels)
+        output[i] = arithmetic.finish(Sum(sums[i]) * 256 + Sum(sums[outputs + i]), channel);
+    }
+  }
+
+ private:
+  // On its own, the loop keeps its counters and constants in registers.
+  [[gnu::noinline]] static void rescale(const std::int32_t* sums, const simd::WideRescaler* rescalers,
+                                        const simd::WideRescaler::Lifted range, std::int16_t* output) {
+    for (const std::int16_t* end = output + outputs; output < end; output += channels, sums += channels) {
       for_blocks<channels, lanes>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
-        const simd::WideRescaler& own = arguments.template table<4>()[channel / lanes];
-        const std::int32_t* high = sums + first + channel;
-        std::int16_t* to = output + first + channel;
-        if (!own.is_inexact) return own.apply<count>(high, high + outputs, arithmetic.range, to);
-        for (int i = 0; i < count; ++i)
-          to[i] = arithmetic.finish(Sum(high[i]) * 256 + Sum(high[outputs + i]), channel + i);
+        rescalers[static_cast<unsigned>(channel) / lanes].apply<count>(
+            sums + channel, sums + outputs + channel, range, output + channel);
       });
     }
   }
