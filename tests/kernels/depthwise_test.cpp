@@ -17,6 +17,8 @@ TEST_CASE_TEMPLATE("depthwise convolutions with wide kernels, and in slices of c
                    QAsymmS8) {
   check_against_reference<
       DepthwiseCase<T, Shape{1, 12, 21, 1}, 8, {10, 8}, {.stride = {2, 2}, .padding = same}>>();
+  check_against_reference<
+      DepthwiseCase<T, Shape{1, 12, 21, 2}, 4, {10, 8}, {.stride = {2, 2}, .padding = same}>>();
   check_against_reference<DepthwiseCase<T, Shape{2, 5, 44, 83}, 1, {3, 3}, {.padding = same}>>();
   check_against_reference<DepthwiseCase<T, Shape{1, 4, 40, 27}, 3, {3, 3}, {.padding = same}>>();
   check_against_reference<

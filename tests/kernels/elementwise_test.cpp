@@ -56,6 +56,8 @@ TEST_CASE("activations") {
   check_each<QAsymmS8, Relu6, LeakyRelu<>, HardSwish, Gelu, Rsqrt>();
 }
 
+TEST_CASE("a table on many bytes") { check_against_reference<Single<QAsymmS8, Gelu, Shape{67, 47}>>(); }
+
 TEST_CASE("more functions") {
   check_each<float, Clip<{-0.3F, 1.1F}>, Linear<{2, -1}>, HardSigmoid<{0.2F, 0.5F}>, ScaledTanh<{2, 0.7F}>,
              ScaledElu<{1.6F, 1.1F}>, Square, Abs, Neg, Exp, Erf, Sin, Cos, Round>();

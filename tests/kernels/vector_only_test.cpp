@@ -28,6 +28,8 @@ TEST_CASE_TEMPLATE("16-bit activations, and weights with a zero point", T, QSymm
   sweep<SeededOtherConv, T, 8000, seeds>();
   sweep<SeededOtherDepthwise, T, 8100, seeds>();
   check_against_reference<Weighted<T, FullyConnected<>, Shape{3, 67}, Shape{21, 67}, 21, OtherWeights<T>>>();
+  check_against_reference<Weighted<T, DepthwiseConv2d<{.padding = same}>, Shape{2, 7, 9, 1},
+                                   Shape{1, 3, 5, 19}, 19, OtherWeights<T>>>();
 }
 
 TEST_CASE_TEMPLATE("depthwise convolutions of long rows, which run in strips", T, float, QAsymmS8) {

@@ -45,6 +45,7 @@ struct MirrorPadOptions {
     return place;
   }
   [[nodiscard]] constexpr int inside(int position, int length) const {
+    if (position >= 0 && position < length) return position;
     if (mode == Mirror::edge || length == 1) return detail::clamp(position, 0, length - 1);
     const int period = mode == Mirror::wrap ? length : 2 * length - (mode == Mirror::reflect ? 2 : 0);
     const int phase = (position % period + period) % period;

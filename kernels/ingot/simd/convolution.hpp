@@ -12,7 +12,8 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-template <ConvolutionKey Key>
+// With `ChannelsLast` the stored weights have a depthwise layer's order.
+template <ConvolutionKey Key, bool ChannelsLast = false>
 class Convolution {
   static constexpr Window window = flattened(Key.window);
   static constexpr WindowAxis y = window.y;
@@ -36,6 +37,10 @@ class Convolution {
   using DotOf = std::conditional_t<quantized, Int8Dot<Lanes, (pixels < 4), run_length>, FloatDot<Lanes>>;
   using Dot = DotOf<lanes>;
   using Activation = typename Dot::Activation;
+
+  static constexpr int filter = window.taps() * depth;
+  static constexpr int channel_stride = ChannelsLast ? 1 : filter;  // of the stored weights
+  static constexpr int operand_stride = ChannelsLast ? channels : 1;
 
   static constexpr int run_steps = ceil_div(run_length, Dot::group);
   static constexpr int steps = y.taps * runs_per_row * run_steps;
@@ -90,7 +95,6 @@ class Convolution {
     const int first_channel = index / steps * panel_width;
     const int run = index % steps / run_steps;
     const int within = index % run_steps * Dot::group;
-    constexpr int filter = window.taps() * depth;
     Packed packed{};
     const int count = min(panel_width, channels - first_channel);
     // The lanes' weights are evenly spaced across the whole panel, or else within each vector.
@@ -98,20 +102,26 @@ class Convolution {
     constexpr int span = spacing == Dot::group ? panel_width : lanes;
     for (int i = 0; i < Dot::group && within + i < run_length; ++i) {
       for (int first = 0; first < count; first += span) {
-        weights.template gather<Value>((first_channel + first) * filter + run * run_length + within + i,
-                                       filter, min(span, count - first),
-                                       packed.weights + first * Dot::group + Dot::place(0, i), spacing);
+        weights.template gather<Value>(
+            (first_channel + first) * channel_stride + (run * run_length + within + i) * operand_stride,
+            channel_stride, min(span, count - first), packed.weights + first * Dot::group + Dot::place(0, i),
+            spacing);
       }
     }
     return packed;
   }
 
   // What the staged zero point adds to a channel's sum, negated.
-  static constexpr int offset_cost = Dot::staged_zero(1) == 0 ? 1 : window.taps() * depth;
+  static constexpr int offset_cost = Dot::staged_zero(1) == 0 ? 1 : (ChannelsLast ? 8 : 1) * filter;
   static constexpr std::int64_t bias_offset(const auto& weights, int channel, std::int32_t zero_point) {
     if (Dot::staged_zero(zero_point) == 0) return 0;
-    return -Dot::staged_zero(zero_point) *
-           weights.template sum<std::int8_t>(channel * window.taps() * depth, window.taps() * depth);
+    std::int64_t sum = 0;
+    if constexpr (ChannelsLast) {
+      for (int i = 0; i < filter; ++i) sum += weights.template at<std::int8_t>(i * channels + channel);
+    } else {
+      sum = weights.template sum<std::int8_t>(channel * filter, filter);
+    }
+    return -Dot::staged_zero(zero_point) * sum;
   }
 
   template <class Extent = Whole>

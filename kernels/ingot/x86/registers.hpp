@@ -170,7 +170,11 @@ struct Registers<8> {
   INGOT_INLINE static I repeat_quarter(const void* from) {
     return _mm256_set1_epi64x(load_bits<std::int64_t>(from));
   }
+  INGOT_INLINE static I repeat_sixteen(const void* from) {
+    return _mm256_broadcastsi128_si256(load_bits<__m128i>(from));
+  }
   INGOT_INLINE static I pick_bytes(I a, I places) { return _mm256_shuffle_epi8(a, places); }
+  INGOT_INLINE static I subtract8_saturating(I a, I b) { return _mm256_subs_epi8(a, b); }
 #if defined(INGOT_VNNI) && defined(INGOT_AVX512)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm256_dpbusd_epi32(sum, a, b); }
 #elif defined(INGOT_VNNI)
@@ -221,11 +225,13 @@ struct Registers<16> {
     return _mm512_srav_epi32(a, _mm512_loadu_si512(counts));
   }
 
-#if defined(INGOT_VNNI)
-  INGOT_INLINE static I repeat_quarter(const void* from) {
+  INGOT_INLINE static I repeat_quarter(const void* from) { return repeat_sixteen(from); }
+  INGOT_INLINE static I repeat_sixteen(const void* from) {
     return _mm512_broadcast_i32x4(load_bits<__m128i>(from));
   }
   INGOT_INLINE static I pick_bytes(I a, I places) { return _mm512_shuffle_epi8(a, places); }
+  INGOT_INLINE static I subtract8_saturating(I a, I b) { return _mm512_subs_epi8(a, b); }
+#if defined(INGOT_VNNI)
   INGOT_INLINE static I dot_quads(I sum, I a, I b) { return _mm512_dpbusd_epi32(sum, a, b); }
 #endif
 };

@@ -110,8 +110,11 @@ struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted<
                : "its int8 kernel takes at most 514 taps, or 257 with a zero point";
   }
 
-  template <class S>
-  using For = detail::acc::WeightedFor<S, detail::simd::Depthwise<detail::acc::convolution_key<S>()>>;
+  // Several filters on one channel are a plain convolution.
+  template <class S, auto Key = detail::acc::convolution_key<S>()>
+  using For = detail::acc::WeightedFor<
+      S, std::conditional_t<(Key.window.input_channels == 1 && Key.window.output_channels > 1),
+                            detail::simd::Convolution<Key, true>, detail::simd::Depthwise<Key>>>;
 };
 
 template <FullyConnectedOptions Options>
