@@ -74,6 +74,8 @@ TEST_CASE_TEMPLATE("workloads with a constant operand, several outputs, or nothi
   SingleWorkload<B, Split<>, Tensor<float, 2, 2>> split;
   REQUIRE((split.load().ok() && split.bind_input(input).ok() &&
            split.template bind_output<0>({output.data(), 2}).ok()));
+  REQUIRE(split.template bind_output<1>({output.data() + 1, 2}).ok());
+  CHECK(std::string(split.run().reason()) == "two outputs overlap");
   REQUIRE((split.template bind_output<1>({output.data() + 2, 2}).ok() && split.run().ok()));
   CHECK(output == Floats{1, 3, 2, 4});
 

@@ -58,12 +58,6 @@ struct WorkloadModel<Layer, InputTensor> {
       std::make_integer_sequence<int, parameters_of<Layer, InputTensor>.count>{}));
 };
 
-inline bool overlaps(const void* a, std::size_t a_bytes, const void* b, std::size_t b_bytes) {
-  const auto first = reinterpret_cast<std::uintptr_t>(a);
-  const auto second = reinterpret_cast<std::uintptr_t>(b);
-  return a != nullptr && b != nullptr && first < second + b_bytes && second < first + a_bytes;
-}
-
 }  // namespace detail
 
 // What SingleWorkload would say of these arguments, without failing the build.
@@ -209,10 +203,17 @@ class SingleWorkload {
     }
     for (int out = 0; out < Step::output_count; ++out) {
       if (bound_.outputs[out] == nullptr) return "an output is not bound";
+      const auto overlaps = [&](const void* other, std::size_t bytes) {
+        return other != nullptr &&
+               detail::overlap_in_memory(
+                   {static_cast<const std::byte*>(other), bytes},
+                   {static_cast<const std::byte*>(bound_.outputs[out]), Step::output(out).bytes()});
+      };
       for (int in = 0; in < Step::input_count; ++in) {
-        if (detail::overlaps(bound_.inputs[in], Step::input(in).bytes(), bound_.outputs[out],
-                             Step::output(out).bytes()))
-          return "an output overlaps an input";
+        if (overlaps(bound_.inputs[in], Step::input(in).bytes())) return "an output overlaps an input";
+      }
+      for (int other = 0; other < out; ++other) {
+        if (overlaps(bound_.outputs[other], Step::output(other).bytes())) return "two outputs overlap";
       }
     }
     return {};
