@@ -36,7 +36,7 @@ apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,run/standalone,runne
     sources '*.cpp' ':!tools' ':!tests/kernels' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
     sources "${apart[@]}"
   } | with --extra-arg=-DINGOT_NO_SIMD
-} | tidy -p "$build" --extra-arg={-Wno-unknown-warning-option,-DINGOT_SWEEP_SEEDS=2}
+} | tidy -p "$build" --extra-arg={-Wno-unknown-warning-option,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
 
 # The build does not compile these, so its database has no flags for them.
 echo tools/runner/count_plugin.cpp -- -std=c++20 -DPLUGIN_API=1 | tidy

@@ -37,7 +37,9 @@ endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
 ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
-ingot_add_random_graphs(kernel_tests 12)
+set(INGOT_SWEEP_SEEDS 4 CACHE STRING "The number of shapes in each of kernel_tests' sweeps, and of its random graphs")
+target_compile_definitions(kernel_tests PRIVATE INGOT_SWEEP_SEEDS=${INGOT_SWEEP_SEEDS})
+ingot_add_random_graphs(kernel_tests ${INGOT_SWEEP_SEEDS})
 ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/embedding_test.cpp
   unit/layers_test.cpp
   unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp

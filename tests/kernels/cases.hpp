@@ -3,7 +3,7 @@
 
 #include "support/compare.hpp"
 
-// The sweeps take this many seeds each. The full test run raises it.
+// The sweeps take this many seeds each, unless the build says otherwise.
 #ifndef INGOT_SWEEP_SEEDS
 #define INGOT_SWEEP_SEEDS 12
 #endif
