@@ -37,7 +37,7 @@ endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
 ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
-set(INGOT_SWEEP_SEEDS 4 CACHE STRING "The number of shapes in each of kernel_tests' sweeps, and of its random graphs")
+set(INGOT_SWEEP_SEEDS 12 CACHE STRING "The number of shapes in each of kernel_tests' sweeps, and of its random graphs")
 target_compile_definitions(kernel_tests PRIVATE INGOT_SWEEP_SEEDS=${INGOT_SWEEP_SEEDS})
 ingot_add_random_graphs(kernel_tests ${INGOT_SWEEP_SEEDS})
 ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/embedding_test.cpp
