@@ -18,6 +18,20 @@ TEST_CASE("pooling of seeded shapes") {
   sweep<SeededPool, QAsymmS8, 5000, INGOT_SWEEP_SEEDS>();
 }
 
+TEST_CASE("a window of nothing but -infinity or NaN has that for its maximum") {
+  using Model = Single<float, MaxPool2d<{.window = {2, 2}, .padding = same}>, Shape{1, 3, 3, 19}>;
+  const auto repeated = [](float value, int count) {
+    const std::vector<float> values(count, value);
+    const auto bytes = std::as_bytes(std::span(values));
+    return std::vector<Bytes>{Bytes(bytes.begin(), bytes.end())};
+  };
+  using Limits = std::numeric_limits<float>;
+  for (const Runner run : {run_on<Model, Backends<CpuRef>>, run_on_tested<Model>}) {
+    for (const float value : {-Limits::infinity(), Limits::quiet_NaN()})
+      CHECK((run({}, repeated(value, 3 * 3 * 19)) == repeated(value, 2 * 2 * 19)));
+  }
+}
+
 TEST_CASE("int8 averages at and beyond the largest window of the vector kernel") {
   check_against_reference<Single<QAsymmS8, AveragePool2d<{.window = {64, 128}}>, Shape{1, 64, 128, 3}>>();
   check_against_reference<Single<QAsymmS8, AveragePool2d<{.window = {91, 91}}>, Shape{1, 91, 91, 2}>>();

@@ -110,6 +110,6 @@ def test_each_passes_or_is_refused(ingot, tmp_path, every):
                 result,
             ), name
     print(f"{len(taken)} of {len(folders)} are taken")
-    assert len(taken) >= 550
+    assert len(taken) >= 658
     wrong = in_parallel(lambda tests: wrong_results(tmp_path, tests), in_batches(taken[::every], 44))
     assert not any(wrong), ", ".join(name for names in wrong for name in names)

@@ -70,6 +70,14 @@ template <class Model, class List, class... Policies>
 inline constexpr Runner run_with =
     &run_network<Network<Model, List, Loadable, Policies...>, Weights<Model, List>>;
 
+#if defined(INGOT_TEST_GPU)
+template <class Model, class... Rest>
+inline constexpr Runner run_on_tested = run_on<Model, Backends<GpuAcc, Rest...>, &options_on_gpu>;
+#else
+template <class Model, class... Rest>
+inline constexpr Runner run_on_tested = run_on<Model, Backends<CpuAcc, Rest...>>;
+#endif
+
 // Parts, pipelines and threads change no bit of CpuAcc's results.
 template <class Model, class... Rest>
 void check_in_parts() {
@@ -88,11 +96,11 @@ template <class Model, class... Rest>
 void check_against_reference() {
 #if defined(INGOT_TEST_LINT)  // scripts/lint.sh sees the kernels instantiated by one file, not by each
 #elif defined(INGOT_TEST_GPU)
-  compare_runners(detail::Lowered<Model>::graph, {run_on<Model, Backends<CpuRef>>,
-                                                  run_on<Model, Backends<GpuAcc, Rest...>, &options_on_gpu>});
+  compare_runners(detail::Lowered<Model>::graph,
+                  {run_on<Model, Backends<CpuRef>>, run_on_tested<Model, Rest...>});
 #else
   compare_runners(detail::Lowered<Model>::graph,
-                  {run_on<Model, Backends<CpuRef>>, run_on<Model, Backends<CpuAcc, Rest...>>,
+                  {run_on<Model, Backends<CpuRef>>, run_on_tested<Model, Rest...>,
                    run_on<Model, Backends<Guarded, Rest...>>});
 #if defined(INGOT_TEST_PARTS)  // it compiles every kernel a second time
   check_in_parts<Model, Rest...>();

@@ -21,8 +21,7 @@ struct NormalizationOptions {
     if (inputs[0].shape.rank < 2 || inputs[0].shape.rank > 4) return "the input must have 2 to 4 dimensions";
     if (size < 0 || size > max_elements) return "`size` is negative or too large";
     for (const float value : {alpha, beta, k}) {
-      if (!(detail::max(value, -value) <= detail::Bounds::unbounded))
-        return "`alpha`, `beta` and `k` must be finite";
+      if (!detail::is_finite(value)) return "`alpha`, `beta` and `k` must be finite";
     }
     return inputs[0];
   }

@@ -1,8 +1,6 @@
 // Window sums and maxima for small cores: pooling, and the mean of neighbouring axes.
 #pragma once
 
-#include <limits>
-
 #include "ingot/core/window.hpp"
 #include "ingot/cortex_m/lanes.hpp"
 
@@ -41,8 +39,8 @@ INGOT_INLINE void reduce_windows(const Value* input, Value* output, const auto& 
         constexpr int vectors = ceil_div<int>(count, L::count);
         typename L::Vector results[vectors];
         INGOT_UNROLL
-        for (auto& result : results)
-          result = L::broadcast(Maximum ? std::numeric_limits<Value>::lowest() : Value{0});
+        for (int v = 0; v < vectors; ++v)
+          results[v] = Maximum ? load_vector<count>(corner + channel, v) : L::broadcast(Value{0});
         for (int ky = 0; ky < bottom - top; ++ky) {
           for (int kx = 0; kx < right - left; ++kx) {
             const Value* from = corner + Geometry.input_index(0, ky, kx) + channel;

@@ -21,10 +21,11 @@ inline Launch pool(const Window& window, bool maximum, const Bounds& bounds, Pla
   kernel.reads("input", input).writes(output).add(R"(
   const int at = item * LANES, top = TOP, left = LEFT;
   const int first_y = max(top, 0), end_y = min(top + TAPS_Y, IN_H), first_x = max(left, 0), end_x = min(left + TAPS_X, IN_W);
-  Values value = (Values)((Value)(!MAXIMUM ? 0 : QUANTIZED ? -128 : -FLT_MAX));
+  input += IMAGE * IN_H * IN_W * CHANNELS + at % CHANNELS;
+  Values value = MAXIMUM ? load(input + (first_y * IN_W + first_x) * CHANNELS) : (Values)((Value)0);
   for (int y = first_y; y < end_y; ++y) {
     for (int x = first_x; x < end_x; ++x) {
-      const Values seen = load(input + ((IMAGE * IN_H + y) * IN_W + x) * CHANNELS + at % CHANNELS);
+      const Values seen = load(input + (y * IN_W + x) * CHANNELS);
       value = MAXIMUM ? (value < seen ? seen : value) : value + seen;
     }
   }

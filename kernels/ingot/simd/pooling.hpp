@@ -1,8 +1,6 @@
 // Window sums and maxima, vectorized over channels: pooling, and the mean of neighbouring axes.
 #pragma once
 
-#include <limits>
-
 #include "ingot/core/window.hpp"
 #include "ingot/simd/rescale.hpp"
 
@@ -16,7 +14,6 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, const auto& part, Fi
   constexpr int channels = Geometry.input_channels;
   constexpr int lanes = lanes_for(channels);
   using Vector = Wide<lanes, T>;
-  const Vector start(Maximum ? std::numeric_limits<T>::lowest() : T{0});
 
   const Range lines = lines_of<Geometry>(part);
   output += lines.begin * x.output * channels;
@@ -27,18 +24,21 @@ INGOT_INLINE void reduce_windows(const T* input, T* output, const auto& part, Fi
     for (int column = 0; column < x.output; ++column, output += channels) {
       const int left = x.padded() ? x.first_tap(column) : 0;
       const int right = x.padded() ? x.end_tap(column) : x.taps;
+      const auto pixel = [&](int ky, int kx) INGOT_INLINE_LAMBDA {
+        return input + Geometry.input_index(line / y.output, y.source(row, ky), x.source(column, kx));
+      };
       for_blocks<channels, 8 * lanes>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
         constexpr int vectors = ceil_div<int>(count, lanes);
         Vector results[vectors];
+        // A maximum starts from its first tap, as on CpuRef: no constant gives the same infinities and NaNs.
         INGOT_UNROLL
-        for (int v = 0; v < vectors; ++v) results[v] = start;
+        for (int v = 0; v < vectors; ++v)
+          results[v] = Maximum ? load_vector<lanes, count>(pixel(top, left) + channel, v) : Vector(T{0});
         for (int ky = top; ky < bottom; ++ky) {
           for (int kx = left; kx < right; ++kx) {
-            const T* pixel =
-                input + Geometry.input_index(line / y.output, y.source(row, ky), x.source(column, kx));
             INGOT_UNROLL
             for (int v = 0; v < vectors; ++v) {
-              const Vector value = load_vector<lanes, count>(pixel + channel, v);
+              const Vector value = load_vector<lanes, count>(pixel(ky, kx) + channel, v);
               if constexpr (Maximum && std::is_integral_v<T>)
                 results[v] = xsimd::max(value, results[v]);
               else if constexpr (Maximum)
