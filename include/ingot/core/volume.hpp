@@ -96,7 +96,6 @@ struct Volume {
   }
 
   [[nodiscard]] constexpr int taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
-  [[nodiscard]] constexpr int input_pixels() const { return axes[0].input * axes[1].input * axes[2].input; }
   [[nodiscard]] constexpr int output_pixels() const {
     return axes[0].output * axes[1].output * axes[2].output;
   }
