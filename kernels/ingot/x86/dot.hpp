@@ -57,7 +57,11 @@ struct ByBroadcast : Step {
     constexpr int per_vector = Sums::size * group;
     decltype(Step::weights(nullptr)) weights[Vectors];
     INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) weights[v] = Step::weights(panel->weights + v * per_vector);
+    for (int v = 0; v < Vectors; ++v) {
+      weights[v] = Step::weights(panel->weights + v * per_vector);
+      // Tuning for AMD's cores, g++ would load them again for every row.
+      if constexpr (Rows > 1) weights[v] = Isa<Sums::size>::pinned(weights[v]);
+    }
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) {
       const auto activations = Step::broadcast(rows[r] + offset);
