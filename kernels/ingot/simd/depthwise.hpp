@@ -160,6 +160,9 @@ class Depthwise {
   }
 
  private:
+  static constexpr bool skips_rows = Tap::centers && y.padded();
+  static_assert(!skips_rows || Tap::rows == 1);
+
   // What one output row reads.
   struct Sources {
     const Element* rows[stacks * Tap::rows];  // by kernel row
@@ -180,8 +183,6 @@ class Depthwise {
   };
 
   INGOT_INLINE static void find_sources(const Value* image, const Element* ring, int row, Sources& sources) {
-    constexpr bool skips_rows = Tap::centers && y.padded();
-    static_assert(!skips_rows || Tap::rows == 1);
     sources.first_stack = skips_rows ? y.first_tap(row) : 0;
     sources.end_stack = skips_rows ? y.end_tap(row) : stacks;
     INGOT_UNROLL_BY(4)
@@ -270,8 +271,10 @@ class Depthwise {
       INGOT_UNROLL
       for (int p = 0; p < Width; ++p) sums[p][v] = start;
     }
+    // g++ does not see through `Sources` that these may be constants.
+    const int end_stack = skips_rows ? line.end_stack : stacks;
     INGOT_UNROLL_BY(1)
-    for (int stack = line.first_stack; stack < line.end_stack; ++stack) {
+    for (int stack = skips_rows ? line.first_stack : 0; stack < end_stack; ++stack) {
       const std::ptrdiff_t start =
           line.offset + (unrolled && Column < 0 ? column * x.stride * pixel_stride : 0);
       // Otherwise g++ keeps each column's offset in a register of its own.
