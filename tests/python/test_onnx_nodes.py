@@ -13,6 +13,7 @@ from helpers import in_parallel
 onnx = pytest.importorskip("onnx")
 numpy_helper = pytest.importorskip("onnx.numpy_helper")
 NODES = Path(os.environ.get("INGOT_ONNX_NODES", "/usr/share/libonnx-testdata/data/node"))
+ARCHITECTURES = Path(__file__).with_name("stored") / "onnx_architectures.txt"
 pytestmark = pytest.mark.skipif(not NODES.is_dir(), reason="needs libonnx-testdata")
 
 # The inputs that decide an output's shape, by their places.
@@ -92,6 +93,10 @@ def wrong_results(scratch, tests):
     return wrong
 
 
+def architecture_in(header):
+    return re.search(r"architecture = 0x(\w+)", header.read_text())[1]
+
+
 @pytest.mark.parametrize("every", [12, pytest.param(1, marks=pytest.mark.full)])
 def test_each_passes_or_is_refused(ingot, tmp_path, every):
     folders = sorted(NODES.iterdir())
@@ -111,5 +116,8 @@ def test_each_passes_or_is_refused(ingot, tmp_path, every):
             ), name
     print(f"{len(taken)} of {len(folders)} are taken")
     assert len(taken) >= 658
+    # Stored weight files depend on these, whichever compiler built the command.
+    stored = dict(line.split() for line in ARCHITECTURES.read_text().splitlines())
+    assert {name: architecture_in(tmp_path / f"{name}.hpp") for name in stored} == stored
     wrong = in_parallel(lambda tests: wrong_results(tmp_path, tests), in_batches(taken[::every], 44))
     assert not any(wrong), ", ".join(name for names in wrong for name in names)

@@ -15,6 +15,7 @@ namespace ingot::tool {
 using Ids = std::vector<int>;
 
 // Whatever adds to it throws a Refusal if it cannot. References to tensors and nodes stay valid.
+// Only one argument of a call may add nodes: compilers differ in their order, on which weight files depend.
 class ModelBuilder {
  public:
   // What the next nodes and constants are named after. `finish` makes the names unique.

@@ -80,9 +80,10 @@ int by_groups(ModelBuilder& b, int image, int weights, int groups, auto one) {
   const int channels = b.shape(image).back() / groups;
   const int filters = b.shape(weights)[0] / groups;
   Ids parts;
-  for (int group = 0; group < groups; ++group)
-    parts.push_back(one(slice_axis(b, image, last, group * channels, channels),
-                        slice_axis(b, weights, 0, group * filters, filters)));
+  for (int group = 0; group < groups; ++group) {
+    const int own_filters = slice_axis(b, weights, 0, group * filters, filters);
+    parts.push_back(one(slice_axis(b, image, last, group * channels, channels), own_filters));
+  }
   return concat(b, parts, last);
 }
 
@@ -114,9 +115,11 @@ int convolve(Context& c, int x, int weights, int bias) {
 void linear_convolution(Context& c) {
   const int x = dequantized(c, c.input(), 1, 1);
   const int weights = dequantized(c, c.input(3), 4, 0);
-  const int bias = !c.has_input(8) ? -1
-                                   : binary(c.b, Operation::multiply, dequantize(c.b, c.input(8)),
-                                            binary(c.b, Operation::multiply, c.input(1), c.input(4)));
+  int bias = -1;
+  if (c.has_input(8)) {
+    const int scale = binary(c.b, Operation::multiply, c.input(1), c.input(4));
+    bias = binary(c.b, Operation::multiply, dequantize(c.b, c.input(8)), scale);
+  }
   c.give(quantized(c, convolve(c, x, weights, bias), 6, 1));
 }
 

@@ -28,8 +28,8 @@ void average(Context& c) {
 void power(Context& c) {
   const ElementType type = c.b.type(c.input());
   const ElementType common = is_floating(c.b.type(c.input(1))) ? ElementType::float32 : type;
-  c.give(cast(c.b, binary(c.b, Operation::power, cast(c.b, c.input(), common), cast(c.b, c.input(1), common)),
-              type));
+  const int exponent = cast(c.b, c.input(1), common);
+  c.give(cast(c.b, binary(c.b, Operation::power, cast(c.b, c.input(), common), exponent), type));
 }
 
 void clip(Context& c) {
@@ -80,8 +80,8 @@ void is_infinite(Context& c) {
   const auto is = [&](const char* wanted, float value) {
     return binary(c.b, Operation::equal, x, c.like(x, c.integer(wanted, 1) != 0 ? value : NAN));
   };
-  c.give(
-      binary(c.b, Operation::logical_or, is("detect_positive", INFINITY), is("detect_negative", -INFINITY)));
+  const int is_negative = is("detect_negative", -INFINITY);
+  c.give(binary(c.b, Operation::logical_or, is("detect_positive", INFINITY), is_negative));
 }
 
 void convert_type(Context& c) {

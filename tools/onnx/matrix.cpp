@@ -134,13 +134,13 @@ constexpr Translator products[] = {
     {"MatMul", [](Context& c) { c.give(matrix_product(c.b, c.input(), c.input(1))); }},
     {"MatMulInteger",
      [](Context& c) {
-       c.give(matrix_product(c.b, centered(c, c.input(), 2, -2), centered(c, c.input(1), 3, -1)));
+       const int right = centered(c, c.input(1), 3, -1);
+       c.give(matrix_product(c.b, centered(c, c.input(), 2, -2), right));
      }},
     {"QLinearMatMul",
      [](Context& c) {
-       c.give(quantized(
-           c, matrix_product(c.b, dequantized(c, c.input(), 1, -2), dequantized(c, c.input(3), 4, -1)), 6,
-           -2));
+       const int right = dequantized(c, c.input(3), 4, -1);
+       c.give(quantized(c, matrix_product(c.b, dequantized(c, c.input(), 1, -2), right), 6, -2));
      }},
 };
 

@@ -196,8 +196,9 @@ void hot_places(Context& c) {
   const int from_end = binary(c.b, Operation::add, indices,
                               c.b.add_constant(constant_of({ElementType::int64}, std::vector{depth})));
   indices = select(c.b, binary(c.b, Operation::less, indices, c.like(indices, 0)), from_end, indices);
-  c.give(one_hot(c.b, indices, depth, c.integer("axis", -1), slice_axis(c.b, c.input(2), 0, 1, 1),
-                 slice_axis(c.b, c.input(2), 0, 0, 1)));
+  const int off = slice_axis(c.b, c.input(2), 0, 0, 1);
+  const int on = slice_axis(c.b, c.input(2), 0, 1, 1);
+  c.give(one_hot(c.b, indices, depth, c.integer("axis", -1), on, off));
 }
 
 // Column minus row, over the input's last two axes.
@@ -208,8 +209,8 @@ int diagonals(Context& c) {
     const int limit = c.b.add_constant(constant_of({ElementType::int64}, std::vector{count}));
     return range(c.b, c.like(limit, 0), limit, c.like(limit, 1));
   };
-  return binary(c.b, Operation::subtract, places(shape.back()),
-                insert_axis(c.b, places(shape[shape.rank - 2]), 1));
+  const int rows = insert_axis(c.b, places(shape[shape.rank - 2]), 1);
+  return binary(c.b, Operation::subtract, places(shape.back()), rows);
 }
 
 void triangle(Context& c) {

@@ -39,11 +39,12 @@ void dynamic_quantization(Context& c) {
   const int low = binary(b, Operation::minimum, reduce(b, Reduction::min, c.input(), axes, false), zero);
   const int high = binary(b, Operation::maximum, reduce(b, Reduction::max, c.input(), axes, false), zero);
   const int span = binary(b, Operation::subtract, high, low);
-  const int scale = select(b, binary(b, Operation::equal, span, zero), scalar(b, 1),
-                           binary(b, Operation::divide, span, scalar(b, 255)));
+  const int step = binary(b, Operation::divide, span, scalar(b, 255));
+  const int scale = select(b, binary(b, Operation::equal, span, zero), scalar(b, 1), step);
   const int zero_point =
       saturated(b, in_steps(b, unary(b, Function::negate, low), scale), ElementType::uint8);
-  const int steps = binary(b, Operation::add, in_steps(b, c.input(), scale), dequantize(b, zero_point));
+  const int offset = dequantize(b, zero_point);
+  const int steps = binary(b, Operation::add, in_steps(b, c.input(), scale), offset);
   c.give_all({saturated(b, steps, ElementType::uint8), scale, zero_point});
 }
 
@@ -80,8 +81,8 @@ int dequantized(Context& c, int x, int first, int axis) {
   require(is_integer(type), "its input must hold integers");
   if (const auto scaling = fixed_scaling(c, first, type))
     return dequantize(b, cast(b, x, with_scale(type), *scaling));
-  const int real = binary(b, Operation::multiply, dequantize(b, centered(c, x, first + 1, axis)),
-                          spread_over(c, first, x, axis));
+  const int factors = spread_over(c, first, x, axis);
+  const int real = binary(b, Operation::multiply, dequantize(b, centered(c, x, first + 1, axis)), factors);
   if (!b[real].is_constant() || size_of(type) != 1 || b.shape(real) != b.shape(x)) return real;
   const std::vector<int> zero_points =
       c.has_input(first + 1) ? elements_of<int>(b[c.input(first + 1)]) : std::vector{0};

@@ -33,7 +33,8 @@ void log_sum_exp(Context& c) {
       unary(c.b, Function::clip, reduce(c.b, Reduction::max, c.input(), over.axes, true), -most, most);
   const int sum =
       over(Reduction::sum, unary(c.b, Function::exp, binary(c.b, Operation::subtract, c.input(), peak)));
-  c.give(binary(c.b, Operation::add, unary(c.b, Function::log, sum), reshape(c.b, peak, c.b.shape(sum))));
+  const int offset = reshape(c.b, peak, c.b.shape(sum));
+  c.give(binary(c.b, Operation::add, unary(c.b, Function::log, sum), offset));
 }
 
 template <Reduction Kind>
@@ -112,8 +113,9 @@ void batch_norm(Context& c) {
   const int gain = binary(c.b, Operation::multiply, c.input(1), inverse_deviation(c, c.input(4)));
   const int offset =
       binary(c.b, Operation::subtract, c.input(2), binary(c.b, Operation::multiply, c.input(3), gain));
-  c.give(binary(c.b, Operation::add, binary(c.b, Operation::multiply, c.input(), per_channel(c, gain)),
-                per_channel(c, offset)));
+  const int shift = per_channel(c, offset);
+  c.give(
+      binary(c.b, Operation::add, binary(c.b, Operation::multiply, c.input(), per_channel(c, gain)), shift));
 }
 
 int normalized(Context& c, int x, int first_axis) {
@@ -121,8 +123,8 @@ int normalized(Context& c, int x, int first_axis) {
 }
 
 int scaled_per_channel(Context& c, int x) {
-  return binary(c.b, Operation::add, binary(c.b, Operation::multiply, x, per_channel(c, c.input(1))),
-                per_channel(c, c.input(2)));
+  const int shift = per_channel(c, c.input(2));
+  return binary(c.b, Operation::add, binary(c.b, Operation::multiply, x, per_channel(c, c.input(1))), shift);
 }
 
 // Before opset 21 the scale and the bias are per group.

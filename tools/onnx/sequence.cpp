@@ -31,11 +31,12 @@ Ids cell_weights(Context& c, int direction, int units) {
   if (!c.has_input(3)) {
     weights.push_back(zeros(c.b, {ElementType::float32, {options.bias_length(units)}}, "bias"));
   } else if (Kind == Cell::gru) {
-    const int both = binary(c.b, Operation::add, blocks_of(c, 3, direction, 6, {0, 1}),
-                            blocks_of(c, 3, direction, 6, {3, 4}));
+    const int recurrent = blocks_of(c, 3, direction, 6, {3, 4});
+    const int both = binary(c.b, Operation::add, blocks_of(c, 3, direction, 6, {0, 1}), recurrent);
     weights.push_back(concat(c.b, {both, blocks_of(c, 3, direction, 6, {2, 5})}, 0));
   } else {
-    weights.push_back(binary(c.b, Operation::add, rows(3, 2 * gates, 0), rows(3, 2 * gates, gates)));
+    const int recurrent = rows(3, 2 * gates, gates);
+    weights.push_back(binary(c.b, Operation::add, rows(3, 2 * gates, 0), recurrent));
   }
   return weights;
 }

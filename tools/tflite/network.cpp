@@ -27,9 +27,8 @@ void round_hybrid_input(ModelBuilder& b, Ids& inputs, int rows, bool asymmetric)
   const auto in_steps = [&](int values) {
     return unary(b, Function::round, binary(b, Operation::divide, values, step));
   };
-  const int steps = asymmetric ? binary(b, Operation::minimum, in_steps(x),
-                                        unary(b, Function::linear, in_steps(low), 1, 255))
-                               : in_steps(x);
+  const int top = asymmetric ? unary(b, Function::linear, in_steps(low), 1, 255) : -1;
+  const int steps = asymmetric ? binary(b, Operation::minimum, in_steps(x), top) : in_steps(x);
   inputs[0] = reshape(b, binary(b, Operation::multiply, steps, step), b.shape(inputs[0]));
 }
 
