@@ -1,6 +1,7 @@
 #include "onnx/importer.hpp"
 
 #include "model/boundary.hpp"
+#include "model/translator_table.hpp"
 #include "onnx/context.hpp"
 #include "rewrite/rules.hpp"
 
@@ -9,15 +10,11 @@ namespace {
 
 constexpr std::int64_t oldest_opset = 7;
 
-std::vector<const Translator*> all_translators() {
-  std::vector<const Translator*> all;
-  for (const auto family :
-       {elementwise_translators(), movement_translators(), reduction_translators(), convolution_translators(),
-        matrix_translators(), resize_translators(), sequence_translators(), quantization_translators()}) {
-    for (const Translator& translator : family) all.push_back(&translator);
-  }
-  std::ranges::sort(all, {}, &Translator::operator_name);
-  return all;
+const TranslatorTable<Translator>& translators() {
+  static const TranslatorTable<Translator> table{
+      elementwise_translators(), movement_translators(), reduction_translators(), convolution_translators(),
+      matrix_translators(),      resize_translators(),   sequence_translators(),  quantization_translators()};
+  return table;
 }
 
 // An open dimension that leads some input is taken for a batch, and becomes 1.
@@ -48,16 +45,10 @@ void check_opset(const File& file) {
 }  // namespace
 
 const Translator* find_translator(std::string_view operator_name) {
-  static const std::vector<const Translator*> all = all_translators();
-  const auto found = std::ranges::find(all, operator_name, &Translator::operator_name);
-  return found == all.end() ? nullptr : *found;
+  return translators().find(operator_name);
 }
 
-std::vector<std::string> supported_operators() {
-  std::vector<std::string> names;
-  for (const Translator* translator : all_translators()) names.emplace_back(translator->operator_name);
-  return names;
-}
+std::vector<std::string> supported_operators() { return translators().sorted_names(); }
 
 Model import_model(std::string_view bytes, const fs::path& folder, const ImportOptions& options) {
   if (options.subgraph != 0)

@@ -101,6 +101,11 @@ int per_channel(Context& c, int list) {
   return along_axis(c.b, list, c.shape().rank > 1 ? 1 : 0, c.shape().rank);
 }
 
+int scaled_per_channel(Context& c, int x, int gain, int offset) {
+  const int shift = per_channel(c, offset);
+  return binary(c.b, Operation::add, binary(c.b, Operation::multiply, x, per_channel(c, gain)), shift);
+}
+
 int inverse_deviation(Context& c, int variance) {
   return unary(c.b, Function::rsqrt,
                binary(c.b, Operation::add, variance, scalar(c.b, c.real("epsilon", 1e-5F))));
@@ -113,18 +118,15 @@ void batch_norm(Context& c) {
   const int gain = binary(c.b, Operation::multiply, c.input(1), inverse_deviation(c, c.input(4)));
   const int offset =
       binary(c.b, Operation::subtract, c.input(2), binary(c.b, Operation::multiply, c.input(3), gain));
-  const int shift = per_channel(c, offset);
-  c.give(
-      binary(c.b, Operation::add, binary(c.b, Operation::multiply, c.input(), per_channel(c, gain)), shift));
+  c.give(scaled_per_channel(c, c.input(), gain, offset));
 }
 
 int normalized(Context& c, int x, int first_axis) {
   return c.b.add(LayerNormOptions{all_axes(c.b.shape(x).rank, first_axis), c.real("epsilon", 1e-5F)}, {x});
 }
 
-int scaled_per_channel(Context& c, int x) {
-  const int shift = per_channel(c, c.input(2));
-  return binary(c.b, Operation::add, binary(c.b, Operation::multiply, x, per_channel(c, c.input(1))), shift);
+void instance_norm(Context& c) {
+  c.give(scaled_per_channel(c, normalized(c, c.input(), 2), c.input(1), c.input(2)));
 }
 
 // Before opset 21 the scale and the bias are per group.
@@ -132,7 +134,8 @@ void group_norm(Context& c) {
   c.ignore({"stash_type"});
   const int groups = c.integer("num_groups");
   const int x = normalized(c, reshape(c.b, c.input(), {c.shape()[0], groups, -1}), 2);
-  if (c.shape(1).elements() != groups) return c.give(scaled_per_channel(c, reshape(c.b, x, c.shape())));
+  if (c.shape(1).elements() != groups)
+    return c.give(scaled_per_channel(c, reshape(c.b, x, c.shape()), c.input(1), c.input(2)));
   const int scaled = binary(c.b, Operation::multiply, x, along_axis(c.b, c.input(1), 1, 3));
   c.give(reshape(c.b, binary(c.b, Operation::add, scaled, along_axis(c.b, c.input(2), 1, 3)), c.shape()));
 }
@@ -175,7 +178,7 @@ constexpr Translator reductions[] = {
     {"GlobalMaxPool", global_pool<Reduction::max>},
     {"GroupNormalization", group_norm},
     {"Hardmax", along_one_axis<hardmax>},
-    {"InstanceNormalization", [](Context& c) { c.give(scaled_per_channel(c, normalized(c, c.input(), 2))); }},
+    {"InstanceNormalization", instance_norm},
     {"LRN", local_response},
     {"LayerNormalization", layer_norm},
     {"LogSoftmax", along_one_axis<softmax<LogSoftmaxOptions>>},

@@ -1,20 +1,17 @@
 #include "tflite/importer.hpp"
 
 #include "model/boundary.hpp"
+#include "model/translator_table.hpp"
 #include "rewrite/rules.hpp"
 #include "tflite/operators.hpp"
 
 namespace ingot::tool::tflite {
 namespace {
 
-std::vector<const Translator*> all_translators() {
-  std::vector<const Translator*> all;
-  for (const auto family :
-       {elementwise_translators(), movement_translators(), network_translators(), state_translators()}) {
-    for (const Translator& translator : family) all.push_back(&translator);
-  }
-  std::ranges::sort(all, {}, &Translator::operator_name);
-  return all;
+const TranslatorTable<Translator>& translators() {
+  static const TranslatorTable<Translator> table{elementwise_translators(), movement_translators(),
+                                                 network_translators(), state_translators()};
+  return table;
 }
 
 // An open batch becomes 1. Any other open dimension keeps its stored size, unless that is the placeholder 1.
@@ -102,16 +99,10 @@ class Importer {
 }  // namespace
 
 const Translator* find_translator(std::string_view operator_name) {
-  static const std::vector<const Translator*> all = all_translators();
-  const auto found = std::ranges::find(all, operator_name, &Translator::operator_name);
-  return found == all.end() ? nullptr : *found;
+  return translators().find(operator_name);
 }
 
-std::vector<std::string> supported_operators() {
-  std::vector<std::string> names;
-  for (const Translator* translator : all_translators()) names.emplace_back(translator->operator_name);
-  return names;
-}
+std::vector<std::string> supported_operators() { return translators().sorted_names(); }
 
 Model import_model(std::string_view bytes, const ImportOptions& options) {
   Budget::start(bytes.size());
