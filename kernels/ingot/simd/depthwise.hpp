@@ -163,7 +163,7 @@ class Depthwise {
   static constexpr bool skips_rows = Tap::centers && y.padded();
   static_assert(!skips_rows || Tap::rows == 1);
 
-  // What one output row reads.
+  // What one output row reads. The stacks count only if `skips_rows`.
   struct Sources {
     const Element* rows[stacks * Tap::rows];  // by kernel row
     int first_stack;
@@ -183,8 +183,8 @@ class Depthwise {
   };
 
   INGOT_INLINE static void find_sources(const Value* image, const Element* ring, int row, Sources& sources) {
-    sources.first_stack = skips_rows ? y.first_tap(row) : 0;
-    sources.end_stack = skips_rows ? y.end_tap(row) : stacks;
+    sources.first_stack = y.first_tap(row);
+    sources.end_stack = y.end_tap(row);
     INGOT_UNROLL_BY(4)
     for (int ky = 0; ky < stacks * Tap::rows; ++ky) {
       // Rows that only fill up a stack repeat the last, since those below it may not exist yet.
@@ -271,7 +271,7 @@ class Depthwise {
       INGOT_UNROLL
       for (int p = 0; p < Width; ++p) sums[p][v] = start;
     }
-    // g++ does not see through `Sources` that these may be constants.
+    // Chosen here, since g++ does not see constants through `Sources`.
     const int end_stack = skips_rows ? line.end_stack : stacks;
     INGOT_UNROLL_BY(1)
     for (int stack = skips_rows ? line.first_stack : 0; stack < end_stack; ++stack) {
