@@ -1,6 +1,7 @@
 """ONNX files, and the flags that shape a model's edges."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -110,3 +111,12 @@ def test_damaged_bytes_never_crash_the_importer(ingot, tmp_path):
         model.write_bytes(data)
         statuses.add(ingot("compile", model, "-o", "/dev/null", status=None).returncode)
     assert statuses == {0, 1}
+
+
+def test_constants_are_numbered_in_the_order_that_they_are_read(ingot, tmp_path):
+    """The order in which a translator fetches them depends on the compiler that built the command."""
+    b = OnnxBuilder()
+    chosen = b("Where", b.input([2], "bool"), np.array([1.0, 2.0]), np.array([3.0, 4.0]))
+    ingot("compile", b.write(tmp_path, chosen), "-o", tmp_path / "model.hpp")
+    names = re.findall(r'Constant<"([^"]*)"', (tmp_path / "model.hpp").read_text())
+    assert names == ["where0.constant", "where0.constant_2"]

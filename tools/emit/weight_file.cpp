@@ -1,7 +1,6 @@
 #include "emit/weight_file.hpp"
 
 #include <map>
-#include <set>
 
 #include "error.hpp"
 #include "format.hpp"
@@ -14,22 +13,6 @@ namespace {
 
 using detail::WeightEntry;
 using detail::WeightHeader;
-
-// In the order of the generated header: a constant comes just before its first reader.
-std::vector<int> declared_tensors(const Model& model) {
-  std::vector<int> order;
-  std::set<int> seen;
-  const auto declare = [&](int id) {
-    if (seen.insert(id).second) order.push_back(id);
-  };
-  for (const Port& input : model.inputs) declare(input.tensor);
-  for (const ModelNode& node : model.nodes) {
-    std::ranges::for_each(node.inputs, declare);
-    std::ranges::for_each(node.outputs, declare);
-  }
-  for (const Port& output : model.outputs) declare(output.tensor);
-  return order;
-}
 
 bool has_numbers(const ModelTensor& tensor) { return tensor.is_constant() || is_quantized(tensor.info.type); }
 

@@ -115,7 +115,9 @@ void give_names(Model& model) {
         model.tensors[output].name = node.outputs.size() == 1 ? node.name : cat(node.name, ":", i++);
     }
   }
-  for (ModelTensor& tensor : model.tensors) {
+  // Not by id: that is the order of a call's arguments, in which compilers differ.
+  for (const int id : declared_tensors(model)) {
+    ModelTensor& tensor = model.tensors[id];
     if (!tensor.values.empty()) tensor.name = names.take(tensor.name);
   }
 }

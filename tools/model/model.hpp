@@ -67,4 +67,7 @@ struct Model {
   [[nodiscard]] const ModelTensor& tensor(int id) const { return tensors.at(static_cast<std::size_t>(id)); }
 };
 
+// In the order of the generated header: a constant comes just before its first reader.
+std::vector<int> declared_tensors(const Model& model);
+
 }  // namespace ingot::tool
