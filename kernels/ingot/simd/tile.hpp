@@ -118,8 +118,8 @@ INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors],
   } else {
     constexpr int whole = Steps / round * round;
     std::ptrdiff_t end = whole;
-#if defined(__arm__)  // g++ unrolls two rounds whatever it is told, and then has too few registers
-    if constexpr (whole == 2 * round) asm("" : "+r"(end));
+#if defined(__arm__)  // g++ unrolls two rounds whatever it is told, and then spills integer sums
+    if constexpr (whole == 2 * round && std::is_integral_v<typename Dot::Activation>) asm("" : "+r"(end));
 #endif
     INGOT_UNROLL_BY(1)
     for (std::ptrdiff_t step = 0; step < end; step += round) {
