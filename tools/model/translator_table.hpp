@@ -20,12 +20,12 @@ class TranslatorTable {
   }
 
   // Null for an operator that is not supported.
-  const Translator* find(std::string_view operator_name) const {
+  [[nodiscard]] const Translator* find(std::string_view operator_name) const {
     const auto found = by_name_.find(operator_name);
     return found == by_name_.end() ? nullptr : found->second;
   }
 
-  std::vector<std::string> sorted_names() const {
+  [[nodiscard]] std::vector<std::string> sorted_names() const {
     std::vector<std::string> names;
     names.reserve(by_name_.size());
     for (const auto& entry : by_name_) names.emplace_back(entry.first);
