@@ -114,6 +114,28 @@ TEST_CASE("a workload refuses to run on what does not fit") {
   static_assert(workload_support<CpuRef, Within, Tensor<float, 1, 2, 2, 1>>.ok());
 }
 
+template <class Layer, class... Operands>
+std::string mistake_in() {
+  const Assignment& support = workload_support<CpuRef, Layer, Operands...>;
+  return support.ok() ? "" : support.diagnostics.back().reason;
+}
+
+TEST_CASE("an option that its layer would ignore is refused") {
+  using Row = Tensor<float, 1, 2>;
+  using Square = Tensor<float, 2, 2>;
+  using Cube = Tensor<float, 1, 2, 2, 2, 1>;
+  using Places = Tensor<std::int32_t, 1, 1>;
+  constexpr UnaryOptions bounded_tanh{Function::tanh, relu};
+
+  CHECK(mistake_in<Conv3d<>, Cube, Cube>().empty());
+  CHECK(mistake_in<Conv3d<{.output = {.depth = 3}}>, Cube, Cube>().starts_with("only a transposed"));
+  CHECK(mistake_in<Scatter<>, Square, Places, Row>().empty());
+  CHECK(mistake_in<Scatter<{.axis = 1}>, Square, Places, Row>().starts_with("`axis` needs"));
+  CHECK(mistake_in<Unary<bounded_tanh>, Row>().starts_with("only a clamp"));
+  CHECK(mistake_in<Rnn<{.units = 2}>, Row>().empty());
+  CHECK(mistake_in<Rnn<{.units = 2, .activation = bounded_tanh}>, Row>().starts_with("only a clamp"));
+}
+
 // With these, an output is x / s.
 template <bool Within, bool ChannelsFirst, class TensorType>
 Floats normalized() {

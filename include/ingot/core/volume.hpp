@@ -9,6 +9,7 @@ struct Size3d {
   int depth = 0;
   int height = 0;
   int width = 0;
+  friend constexpr bool operator==(const Size3d&, const Size3d&) = default;
 };
 
 struct Padding3d {

@@ -36,10 +36,15 @@ struct UnaryOptions {
   }
   [[nodiscard]] constexpr bool only_limits() const { return function <= Function::clip; }
 
-  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
-    if (inputs.count != 1) return "takes one input";
+  [[nodiscard]] constexpr Status check() const {
     if (!detail::is_finite(alpha) || !detail::is_finite(beta)) return "the coefficients must be finite";
     if (function == Function::fake_quantize && !(alpha < beta)) return "`low` must be below `high`";
+    return bounds == Clamp::none || function == Function::clamp ? "" : "only a clamp takes `bounds`";
+  }
+
+  [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (inputs.count != 1) return "takes one input";
+    if (const Status status = check(); !status.ok()) return status;
     const ElementType type = inputs[0].type;
     if (function == Function::logical_not)
       return type == ElementType::boolean ? Inference(inputs[0]) : "the input must be bool";

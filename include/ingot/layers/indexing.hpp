@@ -59,7 +59,8 @@ struct GatherOptions {
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (const Status status = detail::check_indexed(inputs, 2, batch_dims); !status.ok()) return status;
-    if (addressing == Addressing::coordinates) return detail::infer_slices(inputs, batch_dims);
+    if (addressing == Addressing::coordinates)
+      return axis == 0 ? detail::infer_slices(inputs, batch_dims) : "`axis` needs another `addressing`";
     if (addressing == Addressing::elements) return detail::infer_elements(inputs, axis);
     const Shape& data = inputs[0].shape;
     const int along = detail::resolve_axis(axis, data.rank);

@@ -132,6 +132,7 @@ struct RecurrentOptions {
       return "only an LSTM has these options";
     if (Kind != Cell::gru && resets_first) return "only a GRU has `resets_first`";
     if (!detail::has_quantized_form(activation.function)) return "it cannot have this activation";
+    if (const Status status = activation.check(); !status.ok()) return status;
     if (quantized && (activation.function != Function::tanh || activation.has_coefficients()))
       return "a quantized LSTM's activation must be Tanh";
     return cell_clip >= 0 && projection_clip >= 0 && detail::is_finite(cell_clip + projection_clip)

@@ -31,7 +31,7 @@ struct VolumeConvOptions {
                                   detail::deep(stride), detail::deep(dilation));
     volume.output_channels = weights[0];
     if (Transposed) return volume.spread(padding, detail::deep(output));
-    if (output.height != 0 || output.width != 0) return "only a transposed convolution takes `output`";
+    if (output != Size{}) return "only a transposed convolution takes `output`";
     return volume.slide(padding);
   }
   [[nodiscard]] constexpr detail::Volume volume(const Shape& input, const Shape& weights) const {
