@@ -55,6 +55,26 @@ def test_bad_external_data_is_refused(ingot, tmp_path, entries, cause):
     assert cause in refusal(ingot, with_external_data(tmp_path, **entries), "-s", "1,1,2")
 
 
+@pytest.mark.parametrize("command", ["compile", "build", "weights", "run"])
+def test_no_command_overwrites_a_file_that_the_model_is_made_from(ingot, tmp_path, command):
+    model = with_external_data(tmp_path, location="weights.bin", offset=4, length=8)
+    ingot("weights", model, "-s", "1,1,2", "-o", tmp_path / "stored")
+    (tmp_path / "layer.hpp").write_text("#pragma once\n")
+    name = onnx.load(model, load_external_data=False).graph.input[0].name
+    sized = ["-s", "1,1,2"]
+    np.save(tmp_path / "x.npy", np.ones((1, 1, 2), np.float32))
+    for file, flags in {
+        "weights.bin": sized,
+        "stored": [*sized, "--weights", tmp_path / "stored"],
+        "layer.hpp": [*sized, "--include", tmp_path / "layer.hpp"],
+        "x.npy": ["--fix", f"{name}={tmp_path / 'x.npy'}"],
+    }.items():
+        before = (tmp_path / file).read_bytes()
+        message = ingot.refusal(command, model, *flags, "-w" if command == "run" else "-o", tmp_path / file)
+        assert f"{file}: cannot write it: it is also an input" in message
+        assert (tmp_path / file).read_bytes() == before
+
+
 def test_a_link_cannot_lead_out_of_the_models_folder(ingot, tmp_path):
     (tmp_path / "inner").mkdir()
     (tmp_path / "private.bin").write_bytes(bytes(8))

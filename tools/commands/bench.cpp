@@ -78,7 +78,7 @@ void bench_command(const Request& request) {
   const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_model(request);
   const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
-  request.gpu.check(placement.names_gpu(), {request.model});
+  request.gpu.check(placement.names_gpu(), request.sources(model.other_files));
   CompiledModel compiled(model, request.model, placement, target, request.gpu);
   compiled.description().warn_of_fallbacks();
   const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);

@@ -98,8 +98,8 @@ void build_command(const Request& request) {
                          " lacks; `ingot compile` writes a header for firmware"));
   }
   const Placement placement = placement_of(request.placement, no_gpu_in_a_runner);
-  check_writable(request.product, request.sources());
   const Model model = load_model(request);
+  check_writable(request.product, request.sources(model.other_files));
   check_pins(placement, model);
   const Toolchain toolchain = Toolchain::find(target).for_runner();
   const std::string program = about(request.model.string(), [&] {

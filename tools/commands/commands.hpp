@@ -25,12 +25,6 @@ struct Request : RunOptions {
   fs::path capture;
   std::string format = "text";
 
-  // The files that it reads, which it must not overwrite.
-  [[nodiscard]] std::vector<fs::path> sources() const {
-    std::vector<fs::path> files = {model, weights};
-    files.insert(files.end(), import.headers.begin(), import.headers.end());
-    return files;
-  }
   // That of --namespace or --name, or else one close to `otherwise`.
   [[nodiscard]] std::string chosen_name(const char* flag, const std::string& otherwise) const;
 };

@@ -15,10 +15,10 @@ std::string Request::chosen_name(const char* flag, const std::string& otherwise)
 
 void compile_command(const Request& request) {
   const std::string name_space = request.chosen_name("--namespace", request.product.stem().string());
-  check_writable(request.product, request.sources());
+  const Model model = load_model(request, true);
+  check_writable(request.product, request.sources(model.other_files));
   std::vector<FileContent> files;  // a braced list would copy the text
-  files.push_back({request.product,
-                   emit_header(load_model(request, true), name_space, request.model.filename().string())});
+  files.push_back({request.product, emit_header(model, name_space, request.model.filename().string())});
   write_files(files);
 }
 

@@ -89,7 +89,7 @@ void export_command(const Request& request) {
   add_library_headers(files, roots);
   add_licences(files);
   for (FileContent& file : files) {
-    std::vector<fs::path> sources = request.sources();
+    std::vector<fs::path> sources = request.sources(model.other_files);
     for (const fs::path& root : roots) sources.push_back(root / file.path);
     file.path = folder / file.path;
     if (std::error_code ignored; fs::exists(file.path, ignored)) check_writable(file.path, sources);

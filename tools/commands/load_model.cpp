@@ -19,8 +19,12 @@ Model load_model(const Request& request, bool keeps_header_paths) {
   if (!request.weights.empty()) {
     const std::string file = read_file_of(Content::weights, request.weights);
     about(request.weights.string(), [&] { apply_weight_file(file, model); });
+    model.other_files.push_back(request.weights);
   }
+  for (const std::string& word : options.fixed)
+    model.other_files.emplace_back(split_at_equals(word, "--fix", "INPUT=VALUES").second);
   for (const std::string& header : options.headers) {
+    model.other_files.emplace_back(header);
     if (!keeps_header_paths) read_file(header);  // says why it cannot be read
     const std::string& named =
         model.headers.emplace_back(keeps_header_paths ? header : fs::absolute(header).string());

@@ -13,7 +13,8 @@ void run_command(const Request& request) {
   const auto compile = [&](const Placement& wanted) {
     return std::make_unique<CompiledModel>(model, request.model, wanted, target, request.gpu);
   };
-  run_session(request, {ports_of(model), placement, compile, gpu_obstacle_on(target), !target.is_host()});
+  run_session(request, {ports_of(model), placement, compile, gpu_obstacle_on(target), !target.is_host(),
+                        model.other_files});
 }
 
 }  // namespace ingot::tool

@@ -8,8 +8,8 @@ namespace ingot::tool {
 void weights_command(const Request& request, bool packs) {
   const Target& target = target_named(request.target);
   const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
-  check_writable(request.product, request.sources());
   const Model model = load_model(request);
+  check_writable(request.product, request.sources(model.other_files));
   std::string packed;
   if (packs) {
     CompiledModel compiled(model, request.model, placement, target);

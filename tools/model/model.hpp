@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,8 @@ struct Model {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<std::string> headers;  // that define its custom layers
+  // Those that it was made from, beside its own.
+  std::vector<std::filesystem::path> other_files{};
 
   [[nodiscard]] const ModelTensor& tensor(int id) const { return tensors.at(static_cast<std::size_t>(id)); }
 };

@@ -35,16 +35,21 @@ Scope::Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Sco
   for (const FileTensor& initializer : graph.initializers) initializers_[initializer.name] = &initializer;
 }
 
+int Scope::add_constant(const FileTensor& tensor) {
+  const int constant = builder.add_constant(constant_from(tensor, source.folder));
+  if (const auto location = tensor.external.find("location"); location != tensor.external.end())
+    source.data_files.insert(source.folder / location->second);
+  return is_floating(builder.type(constant)) ? dequantize(builder, constant) : constant;
+}
+
 // NOLINTBEGIN(misc-no-recursion): graphs nest no deeper than the parser allows
 int Scope::find(const std::string& name) {
   if (const auto found = tensors_.find(name); found != tensors_.end()) {
     if (found->second < 0) throw FollowsRefusal{};
     return found->second;
   }
-  if (const auto found = initializers_.find(name); found != initializers_.end()) {
-    const int constant = builder.add_constant(constant_from(*found->second, source.folder));
-    return tensors_[name] = is_floating(builder.type(constant)) ? dequantize(builder, constant) : constant;
-  }
+  if (const auto found = initializers_.find(name); found != initializers_.end())
+    return tensors_[name] = add_constant(*found->second);
   if (outer_ == nullptr) throw Error(cat("the model is damaged: '", name, "' is read before it has a value"));
   return outer_->find(name);
 }

@@ -15,6 +15,7 @@ struct Source {
   const File& file;
   const fs::path& folder;
   const ImportOptions& options;
+  std::set<fs::path>& data_files;  // those that have been read
 };
 
 // Thrown on reading what a refused node would have given.
@@ -26,6 +27,7 @@ class Scope {
   Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Scope* outer = nullptr);
 
   int find(const std::string& name);
+  int add_constant(const FileTensor& tensor);
   // -1 marks the result of a refused node.
   void define(const std::string& name, int tensor) { tensors_[name] = tensor; }
   // Throws a Refusal.

@@ -56,7 +56,8 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   Budget::start(bytes.size());
   const File file = parse(bytes);
   check_opset(file);
-  const Source source{file, folder, options};
+  std::set<fs::path> data_files;
+  const Source source{file, folder, options, data_files};
   ModelBuilder b;
   Scope scope(source, file.graph, b);
   Report report;
@@ -108,7 +109,9 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   report.throw_if_any();
   boundary.set_outputs(b, std::move(outputs));
   simplify(b, true);
-  return std::move(b).finish();
+  Model model = std::move(b).finish();
+  model.other_files.assign(data_files.begin(), data_files.end());
+  return model;
 }
 
 }  // namespace ingot::tool::onnx

@@ -12,8 +12,7 @@ Integers needed_list(Context& c, const char* name, int position) {
 
 int attribute_tensor(Context& c, const Attribute& attribute) {
   if (!attribute.tensor) throw Refusal{"its value is no tensor"};
-  const int constant = c.b.add_constant(constant_from(*attribute.tensor, c.scope.source.folder));
-  return is_floating(c.b.type(constant)) ? dequantize(c.b, constant) : constant;
+  return c.scope.add_constant(*attribute.tensor);
 }
 
 void constant(Context& c) {

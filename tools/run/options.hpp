@@ -50,6 +50,14 @@ struct RunOptions {
   ProfilingOptions profiling;
 
   bool reuse_buffers = false;
+
+  // All the files that are read, and so must not be overwritten. `files` are the model's others.
+  [[nodiscard]] std::vector<fs::path> sources(std::vector<fs::path> files) const {
+    files.insert(files.end(), {model, labels});
+    files.insert(files.end(), input_files.begin(), input_files.end());
+    files.insert(files.end(), expected_files.begin(), expected_files.end());
+    return files;
+  }
 };
 
 }  // namespace ingot::tool

@@ -18,11 +18,10 @@ constexpr std::size_t batch_bytes = 64 << 20;
 
 fs::path dot_path(const RunOptions& options) { return fs::path(options.model).replace_extension(".dot"); }
 
-void check_written_paths(const RunOptions& options, bool uses_gpu) {
-  std::vector<fs::path> read = options.input_files;
-  read.insert(read.end(), options.expected_files.begin(), options.expected_files.end());
-  read.insert(read.end(), {options.model, options.labels});
-  options.gpu.check(uses_gpu, read);
+void check_written_paths(const RunOptions& options, const Runnable& model) {
+  std::vector<fs::path> read = options.sources(model.other_files);
+  options.gpu.check(model.placement.names_gpu() || Placement{options.other_backends}.names_gpu(), read);
+  read.insert(read.end(), {options.gpu.cache_file, options.gpu.tuning_path});
   std::vector<fs::path> written = options.output_files;
   if (options.write_dot) written.push_back(dot_path(options));
   for (const fs::path& capture : {options.profiling.outgoing, options.profiling.incoming}) {
@@ -154,7 +153,7 @@ void run_session(const RunOptions& options, const Runnable& model) {
     throw UsageError("--threshold-time (-r) is for the host: under QEMU, `ingot bench` counts instructions");
   if (model.is_emulated && (options.profiling.events || options.profiling.external))
     note("the profile's times are QEMU's, not the target's");
-  check_written_paths(checked, model.placement.names_gpu() || Placement{checked.other_backends}.names_gpu());
+  check_written_paths(checked, model);
   Session(checked, model).run();
 }
 

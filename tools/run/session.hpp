@@ -16,6 +16,7 @@ struct Runnable {
   std::function<std::unique_ptr<Engine>(const Placement&)> make_engine;
   GpuObstacle gpu_obstacle = no_gpu_in_a_runner;
   bool is_emulated = false;
+  std::vector<fs::path> other_files{};  // that the model was made from
 };
 
 // Every file is checked before an engine is asked for anything, and none is written unless all went well.
