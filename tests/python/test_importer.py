@@ -111,9 +111,21 @@ def huge_input(b):
     return b.input([100000, 100000])
 
 
+def quantized_sum_of_many(b):
+    x = b.input([2], dtype="int8", scales=[1])
+    return b.operator("ADD_N", [x, x, x], [b.tensor([2], "int8", scales=[3])])
+
+
+def quantized_fake_quantization(b):
+    x, y = b.input([2], dtype="int8", scales=[1]), b.tensor([2], "int8", scales=[3])
+    return b.operator("FAKE_QUANT", [x], [y], "FakeQuant", low=-1, high=1, bits=8)
+
+
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
+        (quantized_sum_of_many, "ADD_N: its input must not be quantized"),
+        (quantized_fake_quantization, "FAKE_QUANT: its input must not be quantized"),
         (open_height, "dimension 1 is open"),
         (mismatched_shapes, "ADD: the shapes do not broadcast (operator 0, with float[2], float[3])"),
         (zero_stride, "stride and dilation must be 1 or more"),

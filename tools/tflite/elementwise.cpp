@@ -27,8 +27,14 @@ void gelu(Context& c) {
   c.emit(c.option(&wire::Gelu::approximate) ? GeluTanh::options : Gelu::options, {c.input(0)});
 }
 
+// For an operator whose layers know nothing of its output's scale.
+int unquantized_input(Context& c) {
+  require(!is_quantized(c.b.type(c.input(0))), "its input must not be quantized");
+  return c.input(0);
+}
+
 void add_all(Context& c) {
-  int sum = c.input(0);
+  int sum = unquantized_input(c);
   for (const int term : c.all_inputs(1)) sum = binary(c.b, Operation::add, sum, term);
   c.give(sum);
 }
@@ -77,7 +83,7 @@ void fake_quantize(Context& c) {
   const auto steps = static_cast<float>((1 << stored.bits()) - (stored.narrow() ? 2 : 1));
   const float scale = (stored.high() - stored.low()) / steps;
   const float low = -std::round(std::clamp(-stored.low() / scale, 0.0F, steps)) * scale;
-  const int limited = unary(c.b, Function::clip, c.input(0), low, low + steps * scale);
+  const int limited = unary(c.b, Function::clip, unquantized_input(c), low, low + steps * scale);
   const int step =
       unary(c.b, Function::floor,
             unary(c.b, Function::linear, unary(c.b, Function::linear, limited, 1, -low), 1 / scale, 0.5F));
