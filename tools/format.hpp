@@ -1,6 +1,7 @@
 // Small string helpers for messages and generated code.
 #pragma once
 
+#include <cctype>
 #include <charconv>
 #include <cstdint>
 #include <span>
@@ -33,6 +34,16 @@ std::string join(const Range& items, std::string_view separator = ", ") {
 
 inline std::string counted(std::size_t count, std::string_view noun) {
   return cat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+inline std::string lower_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+inline std::string upper_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return text;
 }
 
 // 1234567 as "1,234,567".

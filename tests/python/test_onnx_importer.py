@@ -95,6 +95,23 @@ def test_all_refusals_are_listed_with_their_nodes(ingot, tmp_path):
     assert all(word in lines[1] for word in ("RandomNormalLike", "not supported", "node 1"))
 
 
+@pytest.mark.parametrize(
+    ("operator", "shape", "constants", "attributes"),
+    [
+        ("Conv", [1, 1, 4, 4], [np.ones((1, 1, 2, 2))], {"auto_pad": "SAME"}),
+        ("DepthToSpace", [1, 4, 2, 2], [], {"mode": "crd", "blocksize": 2}),
+        ("Gelu", [4], [], {"approximate": "sigmoid"}),
+        ("RNN", [2, 1, 1], [np.ones((1, 1, 1))] * 2, {"direction": "backward"}),
+        ("Resize", [4], [np.zeros(0), np.array([2.0])], {"nearest_mode": "round"}),
+    ],
+)
+def test_an_unknown_word_in_an_attribute_is_refused(ingot, tmp_path, operator, shape, constants, attributes):
+    b = OnnxBuilder()
+    model = b.write(tmp_path, b(operator, b.input(shape), *constants, **attributes))
+    name, word = next(iter(attributes.items()))
+    assert f"{operator}: its {name} '{word}' is not supported" in refusal(ingot, model)
+
+
 def test_a_tied_state_carries_over_and_a_fixed_input_is_gone(ingot, tmp_path):
     b = OnnxBuilder()
     state = b("Add", b.input([1], name="x"), b.input([1], name="before"), outputs=["after"])

@@ -171,11 +171,6 @@ int main() {
 #endif
 )";
 
-std::string upper_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 // Replaces each key in turn, and then $name and $NAME. No value has a `$` from a model's file.
 std::string filled_in(std::string_view pattern, const std::string& name,
                       std::vector<std::pair<std::string_view, std::string>> values) {

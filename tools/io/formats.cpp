@@ -41,8 +41,8 @@ Format archive_format(std::string_view head) {
 
 Format text_format(std::string_view head) {
   if (head.starts_with("\xef\xbb\xbf")) head.remove_prefix(3);
-  std::string start(head.substr(std::min(head.find_first_not_of(" \t\r\n"), head.size()), 64));
-  for (char& letter : start) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  head.remove_prefix(std::min(head.find_first_not_of(" \t\r\n"), head.size()));
+  const std::string start = lower_case(std::string(head.substr(0, 64)));
   for (const char* tag : {"<!doctype", "<html", "<head>", "<?xml", "<!--"}) {
     if (start.starts_with(tag))
       return {"a web page", {}, "download the raw file, not the page that shows it", true};

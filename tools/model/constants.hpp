@@ -68,16 +68,4 @@ inline ModelTensor rearranged(const ModelTensor& constant, const Shape& shape, a
   return result;
 }
 
-inline ModelTensor transposed(const ModelTensor& constant, const Shape& order) {
-  const Shape& from = constant.info.shape;
-  require(order.rank == from.rank, "the weights have a wrong number of dimensions");
-  const Shape to = detail::transposed(from, {order});
-  return rearranged(constant, to, [&](int index) {
-    int source = 0;
-    for (int axis = to.rank - 1; axis >= 0; index /= to[axis--])
-      source += index % to[axis] * detail::stride_of(from, order[axis]);
-    return source;
-  });
-}
-
 }  // namespace ingot::tool

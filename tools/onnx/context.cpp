@@ -23,11 +23,6 @@ void custom_operator(Context& c, const std::string& spelling) {
   c.give_all(c.b.add_all(layer, c.all_inputs()));
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 }  // namespace
 
 Scope::Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Scope* outer)
@@ -147,9 +142,16 @@ float Context::real(const char* name, float otherwise) {
   return found == nullptr ? otherwise : found->floats.empty() ? 0 : found->floats[0];
 }
 
-std::string Context::text(const char* name, const char* otherwise) {
+std::string Context::text(const char* name) {
   const Attribute* found = attribute(name);
-  return found == nullptr || found->strings.empty() ? otherwise : found->strings[0];
+  return found == nullptr || found->strings.empty() ? "" : found->strings[0];
+}
+
+std::string Context::choice(const char* name, std::initializer_list<std::string_view> supported) {
+  std::string given = text(name);
+  if (given.empty()) return std::string(*supported.begin());
+  require(std::ranges::count(supported, given) > 0, cat("its ", name, " '", given, "' is not supported"));
+  return given;
 }
 
 Integers Context::integers(const char* name, const Integers& otherwise) {

@@ -74,7 +74,9 @@ class Context {
   const Attribute* attribute(const std::string& name);
   int integer(const char* name, std::optional<int> otherwise = {});
   float real(const char* name, float otherwise);
-  std::string text(const char* name, const char* otherwise);
+  std::string text(const char* name);
+  // One of the `supported` words, the first of which is the default.
+  std::string choice(const char* name, std::initializer_list<std::string_view> supported);
   Integers integers(const char* name, const Integers& otherwise = {});
   const FileGraph& graph(const char* name);
   void ignore(std::initializer_list<const char*> names) { asked_.insert(names.begin(), names.end()); }

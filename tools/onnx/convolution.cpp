@@ -11,7 +11,8 @@ struct Geometry {
   std::string automatic;
 
   Geometry(Context& c, const Shape& input, const Integers& kernel)
-      : axes(input.rank - 2), automatic(c.text("auto_pad", "NOTSET")) {
+      : axes(input.rank - 2),
+        automatic(c.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"})) {
     require(axes >= 1 && axes <= 3, "it needs 1 to 3 spatial axes");
     const Integers pads = c.integers("pads", Integers(2 * axes));
     require(std::ssize(pads) == 2 * axes, "it needs two pads per axis");

@@ -149,8 +149,8 @@ constexpr Translator elementwise[] = {
     {"Equal", arithmetic<Equal>},
     {"Gelu",
      [](Context& c) {
-       c.give(unary(c.b, c.text("approximate", "none") == "tanh" ? Function::gelu_tanh : Function::gelu,
-                    c.input()));
+       const bool is_exact = c.choice("approximate", {"none", "tanh"}) == "none";
+       c.give(unary(c.b, is_exact ? Function::gelu : Function::gelu_tanh, c.input()));
      }},
     {"Greater", arithmetic<Greater>},
     {"GreaterOrEqual", arithmetic<GreaterEqual>},

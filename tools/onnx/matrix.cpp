@@ -94,7 +94,7 @@ Term contracted(ModelBuilder& b, const Term& left, const Term& right, const Term
 }
 
 void einstein_sum(Context& c) {
-  std::string equation = c.text("equation", "");
+  std::string equation = c.text("equation");
   std::erase(equation, ' ');
   const std::size_t arrow = equation.find("->");
   std::istringstream inputs(equation.substr(0, arrow) + ",");

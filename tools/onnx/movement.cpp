@@ -133,13 +133,12 @@ void pad(Context& c) {
     crop.size.dims[axis] -= amount(i, -1) + amount(axes.rank + i, -1);
   }
   const int x = slice(c.b, c.input(), crop);
-  const std::string mode = c.text("mode", "constant");
+  const std::string mode = c.choice("mode", {"constant", "reflect", "edge", "wrap"});
   const int value =
       c.has_input(2) && !c.b[c.input(2)].is_empty() ? c.input(2) : c.like(x, c.real("value", 0));
   if (options.before == filled(rank, 0) && options.after == options.before) return c.give(x);
   if (mode == "constant")
     return c.give(c.b.add(options, scalar_value(c.b, value) == 0 ? Ids{x} : Ids{x, value}));
-  require(mode == "reflect" || mode == "edge" || mode == "wrap", cat("the mode ", mode, " is not supported"));
   c.give(c.b.add(MirrorPadOptions{options.before, options.after,
                                   mode == "edge"   ? Mirror::edge
                                   : mode == "wrap" ? Mirror::wrap
@@ -172,8 +171,7 @@ void scatter(Context& c) {
                                                         {"mul", Update::multiply},
                                                         {"max", Update::maximum},
                                                         {"min", Update::minimum}};
-  const std::string name = c.text("reduction", "none");
-  require(updates.contains(name), cat("the reduction ", name, " is not supported"));
+  const std::string name = c.choice("reduction", {"none", "add", "mul", "max", "min"});
   c.give(c.b.add(ScatterOptions{updates.at(name), How, How == Addressing::elements ? c.axis(0) : 0},
                  c.all_inputs()));
 }
@@ -232,7 +230,7 @@ template <bool ToDepth>
 void blocks(Context& c) {
   const int block = c.integer("blocksize");
   int x = to_channels_last(c.b, c.input());
-  if (c.text("mode", "DCR") == "CRD") {
+  if (c.choice("mode", {"DCR", "CRD"}) == "CRD") {
     require(!ToDepth && block > 0 && block < 1 << 14, "this mode is not supported");
     const Shape shape = c.b.shape(x);
     x = reshape(

@@ -12,15 +12,17 @@ using Taps = std::vector<std::map<int, float>>;
 class Sampler {
  public:
   explicit Sampler(Context& c)
-      : mode_(c.text("mode", "nearest")),
-        coordinates_(c.text("coordinate_transformation_mode", c.opset() < 11 ? "asymmetric" : "half_pixel")),
-        rounding_(c.text("nearest_mode", c.opset() < 11 ? "floor" : "round_prefer_floor")),
+      : mode_(c.choice("mode", {"nearest", "linear", "bilinear", "cubic"})),
+        coordinates_(c.choice(
+            "coordinate_transformation_mode",
+            {c.opset() < 11 ? "asymmetric" : "half_pixel", "asymmetric", "half_pixel", "half_pixel_symmetric",
+             "pytorch_half_pixel", "tf_half_pixel_for_nn", "align_corners"})),
+        rounding_(c.choice("nearest_mode", {c.opset() < 11 ? "floor" : "round_prefer_floor", "floor", "ceil",
+                                            "round_prefer_floor", "round_prefer_ceil"})),
         cubic_(c.real("cubic_coeff_a", -0.75F)),
         excludes_outside_(c.integer("exclude_outside", 0) != 0) {
     c.ignore({"extrapolation_value"});  // of tf_crop_and_resize
     require(c.integer("antialias", 0) == 0, "antialiasing is not supported");
-    require(mode_ == "nearest" || mode_ == "linear" || mode_ == "bilinear" || mode_ == "cubic",
-            cat("the mode ", mode_, " is not supported"));
   }
 
   [[nodiscard]] bool is_nearest() const { return mode_ == "nearest"; }
@@ -57,8 +59,7 @@ class Sampler {
     if (coordinates_ == "pytorch_half_pixel") return output > 1 ? centre : 0;
     if (coordinates_ == "tf_half_pixel_for_nn") return centre + 0.5F;
     if (coordinates_ == "asymmetric") return position / scale;
-    require(coordinates_ == "align_corners", cat("the coordinates ", coordinates_, " are not supported"));
-    // ONNX's own code does not round the output's length here, and ONNX Runtime does.
+    // For align_corners, ONNX's own code does not round the output's length, and ONNX Runtime does.
     require(std::abs(length * scale - static_cast<float>(output)) < 1e-3F,
             "align_corners is ambiguous with a scale that gives no whole size");
     return output > 1 ? position * (length - 1) / static_cast<float>(output - 1) : 0;
@@ -132,8 +133,7 @@ int resample_axis(ModelBuilder& b, int x, int axis, Taps taps, bool is_nearest) 
 
 void resize(Context& c) {
   const Sampler sampler(c);
-  require(c.text("keep_aspect_ratio_policy", "stretch") == "stretch",
-          "keeping the aspect ratio is not supported");
+  c.choice("keep_aspect_ratio_policy", {"stretch"});
   const Shape& shape = c.shape();
   const Shape axes = c.attribute("axes") != nullptr ? to_shape(c.integers("axes")) : all_axes(shape.rank);
   const bool has_sizes = c.has_input(3) && !c.known(3).is_empty();

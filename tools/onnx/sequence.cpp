@@ -62,7 +62,7 @@ void recurrent(Context& c) {
   c.ignore({"hidden_size"});
   require(c.shape().rank == 3 && c.shape(2).rank == 3, "the input and the weights need 3 dimensions");
   require(Kind != Cell::lstm || c.integer("input_forget", 0) == 0, "input_forget is not supported");
-  const std::string direction = c.text("direction", "forward");
+  const std::string direction = c.choice("direction", {"forward", "reverse", "bidirectional"});
   const int batch_axis = c.integer("layout", 0) == 0 ? 1 : 0;
   const int state_axis = 1 - batch_axis;  // of the directions, as of time in the input
   const int units = c.shape(2).back();
