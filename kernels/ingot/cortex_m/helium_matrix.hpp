@@ -42,40 +42,43 @@ struct HeliumMatrix : PlainOperands<std::int8_t> {
 #define INGOT_EACH_ROW(code) \
   ".irp sums, q0, q1\n .ifc \\sums,q0\n" code ".elseif %c[rows] == 2\n" code ".endif\n .endr\n"
 
-  // It saves registers itself, because a compiler may have reserved r7, r9 or r11.
+  // The compiler chooses r9 or r11 for the channels' address, whichever is not reserved. The assembly saves r7
+  // itself, because that may be the frame pointer.
   template <int Rows, int Steps, int Stride, Form F>
   [[gnu::noinline]] static void run(const std::int8_t* operands, const std::int8_t* weights,
                                     const Channels<std::int8_t>* channels, void* output,
                                     const Channels<std::int8_t>* end, const OutputRange<>& range) {
     using Channel = Channels<std::int8_t>;
     constexpr int lead = (Steps - 1) % 8 + 1;
-    register const void* r0 asm("r0") = operands;
+    register const void* r0 asm("r0") = end;
     register const void* r1 asm("r1") = weights;
     register const void* r2 asm("r2") = channels;
     register const void* r3 asm("r3") = output;
-    register const void* r4 asm("r4") = operands + (Rows - 1) * Steps * depth_step;
-    register const void* r5 asm("r5") = end;
+    register const void* r4 asm("r4") = operands;
+    register const void* r5 asm("r5") = operands + (Rows - 1) * Steps * depth_step;
     register const void* r6 asm("r6") = &range;
+    std::uintptr_t next_channels;
     asm volatile(
-        // At sp: the two rows of operands, and the channels' end.
-        "push {r0, r4, r5, r7, r9, r11}\n"
+        // At sp: the channels' end, room for the output, and the two rows of operands.
+        "push {r0, r3, r4, r5, r6, r7}\n"
         "ldm r6, {r4, r5, r6}\n"
         "vdup.32 q5, r4\n"
         "vdup.32 q6, r5\n"
         "vdup.32 q7, r6\n"
-        "mov r9, r2\n"
+        "mov %[c], r2\n"
+        "ldrd r5, r7, [sp, #8]\n"
         "1:\n"
-        "ldm sp, {r5, r7, r11}\n"
         INGOT_STEP("vmladav.s8")
         ".rept %c[lead] - 1\n" INGOT_STEP("vmladava.s8") ".endr\n"
         ".if %c[loops]\n"
-          "movw r11, #%c[loops] & 0xffff\n"
-          ".if %c[loops] >> 16\n  movt r11, #%c[loops] >> 16\n .endif\n"
+          "str r3, [sp, #4]\n"
+          "movw r3, #%c[loops] & 0xffff\n"
+          ".if %c[loops] >> 16\n  movt r3, #%c[loops] >> 16\n .endif\n"
           "2:\n"
           ".rept 8\n" INGOT_STEP("vmladava.s8") ".endr\n"
-          "subs r11, #1\n"
+          "subs r3, #1\n"
           "bne 2b\n"
-          "ldr r11, [sp, #8]\n"
+          "ldr r3, [sp, #4]\n"
         ".endif\n"
         "vmov q0[2], q0[0], r0, r4\n"
         "vmov q0[3], q0[1], r2, r6\n"
@@ -84,10 +87,10 @@ struct HeliumMatrix : PlainOperands<std::int8_t> {
           "vmov q1[3], q1[1], r10, lr\n"
         ".endif\n"
         // As Rescaler::requantize, with the biases in q2, the multipliers in q3 and the shifts in q4.
-        "vldrw.32 q2, [r9], #16\n"
+        "vldrw.32 q2, [%[c]], #16\n"
         INGOT_EACH_ROW("vadd.i32 \\sums, \\sums, q2\n")
-        "vldrw.32 q3, [r9], #16\n"
-        "vldrw.32 q4, [r9], #16\n"
+        "vldrw.32 q3, [%[c]], #16\n"
+        "vldrw.32 q4, [%[c]], #16\n"
         ".if %c[general]\n"
           "vmov.i32 q2, #0\n"
           "vmax.s32 q2, q2, q4\n"
@@ -116,10 +119,11 @@ struct HeliumMatrix : PlainOperands<std::int8_t> {
           ".endif\n"
         ".endif\n"
         "vstrb.32 q0, [r3], #4\n"
-        "cmp r9, r11\n"
+        "ldm sp, {r0, r2, r5, r7}\n"
+        "cmp %[c], r0\n"
         "bne 1b\n"
-        "pop {r0, r4, r5, r7, r9, r11}\n"
-        : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6)
+        "pop {r0, r3, r4, r5, r6, r7}\n"
+        : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6), [c] "=&h"(next_channels)
         : [rows] "n"(Rows), [lead] "n"(lead), [loops] "n"((Steps - lead) / 8), [stride] "n"(Stride),
           [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F == Form::general ? 1 : 0),
           [once] "n"(F == Form::once ? 1 : 0)
