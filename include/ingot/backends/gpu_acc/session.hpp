@@ -1,9 +1,27 @@
 // One Network's state on an OpenCL device: its queue, its arena and its kernels.
 #pragma once
 
+#include <atomic>
+#include <cstdlib>
+#include <list>
+
 #include "ingot/backends/gpu_acc/image.hpp"
 
 namespace ingot::inline INGOT_ISA {
+namespace detail::gpu {
+
+inline std::atomic<bool> program_is_ending = false;
+
+// A static Network is older than the driver's own statics, so it is destroyed after them and must not call
+// the driver. Exit handlers run newest first: one that is added after a use of the driver runs before it
+// ends.
+struct WatchForExit {
+  ~WatchForExit() {
+    std::atexit([] { program_is_ending = true; });
+  }
+};
+
+}  // namespace detail::gpu
 
 class GpuSession {
  public:
@@ -20,7 +38,9 @@ class GpuSession {
     return *this;
   }
   GpuSession& operator=(GpuSession&&) = default;
-  ~GpuSession() = default;
+  ~GpuSession() {
+    if (detail::gpu::program_is_ending && image_) abandon();
+  }
 
   // Null until the network is prepared.
   [[nodiscard]] const GpuDevice* device() const { return image_ ? &image_->compiler.device : nullptr; }
@@ -42,6 +62,7 @@ class GpuSession {
                  const Options& options = {}) {
     using namespace detail::gpu;
     *this = GpuSession();
+    const WatchForExit watch{};
     const std::optional<detail::opencl::Compiler> compiler = open_device(options, failure_);
     if (!compiler) return status();
     const bool is_cpu = options.shapes == KernelShapes::for_device ? compiler->device.is_cpu
@@ -86,6 +107,12 @@ class GpuSession {
   }
 
  private:
+  // Leaves the driver's objects to the system. They stay reachable, so that leak checkers are content.
+  [[gnu::cold]] void abandon() {
+    static auto* const abandoned = new std::list<GpuSession>;
+    abandoned->push_back(std::move(*this));
+  }
+
   [[nodiscard]] bool narrows(const TensorInfo& tensor) const {
     return image_->compiler.half && tensor.type == ElementType::float32;
   }
