@@ -109,8 +109,6 @@ function(ingot_add_variants target)
     message(FATAL_ERROR "ingot_add_variants takes SOURCES, and SETS among: ${known}")
   endif()
 
-  # The oldest set comes first: of a standard function that several hold, the linker keeps the first copy.
-  # Optimization leaves few such functions.
   get_target_property(models ${target} INGOT_MODELS)
   set(built "")
   foreach(set ${known})
@@ -122,12 +120,20 @@ function(ingot_add_variants target)
     set_target_properties(${variant} PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_include_directories(${variant} PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
     target_compile_definitions(${variant} PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
-    target_compile_options(${variant} PRIVATE $<TARGET_PROPERTY:${target},COMPILE_OPTIONS> "SHELL:-O2 -fno-lto" ${flags_${set}})
+    target_compile_options(${variant} PRIVATE $<TARGET_PROPERTY:${target},COMPILE_OPTIONS> "SHELL:-O2 -fno-lto"
+      "SHELL:-include ingot/dispatch.hpp" ${flags_${set}})
     target_link_libraries(${variant} PRIVATE ingot::ingot)
     if(models)
       add_dependencies(${variant} ${models})
     endif()
-    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${variant}>)
+    set(isolate ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ingotIsolate.cmake)
+    set(stem ${CMAKE_CURRENT_BINARY_DIR}/${variant}$<CONFIG>)
+    add_custom_command(OUTPUT ${stem}.o
+      COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:${variant}> -o ${stem}_joined.o
+      COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DSET=${set} -DINPUT=${stem}_joined.o
+        -DOUTPUT=${stem}.o -P ${isolate}
+      DEPENDS ${variant} $<TARGET_OBJECTS:${variant}> ${isolate} COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(${target} PRIVATE ${stem}.o)
     set_property(TARGET ${target} APPEND PROPERTY INGOT_VARIANTS ${variant})
     list(APPEND built ingot::X86::${set})
   endforeach()

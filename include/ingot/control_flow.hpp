@@ -1,4 +1,4 @@
-// Loop and Require on the CPU backends. A loop's body is a Network of its own, which lies in scratch.
+// If, Loop and Require on the CPU backends. A loop's body is a Network of its own, which lies in scratch.
 #pragma once
 
 #include <cstring>
@@ -16,7 +16,7 @@ template <class Body, class List>
 struct Looping {
   template <class S>
   struct For : Workload {
-    using Net = Network<Body, List>;
+    using Net = Network<Body, List, ReuseInputs>;
     static_assert(Net::input_count == S::input_count && Net::output_count == S::input_count &&
                       Net::state_bytes == 0,
                   "a Loop's body takes and gives all its values, and has no state");
@@ -52,6 +52,21 @@ template <class Body, int Count>
 struct Implementation<CpuAcc, Loop<Body, Count>> : detail::Looping<Body, Backends<CpuAcc, CpuRef>> {};
 
 template <>
+struct Implementation<CpuRef, If> {
+  template <class S>
+  struct For : Workload {
+    static constexpr const char* kernel = "copy";
+    static constexpr std::uint64_t in_place = 0b110;
+
+    static void run(const auto& arguments) {
+      std::memmove(arguments.output(), arguments.inputs[*arguments.input() ? 1 : 2], S::output().bytes());
+    }
+  };
+};
+template <>
+struct Implementation<CpuAcc, If> : Implementation<CpuRef, If> {};
+
+template <>
 struct Implementation<CpuRef, Require> {
   template <class S>
   struct For : Workload {
@@ -61,7 +76,7 @@ struct Implementation<CpuRef, Require> {
     static Status run(const auto& arguments) {
       const bool holds = *arguments.template input<1>();
       std::memmove(arguments.output(), arguments.input(), S::input().bytes());
-      return holds ? "" : "the inputs choose a shape or a branch that this model was not built for";
+      return holds ? "" : "the inputs ask for a shape, a branch or a value that this model was not built for";
     }
   };
 };

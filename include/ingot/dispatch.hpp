@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "ingot/core/isa.hpp"
+#include "ingot/runtime/one_processor.hpp"
 
 namespace ingot {
 
@@ -12,6 +12,15 @@ namespace ingot {
 enum class X86 : std::uint8_t { sse2, sse4, avx2, avx2_vnni, avx512, avx512_vnni };
 
 inline namespace INGOT_ISA {
+namespace detail {
+
+// A file that includes this header means its models to be built for several sets.
+template <class Model>
+void builds_variants(VariantOf<Model> model);
+
+}  // namespace detail
+
+#if defined(__x86_64__) || defined(__i386__)
 
 // Whether this processor and its system run code that was built with `ingot_add_variants`' flags for `set`.
 inline bool can_run(X86 set) {
@@ -36,6 +45,8 @@ auto best_of(auto variant) {
      ...);
   return best;
 }
+
+#endif
 
 }  // namespace INGOT_ISA
 }  // namespace ingot

@@ -40,7 +40,7 @@ template <class Model, class BackendList>
 class WeightsInPlace {
   using S = detail::Schedule<Model, BackendList>;
   using Records = typename S::Records;
-  static_assert(detail::Checked<S>::reported);
+  static_assert(detail::Checked<S>::reported && detail::has_one_processor<Model>);
   static constexpr detail::WeightLayout<S> layout{typename S::StepIndices{}};
 
  public:

@@ -84,7 +84,7 @@ struct Implementation<CpuEigen, Recurrent<Kind, Options>> {
   static constexpr Status claim(const NodeView& node) {
     if (Options.coupled_gates || Options.peephole || Options.layer_norm || Options.projection ||
         Options.cell_clip > 0 || Options.resets_first || Options.activation.function != Function::tanh ||
-        Options.activation.has_coefficients())
+        Options.activation.has_coefficients() || Options.rounding != InputRounding::none)
       return "it has kernels only for the plain cells";
     if (!node.is_constant(1) || !node.is_constant(2)) return "the weights must be Constant nodes";
     return CpuEigen::all_float(node);

@@ -29,12 +29,12 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
   };
   static constexpr Row row(const OperandNumbers& numbers, int index) {
     const float sums = sum_scale(numbers, index / units);
-    return {Rescale::of(numbers.input(1).scale_of(index) * numbers.input().scale / sums),
-            Rescale::of(numbers.input(2).scale_of(index) * numbers.output().scale / sums)};
+    return {Rescale::of(quotient(numbers.input(1).scale_of(index) * numbers.input().scale, sums)),
+            Rescale::of(quotient(numbers.input(2).scale_of(index) * numbers.output().scale, sums))};
   }
   static constexpr Rescale projected_row(const OperandNumbers& numbers, int index) {
-    return Rescale::of(numbers.input(max(sizes.projection, 0)).scale_of(index) * scale(numbers, 1) /
-                       numbers.output().scale);
+    return Rescale::of(quotient(numbers.input(max(sizes.projection, 0)).scale_of(index) * scale(numbers, 1),
+                                numbers.output().scale));
   }
 
   struct Edges {
@@ -46,13 +46,15 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
     OutputRange<> output_range;
     int cell_whole_bits;
     std::int32_t cell_limit;
+    float output_scale;
+    float cell_scale;
   };
   static constexpr Edges edges(const OperandNumbers& numbers) {
     Edges own{};
     const float cell = scale(numbers, 0);
     for (int gate = 0; gate < sizes.gates; ++gate) {
       own.peepholes[gate] =
-          Rescale::of(cell * scale(numbers, 7 + Base::peephole_of(gate)) / sum_scale(numbers, gate));
+          Rescale::of(quotient(cell * scale(numbers, 7 + Base::peephole_of(gate)), sum_scale(numbers, gate)));
       own.norms[gate] = Rescale::of(double{scale(numbers, 10 + gate)} * 4096);
       own.least_variances[gate] =
           static_cast<std::int32_t>(clamp(10000 * scale(numbers, 10 + gate), 1.0F, 1e9F));
@@ -62,11 +64,13 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
     own.output_range.zero_point = numbers.output().zero_point;
     if (options.projection_clip > 0) {
       const auto limit =
-          static_cast<std::int32_t>(min(options.projection_clip / numbers.output().scale, 127.0F));
+          static_cast<std::int32_t>(min(quotient(options.projection_clip, numbers.output().scale), 127.0F));
       if (limit > 0) own.output_range = {numbers.output().zero_point, -limit, limit};
     }
     own.cell_whole_bits = 14 + Rescale::of(cell).shift;
-    own.cell_limit = static_cast<std::int32_t>(min(options.cell_clip / cell, 32767.0F));
+    own.cell_limit = static_cast<std::int32_t>(min(quotient(options.cell_clip, cell), 32767.0F));
+    own.output_scale = numbers.output().scale;
+    own.cell_scale = cell;
     return own;
   }
 
@@ -77,6 +81,15 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
   static void reset(const auto& arguments) {
     const std::int32_t zero = arguments.template table<All::table_count>()->output_range.zero_point;
     std::memset(Base::start(arguments).hidden, zero, Base::hidden_bytes);
+  }
+
+  static constexpr int quantized_states = options.external_state ? 0 : 2;
+  static void each_quantized_state(const auto& arguments, auto visit) {
+    const Edges& own = *arguments.template table<All::table_count>();
+    const auto state = Base::start(arguments);
+    visit(std::span(state.hidden, Base::hidden_bytes),
+          Quantization{own.output_scale, own.output_range.zero_point});
+    visit(std::span(state.cell, Base::cell_bytes / 2), Quantization{own.cell_scale});
   }
 
   static constexpr std::int32_t to_16_bits(std::int64_t value) {

@@ -19,6 +19,28 @@ struct NoMatrix {
   static constexpr std::uint64_t packed = 0;
 };
 
+// A matrix that rounds its vector first, into the end of its scratch.
+template <class Matrix, InputRounding How, int Depth>
+struct RoundingMatrix : Matrix {
+  static constexpr std::size_t vector_at = round_up<std::size_t>(Matrix::scratch_bytes, tensor_alignment);
+  static constexpr std::size_t scratch_bytes = vector_at + Depth * sizeof(float);
+
+  INGOT_INLINE static void multiply(const auto& arguments, const void* const* tables, const float* vector,
+                                    float* sums) {
+    auto* rounded = reinterpret_cast<float*>(arguments.scratch + vector_at);
+    round_to_bytes<How, Depth>(vector, rounded);
+    Matrix::multiply(arguments, tables, static_cast<const float*>(rounded), sums);
+  }
+};
+
+template <class S, class Engine, int Input, int First, int Rows>
+struct MatrixOf {
+  static constexpr InputRounding rounding = S::template Layer<0>::options.rounding;
+  using Plain = typename Engine::template Matrix<S, Input, First, Rows>;
+  using Type = std::conditional_t<rounding == InputRounding::none, Plain,
+                                  RoundingMatrix<Plain, rounding, S::input(max(Input, 0)).shape.back()>>;
+};
+
 // The matrices' tables follow each other, and their common scratch comes first.
 template <class... Matrix>
 struct Matrices {
@@ -51,7 +73,7 @@ struct RecurrentBase : RecurrentWorkload<S> {
   static constexpr int early_rows = options.resets_first ? 2 * units : rows;
 
   template <int Input, int First, int Rows>
-  using Matrix = typename Engine::template Matrix<S, Input, First, Rows>;
+  using Matrix = typename MatrixOf<S, Engine, Input, First, Rows>::Type;
   using All =
       Matrices<Matrix<1, 0, rows>, Matrix<2, 0, early_rows>,
                std::conditional_t<options.resets_first, Matrix<2, early_rows, units>,

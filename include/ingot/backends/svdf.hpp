@@ -13,7 +13,7 @@ struct SvdfWorkload : Workload {
   static constexpr int batch = S::input().shape[0];
   static constexpr int filters = S::input(2).shape[0];
   static constexpr int memory = S::input(2).shape[1];
-  using All = Matrices<typename Engine::template Matrix<S, 1, 0, filters>>;
+  using All = Matrices<typename MatrixOf<S, Engine, 1, 0, filters>::Type>;
   using Remembered = Storage<S::input(2).type>;
   using Sum = std::conditional_t<quantized, std::int32_t, float>;
 
@@ -26,18 +26,26 @@ struct SvdfWorkload : Workload {
     return numbers.values(4).at<float>(0);
   }
   static constexpr Rescale to_memory(const OperandNumbers& numbers, int filter) {
-    return Rescale::of(numbers.input().scale * numbers.input(1).scale_of(filter) / memory_scale(numbers));
+    return Rescale::of(
+        quotient(numbers.input().scale * numbers.input(1).scale_of(filter), memory_scale(numbers)));
   }
   struct Edges {
     Rescale to_output;
     OutputRange<> range;
+    float memory_scale;
   };
   static constexpr Edges edges(const OperandNumbers& numbers) {
-    return {Rescale::of(memory_scale(numbers) * numbers.input(2).scale / numbers.output().scale),
-            OutputRange<>::of(numbers.output(), options.activation)};
+    return {Rescale::of(quotient(memory_scale(numbers) * numbers.input(2).scale, numbers.output().scale)),
+            OutputRange<>::of(numbers.output(), options.activation), memory_scale(numbers)};
   }
   using Tables = decltype(std::tuple_cat(
       typename All::Tables{}, TablesIf<quantized, Table<&to_memory, filters, 60>, Table<&edges>>{}));
+
+  static constexpr int quantized_states = quantized ? 1 : 0;
+  static void each_quantized_state(const auto& arguments, auto visit) {
+    visit(std::span(reinterpret_cast<Remembered*>(arguments.state), state_bytes / sizeof(Remembered)),
+          Quantization{arguments.template table<All::table_count + 1>()->memory_scale});
+  }
 
   static void run(const auto& arguments) {
     auto* state = reinterpret_cast<Remembered*>(arguments.state);

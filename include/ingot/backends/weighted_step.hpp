@@ -74,8 +74,8 @@ struct WeightedNumbers {
 
   static constexpr Rescale rescale(const OperandNumbers& numbers, int channel) {
     if (rounds_once) {
-      return Rescale::of(numbers.input(0).scale * numbers.input(1).scale_of(channel) /
-                         S::result(numbers, 0).scale);
+      return Rescale::of(
+          quotient(numbers.input(0).scale * numbers.input(1).scale_of(channel), S::result(numbers, 0).scale));
     }
     if (Weights::has_zero_point)
       return single_scale_rescale(numbers.input(0), numbers.input(1), S::result(numbers, 0));

@@ -30,18 +30,26 @@ struct WrappedWorkload : Work {
 
   static constexpr std::size_t scratch_bytes = output_at + (IsCausal ? 0 : S::output().bytes());
   static constexpr std::size_t state_bytes = Inner::input().bytes() - S::input().bytes();
+  static constexpr int quantized_states = state_bytes > 0 && is_quantized(S::input().type) ? 1 : 0;
   static constexpr std::uint64_t in_place = 0;
   static constexpr Overlap overlap{};
 
   static constexpr T zero(const OperandNumbers& numbers) {
     return static_cast<T>(numbers.input().zero_point);
   }
+  static constexpr float scale(const OperandNumbers& numbers) { return numbers.input().scale; }
   using InnerTables = typename Work::Tables;
-  using Tables = decltype(std::tuple_cat(InnerTables{}, TablesIf<IsCausal, Table<&zero>>{}));
+  using Tables = decltype(std::tuple_cat(InnerTables{}, TablesIf<IsCausal, Table<&zero>, Table<&scale>>{}));
 
   static void reset(const auto& arguments) {
     for (std::size_t at = 0; at < state_bytes; at += sizeof(T))
       std::memcpy(arguments.state + at, arguments.tables[std::tuple_size_v<InnerTables>], sizeof(T));
+  }
+
+  static void each_quantized_state(const auto& arguments, auto visit) {
+    constexpr int own = std::tuple_size_v<InnerTables>;
+    visit(std::span(reinterpret_cast<T*>(arguments.state), state_bytes / sizeof(T)),
+          Quantization{*arguments.template table<own + 1>(), *arguments.template table<own>()});
   }
 
   template <class Running = Work>

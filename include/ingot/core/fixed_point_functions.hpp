@@ -126,9 +126,9 @@ inline constexpr int knot_count = 513;
 
 // `function` from `low` to `high`, times `gain`. Each knot shares its segment's error with the midpoint.
 constexpr std::int16_t knot_of(auto function, float low, float high, float gain, int index) {
-  const float step = (high - low) / 512;
-  const auto start = [&](int knot) { return low + product(static_cast<float>(knot), step); };
-  const auto at = [&](float x) { return product(function(x), gain); };
+  const float step = settled((high - low) / 512);
+  const auto start = [&](int knot) { return settled(low + product(static_cast<float>(knot), step)); };
+  const auto at = [&](float x) { return product(settled(function(settled(x))), gain); };
   std::int64_t knot = round_to_integer(at(index == 512 ? high : start(index)));
   if (index < 512) {
     const std::int64_t chord = round_to_integer((at(start(index + 1)) + static_cast<float>(knot)) / 2);

@@ -1,50 +1,56 @@
-// Names the instruction set that this translation unit is compiled for.
+// Names the kernels and the processor that this translation unit is compiled for.
 //
-// The whole library lives in an inline namespace of that name. Otherwise a program that links two
-// builds could keep the AVX-512 copy of a shared helper, and call it on an AVX2 machine.
+// The whole library lives in an inline namespace of the processor's name, INGOT_ISA. Otherwise a program that
+// links two builds could keep the AVX-512 copy of a shared helper, and call it on an AVX2 machine.
 #pragma once
+
+#include "ingot/core/processor.hpp"
 
 #if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #define INGOT_AVX512 1
 #endif
 
-#if defined(INGOT_NO_SIMD)  // the user asks for plain C++
-#define INGOT_ISA scalar
-#elif defined(INGOT_AVX512) && defined(__AVX512VNNI__)
-#define INGOT_ISA avx512_vnni
+#if defined(INGOT_AVX512) && defined(__AVX512VNNI__)
+#define INGOT_FAMILY avx512_vnni
 #elif defined(INGOT_AVX512)
-#define INGOT_ISA avx512
+#define INGOT_FAMILY avx512
 #elif defined(__AVX512F__)
-#define INGOT_ISA avx512f
+#define INGOT_FAMILY avx512f
 #elif defined(__AVX2__) && defined(__AVXVNNI__)
-#define INGOT_ISA avx2_vnni
+#define INGOT_FAMILY avx2_vnni
 #elif defined(__AVX2__) && defined(__FMA__)
-#define INGOT_ISA avx2
+#define INGOT_FAMILY avx2
 #elif defined(__AVX2__)
-#define INGOT_ISA avx2_no_fma
+#define INGOT_FAMILY avx2_no_fma
 #elif defined(__AVX__)
-#define INGOT_ISA avx
+#define INGOT_FAMILY avx
 #elif defined(__SSE4_1__)
-#define INGOT_ISA sse4
+#define INGOT_FAMILY sse4
 #elif defined(__SSE2__)
-#define INGOT_ISA sse2
+#define INGOT_FAMILY sse2
 #elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD) && defined(__ARM_FEATURE_MATMUL_INT8)
-#define INGOT_ISA neon_i8mm
+#define INGOT_FAMILY neon_i8mm
+#if !defined(INGOT_NO_SIMD)
 #define INGOT_I8MM 1
+#endif
 #elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
-#define INGOT_ISA neon_dotprod
+#define INGOT_FAMILY neon_dotprod
 #elif defined(__aarch64__) && defined(__ARM_NEON)
-#define INGOT_ISA neon
+#define INGOT_FAMILY neon
 #elif defined(__ARM_NEON) && defined(__ARMEL__)
-#define INGOT_ISA neon_v7
+#define INGOT_FAMILY neon_v7
 #elif defined(__ARM_FEATURE_MVE) && defined(__ARMEL__)
-#define INGOT_ISA helium
+#define INGOT_FAMILY helium
+#if !defined(INGOT_NO_SIMD)
 #define INGOT_HELIUM 1
+#endif
 #elif defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && defined(__ARMEL__)
-#define INGOT_ISA dsp
+#define INGOT_FAMILY dsp
+#if !defined(INGOT_NO_SIMD)
 #define INGOT_DSP 1
+#endif
 #else
-#define INGOT_ISA scalar
+#define INGOT_FAMILY scalar
 #endif
 
 #if !defined(INGOT_NO_SIMD) && \
@@ -57,7 +63,11 @@
 
 namespace ingot::inline INGOT_ISA {
 
-inline constexpr const char* instruction_set = INGOT_QUOTE_EXPANDED(INGOT_ISA);
+#if defined(INGOT_NO_SIMD)  // the user asks for plain C++
+inline constexpr const char* instruction_set = "scalar";
+#else
+inline constexpr const char* instruction_set = INGOT_QUOTE_EXPANDED(INGOT_FAMILY);
+#endif
 
 // Tensors, scratch and tables start at a multiple of this: the widest vector.
 #if !defined(INGOT_SIMD)

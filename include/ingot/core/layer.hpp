@@ -30,6 +30,17 @@ struct Inference {
   constexpr Inference(Status failure) : status(failure) {}
 };
 
+namespace detail {
+
+// The places of the inputs of a layer that needs some of them only under a condition.
+struct Choice {
+  int condition = -1;
+  int if_true = -1;
+  int if_false = -1;
+};
+
+}  // namespace detail
+
 // What passes and backends may know about a layer without knowing its type.
 struct Traits {
   bool keeps_quantization = false;  // its outputs have the first input's scale and zero point
@@ -41,6 +52,7 @@ struct Traits {
   bool is_assign = false;
   Clamp activation = Clamp::none;
   Padding border{};
+  detail::Choice choice{};
 };
 
 // The constants that Sequential declares for a layer, and passes to it after the input.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "ingot/core/isa.hpp"
@@ -31,12 +32,41 @@ constexpr T round_up(T value, T multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
-// a * b, rounded on its own. A fused multiply-add would give other bits on some processors.
-constexpr float product(float a, float b) {
-  float result = a * b;
-  if (!std::is_constant_evaluated()) asm("" : "+m"(result));
-  return result;
+#if defined(__SSE2__)
+#define INGOT_FLOAT_OPERAND "+x"
+#elif defined(__aarch64__)
+#define INGOT_FLOAT_OPERAND "+w"
+#else
+#define INGOT_FLOAT_OPERAND "+m"
+#endif
+
+// The value as it is rounded now. Neither a fused multiply-add nor -ffast-math can merge what computed it
+// with what uses it.
+template <class Real>
+constexpr Real settled(Real value) {
+  if (!std::is_constant_evaluated()) asm("" : INGOT_FLOAT_OPERAND(value));
+  return value;
 }
+
+// a * b, rounded on its own.
+constexpr float product(float a, float b) { return settled(a * b); }
+
+// a / b, which -ffast-math would make a product with 1 / b.
+template <class Real>
+constexpr Real quotient(Real a, std::type_identity_t<Real> b) {
+  if (!std::is_constant_evaluated()) asm("" : INGOT_FLOAT_OPERAND(a), INGOT_FLOAT_OPERAND(b));
+  return settled(a / b);
+}
+
+#undef INGOT_FLOAT_OPERAND
+
+// No value of the type is larger. Under -ffinite-math-only, an infinity that the compiler sees is undefined.
+template <class T>
+inline constexpr T highest = std::numeric_limits<T>::max();
+#if !__FINITE_MATH_ONLY__
+template <>
+inline constexpr float highest<float> = std::numeric_limits<float>::infinity();
+#endif
 
 constexpr float floor(float x) {
   if (!(x > -0x1p23F && x < 0x1p23F)) return x;
@@ -47,7 +77,7 @@ constexpr float floor(float x) {
 // Ties go to the even number.
 constexpr float round_to_even(float x) {
   const float below = floor(x);
-  const float rest = x - below;
+  const float rest = settled(x - below);
   return rest > 0.5F || (rest == 0.5F && floor(below / 2) != below / 2) ? below + 1 : below;
 }
 

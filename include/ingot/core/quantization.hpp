@@ -23,9 +23,9 @@ struct Quantization {
   // Rounds ties away from zero and saturates. NaN becomes the zero point.
   template <class T>
   [[nodiscard]] constexpr T quantize(float value) const {
-    return static_cast<T>(detail::clamp<std::int64_t>(detail::round_to_integer(value / scale) + zero_point,
-                                                      std::numeric_limits<T>::min(),
-                                                      std::numeric_limits<T>::max()));
+    return static_cast<T>(
+        detail::clamp<std::int64_t>(detail::round_to_integer(detail::quotient(value, scale)) + zero_point,
+                                    std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
   }
   [[nodiscard]] constexpr float dequantize(std::int32_t value) const {
     return scale * static_cast<float>(value - zero_point);

@@ -125,6 +125,9 @@ struct Workload {
   static constexpr std::size_t scratch_bytes = 0;
   // Kept between runs. `reset` zeroes it, then calls the workload's own `reset(arguments)` if any.
   static constexpr std::size_t state_bytes = 0;
+  // How many arrays in the state have a scale. `each_quantized_state(arguments, visit)` then calls
+  // `visit(span, quantization)` for each, so that they keep their real values when other weights are loaded.
+  static constexpr int quantized_states = 0;
   // It gets the state of the step that gave input 0, and does not read that input.
   static constexpr bool borrows_state = false;
   // Bit i: output 0 may take the place of input i, where they are of one size.

@@ -178,9 +178,9 @@ INGOT_INLINE constexpr float activate(const UnaryOptions& options, float x) {
     case Function::hard_sigmoid:
       return clamp(product(options.alpha, x) + options.beta, 0.0F, 1.0F);
     case Function::hard_swish:
-      return x * clamp(x + 3, 0.0F, 6.0F) / 6;
+      return quotient(x * clamp(x + 3, 0.0F, 6.0F), 6);
     case Function::elu:
-      return options.beta * (x < 0 ? options.alpha * Maths::expm1(x) : x);
+      return options.beta * (x < 0 ? product(options.alpha, Maths::expm1(x)) : x);
     case Function::gelu:
       return 0.5F * x * Maths::erfc(-x * sqrt_half);
     case Function::gelu_tanh: {

@@ -1,6 +1,8 @@
 // Elementwise layers of two or three tensors, each of which may broadcast.
 #pragma once
 
+#include <optional>
+
 #include "ingot/core/broadcast.hpp"
 #include "ingot/core/elementwise.hpp"
 #include "ingot/core/layer.hpp"
@@ -21,6 +23,9 @@ constexpr Inference infer_broadcast(Inputs inputs, ElementType type) {
 struct BinaryOptions {
   Operation operation = Operation::add;
   Clamp activation = Clamp::none;
+  // Of an int16 sum or difference whose scales are powers of two, as with TFLite's `pot_scale_int16`: the
+  // finer operand is rounded to the output's scale first.
+  bool shifts = false;
 
   [[nodiscard]] constexpr const char* name() const {
     constexpr const char* names[] = {
@@ -40,6 +45,8 @@ struct BinaryOptions {
     const ElementType type = inputs[0].type;
     if (type != inputs[1].type) return "the inputs have different types";
     if (detail::gives_bool(operation) && activation != Clamp::none) return "a bool cannot have an activation";
+    if (shifts && (type != ElementType::qsymm_s16 || operation > Operation::subtract))
+      return "only a sum or difference of QSymmS16 can have `shifts`";
     if (operation >= Operation::logical_and) {
       if (type != ElementType::boolean) return "the inputs must be bool";
     } else if (is_quantized(type) && operation >= Operation::power && !detail::gives_bool(operation)) {
@@ -71,7 +78,9 @@ struct Binary {
 
   // The same layer with an activation: `Add::Then<relu>`.
   template <Clamp Activation>
-  using Then = Binary<BinaryOptions{Options.operation, Activation}>;
+  using Then = Binary<BinaryOptions{Options.operation, Activation, Options.shifts}>;
+  // The same layer with `shifts`.
+  using Shifting = Binary<BinaryOptions{Options.operation, Options.activation, true}>;
 };
 
 using Add = Binary<BinaryOptions{Operation::add}>;
@@ -115,6 +124,13 @@ struct Select {
 
 namespace detail {
 
+// The exponent of a scale that is a power of two, within TFLite's tolerance.
+constexpr std::optional<int> power_of_two(float scale) {
+  const double exponent = log(scale) / log(2);
+  const auto whole = static_cast<int>(round_to_integer(exponent));
+  return max(exponent - whole, whole - exponent) < 1e-3 ? std::optional(whole) : std::nullopt;
+}
+
 // The mix of float and double is TFLite's, and decides the multipliers' last bits.
 template <class T = std::int8_t>
 constexpr RescalesOf<T> binary_rescales(const BinaryOptions& options, const Quantization& a,
@@ -133,13 +149,26 @@ constexpr RescalesOf<T> binary_rescales(const BinaryOptions& options, const Quan
     return rescales;
   }
   rescales.range = OutputRange<T>::of(output, options.activation);
+  if (options.shifts) {
+    const auto own = power_of_two(output.scale);
+    const auto left = power_of_two(a.scale);
+    const auto right = power_of_two(b.scale);
+    if (own && left && right && max(*left, *right) == *own) {
+      for (const int side : {0, 1}) {
+        const int shift = (side == 0 ? *left : *right) - *own - RescalesOf<T>::headroom;
+        rescales.operands[side] = shift < -31 ? Rescale{} : Rescale{1 << 30, shift + 1};
+      }
+      rescales.result = Rescale::of(1);
+      return rescales;
+    }
+  }
   const double common = 2 * double{max(a.scale, b.scale)};
   if (operation == Operation::multiply || operation == Operation::prelu)
-    set(a.scale / output.scale, 1, a.scale * b.scale / output.scale);
+    set(quotient(a.scale, output.scale), 1, quotient(a.scale * b.scale, output.scale));
   else if (operation == Operation::divide)
     set(1, 1, double{a.scale} / b.scale / output.scale / (1 << RescalesOf<T>::headroom));
   else if (operation == Operation::maximum || operation == Operation::minimum)
-    set(a.scale / output.scale, b.scale / output.scale, 1);
+    set(quotient(a.scale, output.scale), quotient(b.scale, output.scale), 1);
   else if (operation == Operation::squared_difference)
     set(a.scale / common, b.scale / common,
         common * common / ((sizeof(T) == 1 ? 1 << 14 : 1) * output.scale));

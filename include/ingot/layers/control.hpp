@@ -1,7 +1,7 @@
 // Control flow that depends on data.
 #pragma once
 
-#include "ingot/core/layer.hpp"
+#include "ingot/layers/binary.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -19,10 +19,29 @@ struct Loop {
   }
 };
 
-// Gives its first input. The run fails unless the second, a bool, holds.
+// Inputs: a condition, the result if it holds, and the result if it does not. Layers that follow the
+// condition, and that only one of the two results needs, run only when that one is chosen.
+struct If {
+  static constexpr const char* name = "If";
+  static constexpr Traits traits() { return {.choice = {.condition = 0, .if_true = 1, .if_false = 2}}; }
+
+  static constexpr Inference infer(Inputs inputs) {
+    if (inputs.count != 3) return "takes a condition and two results";
+    if (inputs[0].type != ElementType::boolean || inputs[0].shape.elements() != 1)
+      return "the condition must be one bool";
+    return inputs[1] == inputs[2] ? Inference(inputs[1]) : "the two results differ in type or shape";
+  }
+  static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
+    return Select::check_numbers(inputs, numbers);
+  }
+};
+
+// Gives its first input. Unless the second, a bool, holds, the run fails without computing the first.
 struct Require {
   static constexpr const char* name = "Require";
-  static constexpr Traits traits() { return {.keeps_quantization = true}; }
+  static constexpr Traits traits() {
+    return {.keeps_quantization = true, .choice = {.condition = 1, .if_true = 0}};
+  }
 
   static constexpr Inference infer(Inputs inputs) {
     if (const Status status = detail::check_movable(inputs, 2); !status.ok()) return status;

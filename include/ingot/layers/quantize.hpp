@@ -42,7 +42,8 @@ using Quantize = Convert<ConvertOptions{element_type<To>, How}>;
 
 using Dequantize = Convert<ConvertOptions{}>;
 
-// Converts the stored values, whatever their scale. Floats are cut towards zero, and integers wrap.
+// Converts the stored values, whatever their scale. Floats are cut towards zero and saturate, and
+// integers wrap.
 struct CastOptions {
   ElementType to = ElementType::float32;
 
@@ -77,10 +78,11 @@ struct Conversion {
 
   constexpr To operator()(From value) const {
     if constexpr (How == Rounding::ties_to_even) {
-      return Quantization{1, output.zero_point}.quantize<To>(round_to_even(value / output.scale));
+      return Quantization{1, output.zero_point}.quantize<To>(
+          round_to_even(quotient<float>(value, output.scale)));
     } else if constexpr (How == Rounding::in_float) {
       constexpr int lowest = std::numeric_limits<From>::min();
-      const float factor = input.scale * (1 / output.scale);
+      const float factor = product(input.scale, quotient(1.0F, output.scale));
       const float bias = product(static_cast<float>(lowest - input.zero_point), factor);
       return Quantization{1, output.zero_point}.quantize<To>(
           product(static_cast<float>(value - lowest), factor) + bias);
@@ -94,7 +96,7 @@ struct Conversion {
   }
 };
 
-// A float beyond a 32-bit or 64-bit integer saturates, and NaN becomes 0.
+// A float beyond an integer type saturates, and NaN becomes 0.
 template <class To, class From>
 constexpr To cast(From value) {
   if constexpr (std::is_same_v<To, bool>) {
@@ -104,12 +106,11 @@ constexpr To cast(From value) {
   } else if constexpr (std::is_integral_v<From>) {
     return static_cast<To>(value);
   } else {
-    using Wide = std::conditional_t<sizeof(To) == 8, std::int64_t, std::int32_t>;
-    constexpr auto lowest = static_cast<float>(std::numeric_limits<Wide>::min());
+    using Limits = std::numeric_limits<To>;
     const float real = value;
     if (real != real) return 0;
-    return static_cast<To>(real >= -lowest ? std::numeric_limits<Wide>::max()
-                                           : static_cast<Wide>(max(real, lowest)));
+    if (real >= static_cast<float>(Limits::max())) return Limits::max();
+    return static_cast<To>(max(real, static_cast<float>(Limits::min())));
   }
 }
 

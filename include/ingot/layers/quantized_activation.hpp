@@ -19,7 +19,9 @@ struct ConstantMaths {
   static constexpr float log1p(float x) { return static_cast<float>(detail::log(1.0 + x)); }
   static constexpr float sin(float x) { return static_cast<float>(detail::sin(x)); }
   static constexpr float cos(float x) { return static_cast<float>(detail::sin(x + 1.5707963267948966)); }
-  static constexpr float reciprocal(float x) { return max(x, -x) > 1 / huge ? 1 / x : x < 0 ? -huge : huge; }
+  static constexpr float reciprocal(float x) {
+    return max(x, -x) > 1 / huge ? quotient(1.0F, x) : x < 0 ? -huge : huge;
+  }
 };
 
 // TFLite computes this one in 16-bit fixed point, and its roundings show in the result.
@@ -30,8 +32,8 @@ constexpr std::int32_t quantized_hard_swish(std::int32_t centered, float input_s
     return saturate((value * narrow + (1 << 14)) >> 15);
   };
   const std::int32_t fine = centered * 128;
-  const Rescale to_output = Rescale::of(double{input_scale / 128 / output_scale});
-  const Rescale to_gate = Rescale::of(double{input_scale / 128 / (3.0F / 32768)});
+  const Rescale to_output = Rescale::of(quotient(input_scale / 128, output_scale));
+  const Rescale to_gate = Rescale::of(quotient(input_scale / 128, 3.0F / 32768));
 
   // The gate is x / 3, saturated to [-1, 1] and then moved to [0, 1].
   std::int32_t gate = multiply_q15(saturate(saturating_shift_left(fine, max(to_gate.shift - 1, 0))), to_gate);
@@ -50,7 +52,7 @@ constexpr std::int32_t quantized_rsqrt(std::int32_t centered, float input_scale,
   const Rescale root = inverse_square_root(centered);
   const std::int32_t fine = Rescale{root.multiplier, root.shift + fraction_bits}(1);
   const Rescale factor =
-      Rescale::of(1 / double{max(ConstantMaths::sqrt(input_scale) * output_scale, 0x1p-126F)});
+      Rescale::of(1 / double{max(product(ConstantMaths::sqrt(input_scale), output_scale), 0x1p-126F)});
   return Rescale{factor.multiplier, factor.shift - fraction_bits}(fine);
 }
 
@@ -69,8 +71,8 @@ struct TwoSlopes {
   static constexpr TwoSlopes of(const UnaryOptions& options, const Quantization& input,
                                 const Quantization& output) {
     const float slope = options.function == Function::leaky_relu ? options.alpha : 1;
-    return {input.zero_point, Rescale::of(double{input.scale * slope / output.scale}),
-            Rescale::of(double{input.scale / output.scale}), options.function == Function::abs,
+    return {input.zero_point, Rescale::of(quotient(input.scale * slope, output.scale)),
+            Rescale::of(quotient(input.scale, output.scale)), options.function == Function::abs,
             OutputRange<T>::of(output, options.limits())};
   }
   constexpr T operator()(std::int32_t value) const {
@@ -89,15 +91,16 @@ constexpr T activate(const UnaryOptions& options, const Quantization& input, con
   if (options.function == Function::hard_swish)
     return range(quantized_hard_swish(centered, input.scale, output.scale));
   if (options.function == Function::rsqrt) return range(quantized_rsqrt(centered, input.scale, output.scale));
-  const float real = activate<ConstantMaths>(options, input.dequantize(value));
-  return range(saturate_to_int32(round_to_integer(real * (1 / output.scale))));
+  const float real = settled(activate<ConstantMaths>(options, settled(input.dequantize(value))));
+  return range(saturate_to_int32(round_to_integer(product(real, quotient(1.0F, output.scale)))));
 }
 
 // The 16-bit form of any function.
 constexpr std::int16_t activation_knot(const UnaryOptions& options, float input_scale, float output_scale,
                                        int index) {
-  return knot_of([&](float x) { return activate<ConstantMaths>(options, x); }, input_scale * INT16_MIN,
-                 product(input_scale, INT16_MAX), 65536 / (output_scale * 65535), index);
+  return knot_of([&](float x) { return activate<ConstantMaths>(options, x); },
+                 product(input_scale, INT16_MIN), product(input_scale, INT16_MAX),
+                 quotient(65536.0F, output_scale * 65535), index);
 }
 
 // TFLite's 16-bit sigmoid and tanh share one table of the sigmoid, in steps of 1/24.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/layers/activation.hpp"
+#include "ingot/layers/input_rounding.hpp"
 #include "ingot/layers/weighted.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -49,6 +50,8 @@ struct RecurrentOptions {
   bool projection = false;
   float cell_clip = 0;
   float projection_clip = 0;
+  // Of a float layer: each vector is rounded to 8 bits before a matrix multiplies it.
+  InputRounding rounding = InputRounding::none;
 
   static constexpr Cell cell = Kind;
   static constexpr const char* name = Kind == Cell::rnn ? "Rnn" : Kind == Cell::gru ? "Gru" : "Lstm";
@@ -131,6 +134,7 @@ struct RecurrentOptions {
         (coupled_gates || peephole || layer_norm || projection || cell_clip != 0 || projection_clip != 0))
       return "only an LSTM has these options";
     if (Kind != Cell::gru && resets_first) return "only a GRU has `resets_first`";
+    if (quantized && rounding != InputRounding::none) return "only a float layer has `rounding`";
     if (!detail::has_quantized_form(activation.function)) return "it cannot have this activation";
     if (const Status status = activation.check(); !status.ok()) return status;
     if (quantized && (activation.function != Function::tanh || activation.has_coefficients()))
@@ -207,6 +211,7 @@ using Lstm = Recurrent<Cell::lstm, Options>;
 struct SvdfOptions {
   int rank = 1;
   Clamp activation = Clamp::none;
+  InputRounding rounding = InputRounding::none;  // of a float input
 
   static constexpr const char* name = "Svdf";
 
@@ -214,6 +219,7 @@ struct SvdfOptions {
     using enum ElementType;
     const ElementType type = inputs[0].type;
     if (!detail::is_one_of(type, float32, qasymm_s8)) return "the input must be float or QAsymmS8";
+    if (type != float32 && rounding != InputRounding::none) return "only a float layer has `rounding`";
     if (inputs.count != (type == float32 ? 4 : 5)) return "has a wrong number of inputs";
     if (const Status status = detail::check_weight_type(type, inputs[1].type); !status.ok()) return status;
     const Shape& x = inputs[0].shape;

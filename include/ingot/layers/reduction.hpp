@@ -191,8 +191,9 @@ struct SumRescale {
   std::int32_t zero_point = 0;
 
   static constexpr SumRescale of(const Quantization& input, const Quantization& output, int count) {
-    const float factor = input.scale / output.scale;
-    return {factor, static_cast<float>(-input.zero_point) * factor * static_cast<float>(count),
+    const float factor = quotient(input.scale, output.scale);
+    return {factor,
+            product(product(static_cast<float>(-input.zero_point), factor), static_cast<float>(count)),
             output.zero_point};
   }
 

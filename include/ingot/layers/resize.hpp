@@ -32,7 +32,7 @@ struct ResizeOptions {
 
   [[nodiscard]] constexpr float scale(int input, int output) const {
     const int ends = align_corners && output > 1 ? 1 : 0;
-    return static_cast<float>(input - ends) / static_cast<float>(output - ends);
+    return detail::quotient(static_cast<float>(input - ends), static_cast<float>(output - ends));
   }
   [[nodiscard]] constexpr int nearest(int input, int output, int position) const {
     const float at =
@@ -96,7 +96,7 @@ struct Between {
       const double half = options.half_pixel_centers ? 0.5 : 0;
       const auto x = static_cast<float>((position + half) * options.scale(input, output) - half);
       const int low = clamp(static_cast<int>(x), 0, input - 1);
-      const float share = x - static_cast<float>(low);
+      const float share = settled(x - static_cast<float>(low));
       return {{low, clamp(static_cast<int>(-floor(-x)), 0, input - 1)}, {1 - share, share}};
     }
   }

@@ -67,7 +67,7 @@ constexpr Rescale accumulator_rescale(const Quantization& input, const Quantizat
 // Some of TFLite's layers with one scale round the product of the scales to float.
 constexpr Rescale single_scale_rescale(const Quantization& input, const Quantization& weights,
                                        const Quantization& output) {
-  return Rescale::of(double{input.scale * weights.scale_of(0)} / double{output.scale});
+  return Rescale::of(double{product(input.scale, weights.scale_of(0))} / double{output.scale});
 }
 
 template <class Options>

@@ -19,9 +19,12 @@ struct Lifetimes {
     int port = -1;    // of an owner that lies in the caller's memory: its place among the inputs and outputs
   };
   TensorUse tensors[Size.tensors + 1];
-  int scratch[Size.nodes + 1] = {};  // each step's buffer
+  int scratch[Size.nodes + 1] = {};          // each step's buffer
+  int output_copies[Size.outputs + 1] = {};  // the buffer that an output is copied to, or 0 for none
   std::size_t state_offsets[Size.nodes + 1] = {};
   std::size_t state_bytes = 0;
+  int first_quantized_state[Size.nodes + 1] = {};
+  int quantized_states = 0;
   Buffer buffers[capacity];
   int buffer_count = 0;
 
@@ -85,6 +88,20 @@ struct Lifetimes {
       }
       state_offsets[index] = own.borrows_state ? state_offsets[tensors[inputs[0]].step] : state_bytes;
       state_bytes += aligned(own.state_bytes);
+      first_quantized_state[index] = std::exchange(quantized_states, quantized_states + own.quantized_states);
+    }
+  }
+
+  // An output that is an input's memory would change with that input, so each run ends by copying it.
+  constexpr void copy_passed_inputs(const GraphView& graph, int end_time) {
+    for (int node = 0, output = 0; node < Size.nodes; ++node) {
+      if (graph.declarations[node].kind != NodeKind::output) continue;
+      const int owner = tensors[graph.source(node, 0)].owner;
+      if (graph.producer(owner).kind == NodeKind::input) {
+        output_copies[output] = buffer_count;
+        buffers[buffer_count++] = {aligned(graph.tensors[owner].bytes()), end_time, end_time};
+      }
+      ++output;
     }
   }
 
@@ -139,6 +156,8 @@ struct MemoryLayout {
   static constexpr Lives lives = [] {
     Lives result = traced;
     if (!S::problem.found()) result.make_buffers(S::graph, S::steps, needs);
+    if (KeepInputs && !CallerBuffers && !S::problem.found())
+      result.copy_passed_inputs(S::graph, S::steps.count + 1);
     return result;
   }();
 

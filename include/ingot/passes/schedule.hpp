@@ -22,6 +22,7 @@ struct Needs {
   Overlap overlap{};
   bool borrows_state = false;
   Division division{};
+  int quantized_states = 0;
 
   static constexpr bool has(std::uint64_t mask, int input) {
     return input < 64 && ((mask >> input) & 1) != 0;
@@ -37,8 +38,9 @@ constexpr Division division_of() {
 }
 
 template <class W>
-inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes, W::in_place,      W::packed,
-                                W::is_view,       W::overlap,     W::borrows_state, division_of<W>()};
+inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes,   W::in_place,
+                                W::packed,        W::is_view,       W::overlap,
+                                W::borrows_state, division_of<W>(), W::quantized_states};
 
 template <class W>
 constexpr const char* kernel_name() {

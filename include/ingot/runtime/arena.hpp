@@ -31,15 +31,5 @@ struct ArenaReference {
   }
 };
 
-struct NoState {};
-
-template <std::size_t Bytes>
-struct alignas(tensor_alignment) SomeState {
-  std::byte bytes[Bytes];
-};
-
-template <std::size_t Bytes>
-using StateMemory = std::conditional_t<Bytes == 0, NoState, SomeState<Bytes>>;
-
 }  // namespace detail
 }  // namespace ingot::inline INGOT_ISA

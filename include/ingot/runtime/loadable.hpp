@@ -9,6 +9,7 @@
 #include "ingot/graph/diagnosis.hpp"
 #include "ingot/passes/memory_layout.hpp"
 #include "ingot/runtime/bind_numbers.hpp"
+#include "ingot/runtime/one_processor.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -102,7 +103,7 @@ template <class Model, class BackendList>
 class Weights {
   using S = detail::Schedule<Model, BackendList>;
   using Records = typename S::Records;
-  static_assert(detail::Checked<S>::reported);
+  static_assert(detail::Checked<S>::reported && detail::has_one_processor<Model>);
   static constexpr detail::WeightLayout<S> layout{typename S::StepIndices{}};
 
  public:

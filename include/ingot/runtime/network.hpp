@@ -8,6 +8,7 @@
 
 #include "ingot/core/inlining.hpp"
 #include "ingot/passes/border_copies.hpp"
+#include "ingot/passes/branches.hpp"
 #include "ingot/runtime/arena.hpp"
 #include "ingot/runtime/embedded.hpp"
 #include "ingot/runtime/hooks.hpp"
@@ -15,6 +16,7 @@
 #include "ingot/runtime/pipeline.hpp"
 #include "ingot/runtime/policies.hpp"
 #include "ingot/runtime/ports.hpp"
+#include "ingot/runtime/state.hpp"
 #include "ingot/runtime/step_info.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -27,13 +29,13 @@ template <class Work, class Args>
   return Work::run(arguments);
 }
 
-// Keeps the first failure, with the name of its node.
+// Keeps a failure, with the name of its node.
 template <class Work, class Args>
 INGOT_INLINE void invoke(const Args& arguments, [[maybe_unused]] const char* node,
                          [[maybe_unused]] Status& failure) {
   if constexpr (std::is_void_v<decltype(invoke<Work>(arguments))>)
     invoke<Work>(arguments);
-  else if (const Status status = invoke<Work>(arguments); !status.ok() && failure.ok())
+  else if (const Status status = invoke<Work>(arguments); !status.ok())
     failure = {status.reason(), node};
 }
 
@@ -66,21 +68,19 @@ struct Member<false, T> {};
 
 // It holds all the RAM that an inference needs, apart from a little stack, and refers to weights that
 // it never changes. Copies are independent of each other.
-//
-// Inputs and outputs lie in the arena with everything else: `run` uses up the inputs, and writing an
-// input spoils the outputs. The KeepInputs policy lifts both rules.
 template <class Model, class BackendList, class... Policies>
 class Network {
   template <class Policy>
   static constexpr bool has = detail::has_policy<Policy, Policies...>;
   static constexpr bool embedded = !has<Loadable> && !has<InPlace>;
   using Threading = detail::ThreadsOf<Policies...>;
-  static_assert(((detail::has_policy<Policies, Embedded, Loadable, InPlace, KeepInputs, CallerBuffers,
-                                     SharedArena, RowByRow> ||
+  static_assert(((detail::has_policy<Policies, Embedded, Loadable, InPlace, KeepInputs, ReuseInputs,
+                                     CallerBuffers, SharedArena, RowByRow> ||
                   detail::is_hooked<Policies> || detail::ThreadsOf<Policies>::given > 0) &&
                  ...),
-                "a policy must be Embedded, Loadable, InPlace, KeepInputs, CallerBuffers, SharedArena, "
-                "RowByRow, Threads<...> or Hooked<...>");
+                "a policy must be Embedded, Loadable, InPlace, KeepInputs, ReuseInputs, CallerBuffers, "
+                "SharedArena, RowByRow, Threads<...> or Hooked<...>");
+  static_assert(!has<KeepInputs> || !has<ReuseInputs>, "choose KeepInputs or ReuseInputs, not both");
   static_assert(Threading::given <= 1, "give Threads once");
   static_assert(!has<RowByRow> || detail::Preferences<BackendList>::fuses,
                 "choose RowByRow or Unfused, not both");
@@ -92,7 +92,8 @@ class Network {
   using S = detail::ProgramOf<Model, BackendList, Policies...>;
   using Fused = typename S::Fused;
   using Records = typename S::Records;
-  using Layout = detail::MemoryLayout<S, has<KeepInputs>, has<CallerBuffers>>;
+  using Layout = detail::MemoryLayout<S, !has<ReuseInputs>, has<CallerBuffers>>;
+  using Branches = detail::Branches<S, Layout>;
   using Loaded =
       std::conditional_t<has<InPlace>, WeightsInPlace<Model, BackendList>, Weights<Model, BackendList>>;
   using Source = std::conditional_t<embedded, detail::EmbeddedWeights<Model, Fused>,
@@ -101,6 +102,7 @@ class Network {
   using Device = detail::DeviceOf<BackendList>;
   using Session = typename Device::Session;
   static_assert(detail::Checked<Source>::reported);
+  static_assert(detail::has_one_processor<Model>);
 
   template <int TensorId>
   static constexpr TensorInfo info = Records::graph.tensors[TensorId];
@@ -188,7 +190,9 @@ class Network {
     static_assert(!has<CallerBuffers> || Index < 0, "with CallerBuffers, give `run` buffers for the outputs");
     using T = const Storage<output_info<Index>.type>;
     constexpr auto size = static_cast<std::size_t>(output_info<Index>.shape.elements());
-    return std::span<T, size>(static_cast<T*>(readable<output_tensor<Index>()>()), size);
+    const void* place = readable<output_tensor<Index>()>();
+    if constexpr (is_copied<Index>) place = arena_.bytes + copy_offset<Index>;
+    return std::span<T, size>(static_cast<T*>(place), size);
   }
 
   template <int Index>
@@ -267,12 +271,13 @@ class Network {
       if (reset_is_due_.value) return;
     }
     if constexpr (Source::usable) reset_steps(typename S::StepIndices{});
+    follow_scales(typename S::StepIndices{});
   }
 
   // All that one run leaves to the next, as plain bytes that may be copied and assigned.
-  using State = detail::StateMemory<state_bytes>;
+  using State = detail::StateMemory<state_bytes, Layout::lives.quantized_states>;
   [[nodiscard]] State& state() {
-    reset_if_due();
+    update_state();
     return state_;
   }
   [[nodiscard]] const State& state() const { return state_; }
@@ -291,15 +296,26 @@ class Network {
  private:
   static constexpr bool resets_late = !embedded && state_bytes > 0;
 
-  void reset_if_due() {
+  template <int Index>
+  static constexpr int copy_buffer = Layout::lives.output_copies[detail::clamp(Index, 0, output_count)];
+  template <int Index>
+  static constexpr bool is_copied = copy_buffer<Index> > 0;
+  template <int Index>
+  static constexpr std::size_t copy_offset = Layout::plan.offsets[copy_buffer<Index>];
+
+  // Brings the state in line with weights that were loaded since it was last used.
+  void update_state() {
     if constexpr (resets_late) {
-      if (reset_is_due_.value) reset();
+      if (reset_is_due_.value)
+        reset();
+      else
+        follow_scales(typename S::StepIndices{});
     }
   }
 
   INGOT_INLINE Status infer() {
     if (!weights_.loaded()) return "no weights are loaded";
-    reset_if_due();
+    update_state();
     if constexpr (uses_device) {
       if (!device_.session.status().ok()) return device_.session.status();
       if (device_.weights_version != weights_.version())
@@ -307,12 +323,23 @@ class Network {
     }
     if constexpr (Hooks::sees_runs) hooks_.before_run();
     Status failure;
-    if constexpr (Source::usable) run_steps(typename S::StepIndices{}, failure);
+    if constexpr (Source::usable) {
+      run_steps(typename S::StepIndices{}, failure);
+      copy_outputs(std::make_integer_sequence<int, output_count>{});
+    }
     if constexpr (Hooks::sees_runs) hooks_.after_run();
     if constexpr (uses_device) {
       if (!device_.session.status().ok()) return device_.session.status();
     }
     return failure;
+  }
+
+  template <int Index>
+  INGOT_INLINE bool copy_output() {
+    if constexpr (is_copied<Index>)
+      std::memcpy(arena_.bytes + copy_offset<Index>, readable<output_tensor<Index>()>(),
+                  output_info<Index>.bytes());
+    return true;
   }
 
   template <int... In, int... Out>
@@ -420,25 +447,49 @@ class Network {
     }(arguments<Index, first + Offset>()...);
   }
 
+  // Whether this run takes the branch that a step is in. A condition is read only if those before it hold.
+  template <int Index, int Next = 0>
+  [[nodiscard]] INGOT_INLINE bool is_taken() const {
+    constexpr detail::Condition condition = Branches::condition_of(Index, Next);
+    if constexpr (condition.tensor < 0)
+      return true;
+    else
+      return *static_cast<const bool*>(readable<condition.tensor>()) == condition.value &&
+             is_taken<Index, condition.place + 1>();
+  }
+
+  // Hooks see zeros as the results of a step that did not run.
+  template <int Index, int... Out>
+  void clear_outputs(std::integer_sequence<int, Out...> /*outputs*/) {
+    constexpr int first = S::steps.records[Index].first_output;
+    (std::memset(writable<first + Out>(), 0, info<first + Out>.bytes()), ...);
+  }
+
   template <int Index>
   INGOT_INLINE bool run_step([[maybe_unused]] Status& failure) {
     using Work = typename S::template At<Index>::Work;
     using Description = detail::StepDescription<S, Layout, Index>;
+    using Outputs = std::make_integer_sequence<int, S::steps.records[Index].output_count>;
     if constexpr (Hooks::sees_steps) hooks_.before(Description::info);
     if constexpr (Device::template runs<S>(Index)) {
       [[maybe_unused]] const auto time = device_.session.run(Index, arena_.bytes, hooks_.watch());
       if constexpr (Hooks::sees_device_time) {
         if (time) hooks_.device_time(Description::info, *time);
       }
-    } else if constexpr (!S::courses.list[Index].is_plain()) {
-      run_divided<Index>(std::make_integer_sequence<int, Work::course.length>{});
     } else if constexpr (!Work::is_view) {
-      constexpr const char* node = S::graph.declarations[*S::layers_of(Index)].name;
-      detail::invoke<typename Running<S::template At<Index>::last_step>::Type>(arguments<Index>(), node,
-                                                                               failure);
+      [[maybe_unused]] constexpr const char* node = S::graph.declarations[*S::layers_of(Index)].name;
+      // What follows a failure would compute on garbage, and could loop for ever or keep it as state.
+      if (!failure.ok() || !is_taken<Index>()) {
+        if constexpr (Hooks::sees_outputs) clear_outputs<Index>(Outputs{});
+      } else if constexpr (S::courses.list[Index].is_plain()) {
+        detail::invoke<typename Running<S::template At<Index>::last_step>::Type>(arguments<Index>(), node,
+                                                                                 failure);
+      } else {
+        run_divided<Index>(std::make_integer_sequence<int, Work::course.length>{});
+      }
     }
     if constexpr (Hooks::sees_outputs)
-      show_outputs<Index>(std::make_integer_sequence<int, S::steps.records[Index].output_count>{});
+      show_outputs<Index>(Outputs{});
     else if constexpr (Hooks::sees_steps)
       hooks_.after(Description::info, {});
     return true;
@@ -466,6 +517,18 @@ class Network {
     return true;
   }
 
+  template <int Index>
+  bool follow_step_scales() {
+    using Work = typename S::template At<Index>::Work;
+    if constexpr (Work::quantized_states > 0) {
+      constexpr int first = Layout::lives.first_quantized_state[Index];
+      detail::WrittenWith* next = state_.written_with + first;
+      Work::each_quantized_state(arguments<Index>(),
+                                 [&](auto values, const Quantization& now) { next++->follow(values, now); });
+    }
+    return true;
+  }
+
   // Lists rather than folds: clang limits a fold to 256 terms.
   template <int... Index>
   INGOT_INLINE void run_steps(std::integer_sequence<int, Index...> /*steps*/,
@@ -473,8 +536,18 @@ class Network {
     [[maybe_unused]] const bool done[] = {true, run_step<Index>(failure)...};
   }
   template <int... Index>
+  INGOT_INLINE void copy_outputs(std::integer_sequence<int, Index...> /*outputs*/) {
+    [[maybe_unused]] const bool done[] = {true, copy_output<Index>()...};
+  }
+  template <int... Index>
   void plan_steps(auto& planner, std::integer_sequence<int, Index...> /*steps*/) {
     [[maybe_unused]] const bool done[] = {true, plan_step<Index>(planner)...};
+  }
+  template <int... Index>
+  void follow_scales(std::integer_sequence<int, Index...> /*steps*/) {
+    if constexpr (resets_late) {
+      [[maybe_unused]] const bool done[] = {true, follow_step_scales<Index>()...};
+    }
   }
   template <int... Index>
   void reset_steps(std::integer_sequence<int, Index...> /*steps*/) {

@@ -7,8 +7,11 @@
 
 namespace ingot::inline INGOT_ISA {
 
-// Gives the inputs memory of their own, so that they survive `run` and never overlap an output.
+// The default: the inputs survive `run`, and the outputs last until the next one.
 struct KeepInputs {};
+
+// Saves RAM by sharing the inputs' memory: `run` uses up the inputs, and writing an input spoils the outputs.
+struct ReuseInputs {};
 
 // The inputs and outputs take no room in the arena: the kernels work on the buffers that `run` is given.
 struct CallerBuffers {};

@@ -71,7 +71,7 @@ template <class Backend, class Layer, class... Operands>
 class SingleWorkload {
   using Model = typename detail::WorkloadModel<Layer, Operands...>::Type;
   using Packed = Weights<Model, Backends<Backend>>;
-  using Net = Network<Model, Backends<Backend>, Loadable>;
+  using Net = Network<Model, Backends<Backend>, Loadable, ReuseInputs>;
   using S = detail::Schedule<Model, Backends<Backend>>;
   static_assert(detail::Checked<S>::reported);
   using Step = typename S::template At<0>::StepType;

@@ -125,7 +125,11 @@ INGOT_INLINE int16x8_t narrow(int32x4_t low, int32x4_t high) {
 INGOT_INLINE int8x16_t narrow(int16x8_t low, int16x8_t high) {
   return vqmovn_high_s16(vqmovn_s16(low), high);
 }
-INGOT_INLINE float32x4_t divide(float32x4_t a, float32x4_t b) { return vdivq_f32(a, b); }
+// Assembly, because -ffast-math would multiply by a reciprocal.
+INGOT_INLINE float32x4_t divide(float32x4_t a, float32x4_t b) {
+  asm("fdiv %0.4s, %1.4s, %2.4s" : "=w"(a) : "w"(a), "w"(b));
+  return a;
+}
 INGOT_INLINE float32x4_t square_root(float32x4_t a) { return vsqrtq_f32(a); }
 
 #else
@@ -197,7 +201,11 @@ INGOT_INLINE int8x16_t narrow(int16x8_t low, int16x8_t high) {
 }
 // The vector unit can only estimate a quotient or a root.
 INGOT_INLINE float32x4_t divide(float32x4_t a, float32x4_t b) {
-  return float32x4_t{a[0] / b[0], a[1] / b[1], a[2] / b[2], a[3] / b[3]};
+  const auto one = [](float x, float y) INGOT_INLINE_LAMBDA {
+    asm("vdiv.f32 %0, %1, %2" : "=t"(x) : "t"(x), "t"(y));
+    return x;
+  };
+  return float32x4_t{one(a[0], b[0]), one(a[1], b[1]), one(a[2], b[2]), one(a[3], b[3])};
 }
 INGOT_INLINE float32x4_t square_root(float32x4_t a) {
   return float32x4_t{__builtin_sqrtf(a[0]), __builtin_sqrtf(a[1]), __builtin_sqrtf(a[2]),

@@ -27,6 +27,10 @@ struct Isa {
   INGOT_INLINE static Floats fma(Floats a, Floats b, Floats c) { return neon::multiply_add(c, a, b); }
   INGOT_INLINE static Floats divide(Floats a, Floats b) { return neon::divide(a, b); }
   INGOT_INLINE static Floats square_root(Floats value) { return neon::square_root(value); }
+  INGOT_INLINE static Floats settled(Floats value) {
+    asm("" : "+w"(value.data));
+    return value;
+  }
   INGOT_INLINE static Floats at_least(Floats value, Floats low) { return vmaxq_f32(value, low); }
   INGOT_INLINE static Floats at_most(Floats value, Floats high) { return vminq_f32(value, high); }
   template <int Count>

@@ -41,7 +41,7 @@ inline std::string activated(const ChainLink& link) {
     case Function::leaky_relu:
       return cat("value > 0.0f ? value : value * ", alpha);
     case Function::sigmoid:
-      return "1.0f / (1.0f + exp(-value))";
+      return "exp(fmin(value, 0.0f)) / (1.0f + exp(-fabs(value)))";
     case Function::tanh:
       return cat(alpha, " * tanh(", beta, " * value)");
     case Function::linear:

@@ -55,8 +55,8 @@ void quantize(const float* input, const Quantization& quantization, std::int8_t*
     const Vector steps =
         bound<lanes, Bounds{-512, 512}>(Isa<lanes>::divide(load<lanes, count>(input + first), scale));
     // Just under a half, so that the sum's own rounding cannot carry a smaller fraction over.
-    const Vector rounded = TiesToEven ? Isa<lanes>::pinned(steps + 0x1.8p23F) - 0x1.8p23F
-                                      : steps + xsimd::copysign(Vector(0.49999997F), steps);
+    const Vector rounded =
+        TiesToEven ? nearest_whole<lanes>(steps) : steps + times_sign_of<lanes>(Vector(0.49999997F), steps);
     store<lanes, count>(xsimd::to_int(xsimd::select(xsimd::isnan(steps), Vector(0.0F), rounded)), narrow,
                         output + first);
   });

@@ -2,48 +2,9 @@
 #pragma once
 
 #include "ingot/common/chain_link.hpp"
-#include "ingot/simd/vector.hpp"
+#include "ingot/simd/transcendental.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
-
-// It has no branch, and saturates at exp(80).
-template <int Lanes>
-INGOT_INLINE Floats<Lanes> exponential(Floats<Lanes> x) {
-  using V = Floats<Lanes>;
-  using I = Isa<Lanes>;
-  x = bound<Lanes, Bounds{-80, 80}>(x);
-  const Ints<Lanes> exponent = xsimd::to_int(I::fma(x, V(1.44269504F), V(127.5F)));
-  const V doublings = xsimd::to_float(exponent) - 127.0F;
-  const V r =
-      I::fma(doublings, V(2.12194440e-4F), I::fma(doublings, V(-0.693359375F), x));  // ln 2 in two parts
-  const V r2 = r * r;
-  const V high = I::fma(r2, V(1.0F / 720), I::fma(r, V(1.0F / 120), V(1.0F / 24)));
-  const V rest = I::fma(r2, I::fma(r2, high, I::fma(r, V(1.0F / 6), V(0.5F))), r);
-  const auto power = __builtin_bit_cast(V, exponent << 23);
-  return I::fma(power, rest, power);
-}
-
-template <int Lanes>
-INGOT_INLINE Floats<Lanes> sigmoid(Floats<Lanes> x) {
-  return Isa<Lanes>::divide(Floats<Lanes>(1.0F), exponential<Lanes>(-x) + 1.0F);
-}
-
-// A minimax quotient of polynomials, within 4e-7 of the value. It has half an exponential's latency, which a
-// recurrent layer waits for in every step. At 10 it is just above 1, so that it saturates exactly.
-template <int Lanes>
-INGOT_INLINE Floats<Lanes> tanh(Floats<Lanes> x) {
-  using V = Floats<Lanes>;
-  using I = Isa<Lanes>;
-  x = bound<Lanes, Bounds{-10, 10}>(x);
-  const V x2 = x * x;
-  const V x4 = x2 * x2;
-  const auto polynomial = [&](float c2, float c4, float c6, float c8) INGOT_INLINE_LAMBDA {
-    return I::fma(I::fma(x4, V(c8), I::fma(x2, V(c6), V(c4))), x4, I::fma(x2, V(c2), V(1.0F)));
-  };
-  return bound<Lanes, Bounds{-1, 1}>(
-      I::divide(x * polynomial(0.133839801F, 0.00349899614F, 2.0661264e-05F, 1.34198253e-08F),
-                polynomial(0.46717301F, 0.0258902069F, 0.000329103845F, 7.80473044e-07F)));
-}
 
 // A quicker sigmoid, whose error is small beside 1 but not beside a tiny result.
 template <int Lanes>
@@ -52,10 +13,27 @@ INGOT_INLINE Floats<Lanes> gate(Floats<Lanes> x) {
   return Isa<Lanes>::fma(tanh<Lanes>(x * half), half, half);
 }
 
-// Without optimization, some of xsimd 8.1's functions do not compile for AVX-512BW.
+// In both forms, the factor stops where the result is as good as zero, so that a huge one cannot revive it.
 template <int Lanes>
-using PlainFloats =
-    xsimd::batch<float, std::conditional_t<Lanes == 16, xsimd::avx512dq, typename Floats<Lanes>::arch_type>>;
+INGOT_INLINE Floats<Lanes> gelu(Floats<Lanes> x) {
+  using V = Floats<Lanes>;
+  const V tail = erfc_of_size<Lanes>(x * sqrt_half) * 0.5F;
+  return bound<Lanes, Bounds{-13}>(x) * xsimd::select(x < V(0.0F), tail, V(1.0F) - tail);
+}
+template <int Lanes>
+INGOT_INLINE Floats<Lanes> gelu_tanh(Floats<Lanes> x) {
+  using V = Floats<Lanes>;
+  const V inner = bound<Lanes, Bounds{-80, 80}>((x + x * x * x * gelu_cubic) * (-2 * gelu_gain));
+  return bound<Lanes, Bounds{-13}>(x) *
+         Isa<Lanes>::divide(V(1.0F), Exponential<Lanes>(inner).normal() + 1.0F);
+}
+
+template <int Lanes>
+INGOT_INLINE Floats<Lanes> round_to_even(Floats<Lanes> x) {
+  const Floats<Lanes> size = magnitude<Lanes>(x);
+  const Floats<Lanes> whole = Isa<Lanes>::settled(size + 0x1p23F) - 0x1p23F;
+  return xsimd::select(size < Floats<Lanes>(0x1p23F), times_sign_of<Lanes>(whole, x), x);
+}
 
 template <int Lanes, ChainLink Link>
 INGOT_INLINE Floats<Lanes> activate(Floats<Lanes> x) {
@@ -75,11 +53,11 @@ INGOT_INLINE Floats<Lanes> activate(Floats<Lanes> x) {
   else if constexpr (kind == Function::hard_swish)
     return x * bound<Lanes, Bounds{0, 6}>(x + 3.0F) * (1.0F / 6);
   else if constexpr (kind == Function::elu)
-    return xsimd::select(x < zero, xsimd::expm1(x) * Link.alpha, x) * Link.beta;
+    return xsimd::select(x < zero, expm1_of_negative<Lanes>(x) * Link.alpha, x) * Link.beta;
   else if constexpr (kind == Function::gelu)
-    return x * 0.5F * xsimd::erfc(x * -sqrt_half);
+    return gelu<Lanes>(x);
   else if constexpr (kind == Function::gelu_tanh)
-    return x * sigmoid<Lanes>((x + x * x * x * gelu_cubic) * (2 * gelu_gain));
+    return gelu_tanh<Lanes>(x);
   else if constexpr (kind == Function::rsqrt)
     return Isa<Lanes>::divide(V(1.0F), Isa<Lanes>::square_root(x));
   else if constexpr (kind == Function::sqrt)
@@ -89,22 +67,21 @@ INGOT_INLINE Floats<Lanes> activate(Floats<Lanes> x) {
   else if constexpr (kind == Function::reciprocal)
     return Isa<Lanes>::divide(V(1.0F), x);
   else if constexpr (kind == Function::abs)
-    return xsimd::abs(x);
+    return magnitude<Lanes>(x);
   else if constexpr (kind == Function::negate)
-    return -x;
+    return from_bits<Lanes>(bits_of<Lanes>(x) ^ Ints<Lanes>(INT32_MIN));
   else if constexpr (kind == Function::exp)
-    return xsimd::exp(x);
+    return exp<Lanes>(x);
   else if constexpr (kind == Function::log)
-    return xsimd::log(PlainFloats<Lanes>(x.data)).data;
+    return log<Lanes>(x);
   else if constexpr (kind == Function::erf)
-    return xsimd::erf(x);
+    return erf<Lanes>(x);
   else if constexpr (kind == Function::sin)
-    return xsimd::sin(PlainFloats<Lanes>(x.data)).data;
+    return sine<Lanes, false>(x);
   else if constexpr (kind == Function::cos)
-    return xsimd::cos(PlainFloats<Lanes>(x.data)).data;
+    return sine<Lanes, true>(x);
   else if constexpr (kind == Function::round)
-    return xsimd::select(xsimd::abs(x) < V(0x1p23F),
-                         xsimd::copysign(Isa<Lanes>::pinned(xsimd::abs(x) + 0x1p23F) - 0x1p23F, x), x);
+    return round_to_even<Lanes>(x);
   else
     return x;
 }

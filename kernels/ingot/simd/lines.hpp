@@ -36,8 +36,9 @@ struct LineVectors {
   // Each lane gets its own line's result.
   template <Operation Kind, int Count>
   INGOT_INLINE static Vector fold(const float* input, auto term) {
-    constexpr float infinity = std::numeric_limits<float>::infinity();
-    constexpr float neutral = Kind == Operation::add ? 0 : Kind == Operation::maximum ? -infinity : infinity;
+    constexpr float neutral = Kind == Operation::add       ? 0
+                              : Kind == Operation::maximum ? -highest<float>
+                                                           : highest<float>;
     Vector total(neutral);
     each_vector<Count>([&](int offset, auto count) INGOT_INLINE_LAMBDA {
       Vector value = term(load<lanes, count>(input + offset));

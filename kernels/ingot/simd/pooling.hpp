@@ -83,7 +83,8 @@ void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* out
         if constexpr (!Maximum) {
           const Floats<lanes> sum = xsimd::to_float(value);
           const int half = taps / 2;
-          const Floats<lanes> nudge = xsimd::copysign(Floats<lanes>(static_cast<float>(half) + 0.5F), sum);
+          const Floats<lanes> nudge =
+              times_sign_of<lanes>(Floats<lanes>(static_cast<float>(half) + 0.5F), sum);
           value = xsimd::to_int((sum + nudge) * Floats<lanes>(1 / static_cast<float>(taps)));
         }
         store<lanes, count>(value, narrow, to);

@@ -52,7 +52,7 @@ struct alignas(Floats<Lanes>) FloatRescaler {
   [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> value) const {
     const Floats<Lanes> scaled =
         bound<Lanes, Bounds{-512, 512}>(xsimd::to_float(value) * Floats<Lanes>::load_aligned(factors));
-    return xsimd::to_int(Isa<Lanes>::pinned(scaled + 0x1.8p23F) - 0x1.8p23F);
+    return xsimd::to_int(nearest_whole<Lanes>(scaled));
   }
 };
 

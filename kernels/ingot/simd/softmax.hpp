@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ingot/simd/vector.hpp"
+#include "ingot/simd/transcendental.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
@@ -20,7 +20,7 @@ void softmax(const float* input, float beta, float* output) {
     Vector sums(0.0F);
     float sum = 0;
     for_blocks<Depth, lanes>([&](int first, auto count) {
-      const Vector exponentials = xsimd::exp((load<lanes, count>(input + first) - peak) * beta);
+      const Vector exponentials = exp<lanes>((load<lanes, count>(input + first) - peak) * beta);
       store<lanes, count>(exponentials, output + first);
       if constexpr (count == lanes)
         sums += exponentials;

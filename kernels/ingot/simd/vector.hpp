@@ -4,7 +4,8 @@
 // with:
 //   Floats, Ints          xsimd batches
 //   fma, at_least, at_most, load_first<Count>, widen
-//   divide, square_root   correctly rounded, which xsimd's are not on ARMv7
+//   divide, square_root   correctly rounded, under any compiler flags
+//   settled               as that of core/math.hpp
 //   shift_left            by a count that is not a constant, for which xsimd's branches on NEON
 //   pinned                holds a value in a register at this point, where g++ would load it again for
 //                         each use, or compute it later
@@ -119,6 +120,31 @@ INGOT_INLINE Floats<Lanes> bound(Floats<Lanes> value, Bounds loaded = Limits) {
   if constexpr (Limits.has_low()) value = Isa<Lanes>::at_least(value, Floats<Lanes>(loaded.low));
   if constexpr (Limits.has_high()) value = Isa<Lanes>::at_most(value, Floats<Lanes>(loaded.high));
   return value;
+}
+
+// These go through the bits: -ffast-math takes the -0.0 in xsimd's masks for 0.
+template <int Lanes>
+INGOT_INLINE Ints<Lanes> bits_of(Floats<Lanes> value) {
+  return __builtin_bit_cast(Ints<Lanes>, value);
+}
+template <int Lanes>
+INGOT_INLINE Floats<Lanes> from_bits(Ints<Lanes> bits) {
+  return __builtin_bit_cast(Floats<Lanes>, bits);
+}
+template <int Lanes>
+INGOT_INLINE Floats<Lanes> magnitude(Floats<Lanes> value) {
+  return from_bits<Lanes>(bits_of<Lanes>(value) & Ints<Lanes>(INT32_MAX));
+}
+// `value`, negated where `other` is negative.
+template <int Lanes>
+INGOT_INLINE Floats<Lanes> times_sign_of(Floats<Lanes> value, Floats<Lanes> other) {
+  return from_bits<Lanes>(bits_of<Lanes>(value) ^ (bits_of<Lanes>(other) & Ints<Lanes>(INT32_MIN)));
+}
+
+// Ties go to the even number. The value must lie within 2^22 of zero.
+template <int Lanes>
+INGOT_INLINE Floats<Lanes> nearest_whole(Floats<Lanes> value) {
+  return Isa<Lanes>::settled(value + 0x1.8p23F) - 0x1.8p23F;
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

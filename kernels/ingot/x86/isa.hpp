@@ -49,8 +49,33 @@ struct Isa {
   using Bytes = xsimd::batch<std::int8_t, typename R::Arch>;
 
   INGOT_INLINE static Floats fma(Floats a, Floats b, Floats c) { return R::fma(a, b, c); }
+#if defined(INGOT_EMULATED_ISA)
   INGOT_INLINE static Floats divide(Floats a, Floats b) { return a / b; }
   INGOT_INLINE static Floats square_root(Floats value) { return xsimd::sqrt(value); }
+  INGOT_INLINE static Floats settled(Floats value) { return value; }
+#else
+  // Assembly, because -ffast-math turns these two intrinsics into estimates.
+  INGOT_INLINE static Floats divide(Floats a, Floats b) {
+#if defined(__AVX__)
+    asm("vdivps {%2, %1, %0|%0, %1, %2}" : "=v"(a.data) : "v"(a.data), "v"(b.data));
+#else
+    asm("divps {%1, %0|%0, %1}" : "+x"(a.data) : "x"(b.data));
+#endif
+    return a;
+  }
+  INGOT_INLINE static Floats square_root(Floats value) {
+#if defined(__AVX__)
+    asm("vsqrtps %0, %0" : "+v"(value.data));
+#else
+    asm("sqrtps %0, %0" : "+x"(value.data));
+#endif
+    return value;
+  }
+  INGOT_INLINE static Floats settled(Floats value) {
+    asm("" : "+v"(value.data));
+    return value;
+  }
+#endif
   INGOT_INLINE static Floats at_least(Floats value, Floats low) { return R::max(low, value); }
   INGOT_INLINE static Floats at_most(Floats value, Floats high) { return R::min(high, value); }
   template <int Count>

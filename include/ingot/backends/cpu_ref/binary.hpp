@@ -42,7 +42,7 @@ constexpr T with_sign_of_divisor(T remainder, T divisor) {
 INGOT_INLINE float calculate(Operation operation, float a, float b) {
   switch (operation) {
     case Operation::divide:
-      return a / b;
+      return quotient(a, b);
     case Operation::maximum:
       return b != b ? b : max(a, b);
     case Operation::minimum:
@@ -54,7 +54,7 @@ INGOT_INLINE float calculate(Operation operation, float a, float b) {
     case Operation::power:
       return std::pow(a, b);
     case Operation::floor_divide:
-      return static_cast<float>(std::floor(double{a} / b));
+      return static_cast<float>(std::floor(quotient<double>(a, b)));
     case Operation::floor_modulo:
       return with_sign_of_divisor(std::fmod(a, b), b);
     case Operation::remainder:
@@ -79,12 +79,12 @@ INGOT_INLINE constexpr T calculate(Operation operation, T a, T b) {
   const Signed x = a;
   const Signed y = b;
   const Signed remainder = divides(operation) && y != -1 ? x % y : 0;
-  const Bits quotient = !divides(operation) ? 0 : y == -1 ? 0 - Bits(x) : Bits(x / y);
+  const Bits whole = !divides(operation) ? 0 : y == -1 ? 0 - Bits(x) : Bits(x / y);
   switch (operation) {
     case Operation::divide:
-      return static_cast<T>(quotient);
+      return static_cast<T>(whole);
     case Operation::floor_divide:
-      return static_cast<T>(quotient - (with_sign_of_divisor(remainder, y) != remainder ? 1 : 0));
+      return static_cast<T>(whole - (with_sign_of_divisor(remainder, y) != remainder ? 1 : 0));
     case Operation::floor_modulo:
       return static_cast<T>(with_sign_of_divisor(remainder, y));
     case Operation::remainder:

@@ -11,10 +11,9 @@ namespace detail::ref {
 template <class Result, class T>
 INGOT_INLINE void reduce(Reduction kind, const Shape& shape, const Shape& kept, const T* input,
                          Result* results) {
-  using Limits = std::numeric_limits<Result>;
-  constexpr Result highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
-  constexpr Result lowest = Limits::has_infinity ? Result(0 - highest) : Limits::lowest();
-  constexpr Result starts[] = {0, 0, lowest, highest, 1};
+  constexpr Result lowest =
+      std::is_integral_v<Result> ? std::numeric_limits<Result>::lowest() : Result(0 - highest<Result>);
+  constexpr Result starts[] = {0, 0, lowest, highest<Result>, 1};
   constexpr Operation operations[] = {Operation::add, Operation::add, Operation::maximum, Operation::minimum,
                                       Operation::multiply};
   for (int i = 0; i < kept.elements(); ++i) results[i] = starts[static_cast<int>(kind)];

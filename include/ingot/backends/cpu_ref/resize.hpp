@@ -9,6 +9,14 @@
 namespace ingot::inline INGOT_ISA {
 namespace detail::ref {
 
+inline float fused(float a, float b, float c) {
+#if defined(__FAST_MATH__)  // which would round the product where the processor has no such instruction
+  return settled(static_cast<float>(settled(double{a} * b + c)));
+#else
+  return std::fma(a, b, c);
+#endif
+}
+
 // The corners go down, then across. A uint8's last bit depends on the order of the sum, and on its fused
 // steps.
 template <class T>
@@ -16,7 +24,7 @@ T interpolate(const Between<T>& y, const Between<T>& x, const T* const (&corners
   std::conditional_t<Between<T>::fixed, std::int64_t, float> sum = 0;
   for (const int i : {1, 0, 2, 3}) {
     if constexpr (std::is_same_v<T, std::uint8_t>)
-      sum = std::fma(corners[i][channel] * y.weights[i % 2], x.weights[i / 2], sum);
+      sum = fused(product(corners[i][channel], y.weights[i % 2]), x.weights[i / 2], sum);
     else
       sum += static_cast<decltype(sum)>(corners[i][channel] * y.weights[i % 2]) * x.weights[i / 2];
   }

@@ -95,7 +95,7 @@ struct Int16Softmax : SoftmaxLines<S, Int16Softmax<S>> {
     return knot_of([](float x) { return 1 / (1 + x); }, 0, 1, gain, index);
   }
   static constexpr Rescale to_table(const OperandNumbers& numbers) {
-    return Rescale::of(double{numbers.input().scale * Base::options.beta} / (10.0 / 65535));
+    return Rescale::of(double{product(numbers.input().scale, Base::options.beta)} / (10.0 / 65535));
   }
   using Tables =
       std::tuple<Table<&exponential, knot_count, 400>, Table<&reciprocal, knot_count, 100>, Table<&to_table>>;

@@ -21,7 +21,7 @@ struct LibraryMaths {
   static float log1p(float x) { return std::log1p(x); }
   static float sin(float x) { return std::sin(x); }
   static float cos(float x) { return std::cos(x); }
-  static float reciprocal(float x) { return 1 / x; }
+  static float reciprocal(float x) { return quotient(1.0F, x); }
 };
 
 INGOT_INLINE float apply(const UnaryOptions& options, float x) {
@@ -44,6 +44,10 @@ INGOT_INLINE float apply(const UnaryOptions& options, float x) {
       return std::acosh(x);
     case Function::atanh:
       return std::atanh(x);
+    case Function::sigmoid: {  // exp(-x) would overflow where the result is still above zero
+      const float decay = std::exp(-std::abs(x));
+      return (x < 0 ? decay : 1) / (1 + decay);
+    }
     case Function::gelu_tanh:  // 1 + tanh would cancel below zero
       return x / (1 + std::exp(-2 * gelu_gain * (x + gelu_cubic * x * x * x)));
     default:
