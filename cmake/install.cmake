@@ -15,10 +15,11 @@ write_basic_package_version_file(ingotConfigVersion.cmake COMPATIBILITY SameMajo
 install(DIRECTORY include/ingot kernels/ingot TYPE INCLUDE)
 install(TARGETS ingot EXPORT ingotTargets)
 install(EXPORT ingotTargets NAMESPACE ingot:: DESTINATION ${package_folder})
-install(FILES cmake/ingotModels.cmake cmake/ingotXsimd.cmake ${PROJECT_BINARY_DIR}/ingotConfig.cmake
+install(FILES cmake/ingotModels.cmake cmake/ingotIsolate.cmake
+  cmake/ingotXsimd.cmake ${PROJECT_BINARY_DIR}/ingotConfig.cmake
   ${PROJECT_BINARY_DIR}/ingotConfigVersion.cmake DESTINATION ${package_folder})
 install(FILES ${PROJECT_BINARY_DIR}/ingot.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -29,8 +30,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ${INGOT_BUILD_COMMAND})
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), libxsimd-dev")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcli11-dev, libeigen3-dev, libstb-dev, opencl-clhpp-headers, ocl-icd-opencl-dev")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), libxsimd-dev, libzip4 | libzip4t64 | libzip5")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcli11-dev, libeigen3-dev, libstb-dev, rapidjson-dev, libzip-dev, \
+nlohmann-json3-dev, opencl-clhpp-headers, ocl-icd-opencl-dev")
   set(CPACK_SOURCE_GENERATOR TGZ)
   set(CPACK_SOURCE_IGNORE_FILES "/[.]git/" "/build[^/]*/")
   include(CPack)

@@ -1,22 +1,31 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing. On other systems it says what to install.
 #
-#   scripts/setup.sh GROUP...    with groups among: command tests bench gpu lint targets
+#   scripts/setup.sh GROUP...    with groups among: command tests bench gpu lint targets peers
 set -euo pipefail
+
+# The newest releases that the importers were checked against, which the system does not have.
+install_peers() {
+  local folder=${BASH_SOURCE[0]%/*}/../build/peers
+  [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check 'onnx==1.24.*' 'ai-edge-litert==2.4.*' >&2
+}
 
 packages=()
 for group in "$@"; do
   case $group in
     command) packages+=(g++ make cmake libxsimd-dev libflatbuffers-dev flatbuffers-compiler libcli11-dev
-      nlohmann-json3-dev libstb-dev libprotozero-dev libeigen3-dev) ;;
+      nlohmann-json3-dev libstb-dev libprotozero-dev libeigen3-dev rapidjson-dev libxxhash-dev libzip-dev
+      libturbojpeg0-dev libexif-dev) ;;
     tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz python3-onnx libonnx-testdata
-      zlib1g-dev pkg-config dpkg-dev file git) ;;
+      pkg-config dpkg-dev file git) ;;
     bench) packages+=(libbenchmark-dev python3-venv) ;;
     gpu) packages+=(opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd oclgrind libclblast-dev clang-19) ;;
     lint) packages+=(git clang-19 clang-format-19 clang-tidy-19 shellcheck python3-venv
       gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
     targets) packages+=(clang-19 libclang-rt-19-dev libsimde-dev llvm-19 qemu-user qemu-system-arm
       g++-aarch64-linux-gnu g++-arm-linux-gnueabihf gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
+    peers) packages+=(python3-venv) && trap install_peers EXIT ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;
   esac
 done

@@ -8,14 +8,15 @@ if(NOT FLATBUFFERS_INCLUDE_DIR OR NOT FLATC)
   ingot_fail_missing(FlatBuffers "libflatbuffers-dev flatbuffers-compiler")
 endif()
 
-find_path(STB_INCLUDE_DIR stb/stb_image.h)
-if(NOT STB_INCLUDE_DIR)
-  ingot_fail_missing(stb libstb-dev)
-endif()
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
-if(NOT PROTOZERO_INCLUDE_DIR)
-  ingot_fail_missing(protozero libprotozero-dev)
-endif()
+ingot_require_header(STB_INCLUDE_DIR stb/stb_image.h libstb-dev)
+ingot_require_header(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp libprotozero-dev)
+ingot_require_header(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h rapidjson-dev)
+ingot_require_header(XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
+ingot_require_header(ZIP_INCLUDE_DIR zip.h libzip-dev)
+ingot_require_header(TURBOJPEG_INCLUDE_DIR turbojpeg.h libturbojpeg0-dev)
+ingot_require_header(EXIF_INCLUDE_DIR libexif/exif-data.h libexif-dev)
+find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
+find_library(EXIF_LIBRARY exif REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp HINTS ${CLI11_DIR}/../../../include REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -28,7 +29,7 @@ add_custom_command(
 
 file(RELATIVE_PATH command_to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 # Naming one of the compiler's own folders would break the order of its standard headers.
-foreach(library xsimd cli11 stb)
+foreach(library xsimd cli11 stb rapidjson)
   string(TOUPPER ${library}_INCLUDE_DIR folder)
   if(NOT ${folder} IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
     set(${library}_flag -isystem${${folder}})
@@ -66,20 +67,22 @@ add_library(ingot_tool STATIC io/stb.cpp ${generated}/schema_generated.h)
 set_target_properties(ingot_tool PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(folder commands emit host io model onnx rewrite run target tflite)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/(stb|standalone)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(stb|standalone.*)\\.cpp$")
   target_sources(ingot_tool PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-# Damaged images overflow stb's integers.
-set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS "-fwrapv;-fno-sanitize=shift")
+# Damaged images overflow stb's integers, and it copies a PNG's empty first chunk to a null pointer.
+set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS "-fwrapv;-fno-sanitize=shift,nonnull-attribute,pointer-overflow")
 # -O1 builds in half the time, and the command waits for the compiler and the disk anyway.
 target_compile_options(ingot_tool PRIVATE $<$<CONFIG:Release>:-O1>)
 # Otherwise FlexBuffers needs FlatBuffers' compiled library.
 target_compile_definitions(ingot_tool PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_include_directories(ingot_tool PUBLIC .)
 target_include_directories(ingot_tool SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${STB_INCLUDE_DIR}
-  ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads)
+  ${PROTOZERO_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR} ${TURBOJPEG_INCLUDE_DIR}
+  ${EXIF_INCLUDE_DIR})
+target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads
+  ${TURBOJPEG_LIBRARY} ${EXIF_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_executable(ingot_command main.cpp)
 target_link_libraries(ingot_command PRIVATE ingot_tool)
@@ -90,6 +93,6 @@ endif()
 
 # Only `ingot build` links it. Here it meets the warnings and the linters.
 if(BUILD_TESTING)
-  add_library(ingot_standalone OBJECT run/standalone.cpp)
+  add_library(ingot_standalone OBJECT run/standalone.cpp run/standalone_decoders.cpp)
   target_link_libraries(ingot_standalone PRIVATE ingot_tool)
 endif()

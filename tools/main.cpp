@@ -16,9 +16,8 @@ void add_model_changes(CLI::App& command, Request& request) {
 }
 
 void add_sample(CLI::App& command, Request& request) {
-  add_list(command, "-d,--input-tensor-data", request.input_files,
-           "One file per input (default: seeded noise)")
-      ->type_name("FILES");
+  add_files(command, "-d,--input-tensor-data", request.input_files,
+            "One file per input (default: seeded noise)");
   command.add_flag("-q,--quantize-input", request.reading.quantize,
                    "The files of quantized inputs hold floats");
 }
@@ -82,7 +81,7 @@ void add_commands(CLI::App& app, Request& request) {
   exported.add_option("--name", request.name_space,
                       "What the files and functions start with (default: the folder's name)");
   add_backend_flags(exported, request.placement);
-  add_memory_flag(exported, request.placement);
+  add_memory_flags(exported, request.placement);
   add_sample(exported, request);
   exported.add_flag("--loadable", request.loadable,
                     "Pack the weights into RAM at start-up, and take weight files");

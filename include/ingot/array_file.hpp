@@ -1,7 +1,6 @@
 // Weights for a hand-written graph, from .npz or .safetensors. This is for hosts: it uses the heap.
 #pragma once
 
-#include <cstring>
 #include <deque>
 
 #include "ingot/core/files.hpp"
@@ -26,9 +25,9 @@ class ArrayFile {
     const std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
     arrays_.clear();
     subject_.clear();
-    if (detail::safetensors::looks_like_one(bytes))
+    if (detail::is_safetensors(bytes))
       reason_ = detail::safetensors::read(bytes, arrays_, subject_);
-    else if (bytes.starts_with(detail::npz::magic))
+    else if (detail::is_zip(bytes))
       reason_ = detail::npz::read(bytes, arrays_, subject_);
     else
       reason_ = bytes.empty() ? "the file is empty" : "the file is neither .npz nor .safetensors";
@@ -96,7 +95,7 @@ class ArrayFile {
     if (array == nullptr) return refuse("the file has no array of this name", name);
     const Dims dims(info.shape.dims, info.shape.dims + info.shape.rank);
     const std::string type = info.type == ElementType::bfloat16 ? "bfloat16" : detail::numpy_type(info.type);
-    const bool converts = info.type == ElementType::float32 && is_real(*array);
+    const bool converts = info.type == ElementType::float32 && array->is_real();
     if (!detail::same_layout(array->dims, dims) || (array->type != type && !converts))
       return refuse(
           spelled("the file has ", array->type, array->dims) + spelled(", but the graph needs ", type, dims),
@@ -119,41 +118,22 @@ class ArrayFile {
   Status take_scale(const std::string& name, Taken& taken, Quantization& quantization) {
     const detail::FileArray* scale = taken.take(name + ".scale");
     if (scale == nullptr) return refuse("the file has no array of this name", name + ".scale");
-    if (!is_real(*scale) || scale->data.empty())
+    if (!scale->is_real() || scale->data.empty())
       return refuse("it must hold one float, or one per channel", name + ".scale");
     const std::vector<float>& scales = taken.floats.emplace_back(as_floats(*scale));
     quantization = scales.size() == 1 ? Quantization{scales[0]} : Quantization{.channel_scales = scales};
     const detail::FileArray* zero_point = taken.take(name + ".zero_point");
     if (zero_point == nullptr) return {};
-    const std::vector<float> points = is_real(*zero_point) ? std::vector<float>{} : as_floats(*zero_point);
+    const std::vector<float> points = zero_point->is_real() ? std::vector<float>{} : as_floats(*zero_point);
     if (points.empty() || std::ranges::count(points, points[0]) != std::ssize(points))
       return refuse("it must hold one integer", name + ".zero_point");
     quantization.zero_point = detail::saturate_to_int32(detail::round_to_integer(points[0]));
     return {};
   }
 
-  static bool is_real(const detail::FileArray& array) {
-    return array.type.find("float") != std::string::npos;
-  }
-
-  // Empty for a type that is neither a weight's nor a zero point's.
   static std::vector<float> as_floats(const detail::FileArray& array) {
     std::vector<float> floats;
-    const auto convert = [&]<class T>(const char* type, T value) {
-      for (std::size_t at = 0; array.type == type && at < array.data.size(); at += sizeof value) {
-        std::memcpy(static_cast<void*>(&value), &array.data[at], sizeof value);
-        floats.push_back(static_cast<float>(value));
-      }
-    };
-    convert("float64", double{});
-    convert("float32", float{});
-    convert("float16", Float16{});
-    convert("bfloat16", BFloat16{});
-    convert("int64", std::int64_t{});
-    convert("int32", std::int32_t{});
-    convert("int16", std::int16_t{});
-    convert("int8", std::int8_t{});
-    convert("uint8", std::uint8_t{});
+    array.each_value([&](auto value) { floats.push_back(static_cast<float>(value)); });
     return floats;
   }
 

@@ -35,7 +35,7 @@ std::string spell_variant(Placement placement) {
   std::string text = cat("{{{\"", join(placement.backends, "\", \""), "\"}, {");
   for (const auto& [node, backend] : placement.pins) text += cat("{\"", node, "\", \"", backend, "\"}, ");
   text += cat("}, ", std::boolalpha, placement.unfused, ", ", placement.threads, ", ", placement.row_by_row,
-              "}, ");
+              ", ", placement.reuse_inputs, "}, ");
   const std::string policies = placement.policies();
   if (placement.backends.front() == "CpuRef" && placement.pins.empty())
     placement.unfused = false;  // it fuses nothing

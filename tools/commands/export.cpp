@@ -5,6 +5,7 @@
 #include "emit/c_interface.hpp"
 #include "emit/header.hpp"
 #include "emit/library_copy.hpp"
+#include "emit/seal.hpp"
 #include "host/build.hpp"
 #include "host/compiled_model.hpp"
 #include "messages.hpp"
@@ -72,14 +73,21 @@ void export_command(const Request& request) {
   check_pins(placement, model);
   if (!request.loadable) note_slow_build(model);
 
-  const CInterface interface{name, placement.spelled(), placement.policies(), ports_of(model),
-                             request.loadable};
+  const CInterface interface{name,
+                             placement.spelled(),
+                             placement.policies(),
+                             ports_of(model),
+                             request.loadable,
+                             placement.reuse_inputs};
   std::vector<FileContent> files = {{name + ".h", interface.header()}, {name + ".cpp", interface.source()}};
   if (!request.no_self_test)
     files.push_back({name + "_self_test.cpp", self_test_for(interface, model, placement, request)});
   for (std::string& header : model.headers) {
-    files.push_back({cat(name, "_", fs::path(header).filename().string()), read_file(header)});
-    header = files.back().path.string();
+    const std::string copy = cat(name, "_", fs::path(header).filename().string());
+    if (copy == name + "_model.hpp" || std::ranges::count(files, fs::path(copy), &FileContent::path) > 0)
+      throw Error(cat("--include: the export has another file named ", copy, "; rename ", header));
+    files.push_back({copy, read_file(header)});
+    header = copy;
   }
   files.push_back(
       {name + "_model.hpp", emit_header(model, name + "_model", request.model.filename().string())});
@@ -88,12 +96,15 @@ void export_command(const Request& request) {
   roots.emplace_back(configuration::xsimd_folder);
   add_library_headers(files, roots);
   add_licences(files);
-  for (FileContent& file : files) {
+  std::ranges::for_each(files, seal);
+  for (const FileContent& file : files) {
     std::vector<fs::path> sources = request.sources(model.other_files);
     for (const fs::path& root : roots) sources.push_back(root / file.path);
-    file.path = folder / file.path;
-    if (std::error_code ignored; fs::exists(file.path, ignored)) check_writable(file.path, sources);
+    if (std::error_code ignored; fs::exists(folder / file.path, ignored))
+      check_writable(folder / file.path, sources);
   }
+  check_replaceable(folder, files);
+  for (FileContent& file : files) file.path = folder / file.path;
   write_tree(files);
 }
 

@@ -16,8 +16,8 @@ constexpr std::string_view header_pattern = R"(/* Written by `ingot export`: the
  *
  *   c++ -std=c++20 -O2 -fno-exceptions -fno-rtti -c $name.cpp
  *
- * Fill every input, call $name_run, and read the outputs. They share memory: a run uses up the inputs, and
- * writing an input spoils the outputs. Call these functions from one thread at a time.
+ * Fill the inputs, call $name_run, and read the outputs. Call these functions from one thread at a time.
+ * $sharing
  * Define $NAME_MEMORY as an attribute to place that memory, for example in a section.
  */
 #ifndef INGOT_EXPORT_$NAME_H
@@ -225,7 +225,10 @@ std::string CInterface::header() const {
     if (is_quantized(port.info.type))
       text += cat("float $name_", own, "_scale(void);\nint32_t $name_", own, "_zero_point(void);\n");
   });
-  return filled_in(header_pattern, name, {{"$ports", text}});
+  const char* sharing =
+      reuses_inputs ? "They share memory: a run uses up the inputs, and writing an input spoils the outputs."
+                    : "The inputs keep their values, and the outputs keep theirs until the next run.";
+  return filled_in(header_pattern, name, {{"$sharing", sharing}, {"$ports", text}});
 }
 
 std::string CInterface::source() const {

@@ -13,6 +13,7 @@ struct CInterface {
   std::string policies;  // each after a comma
   Ports ports;
   bool loadable = false;
+  bool reuses_inputs = false;
 
   [[nodiscard]] std::string header() const;
   [[nodiscard]] std::string source() const;

@@ -57,6 +57,22 @@ std::string weight_file_of(const Model& model, std::uint64_t architecture, std::
   return file;
 }
 
+// Without what changes how a layer computes but not what its numbers mean, and is newer than the format.
+Layer as_digested(Layer layer) {
+  std::visit(
+      [](auto& options) {
+        if constexpr (requires { options.shifts; }) options.shifts = false;
+        if constexpr (requires { options.rounding = InputRounding::none; })
+          options.rounding = InputRounding::none;
+      },
+      layer);
+  return std::holds_alternative<If>(layer) ? Select{} : layer;
+}
+
+bool same_numbers(const ModelTensor& a, const ModelTensor& b) {
+  return a.values == b.values && a.channel_scales == b.channel_scales && a.scaling() == b.scaling();
+}
+
 }  // namespace
 
 // Stored weight files hold this, so the text that it digests must not change.
@@ -69,7 +85,7 @@ std::uint64_t architecture_of(const Model& model) {
     text += spell(model.tensor(id).info) + (model.tensor(id).is_constant() ? " constant;" : ";");
   }
   for (const ModelNode& node : model.nodes) {
-    text += spell(node.layer, "body");
+    text += spell(as_digested(node.layer), "body");
     if (const auto* loop = node.as<LoopLayer>())
       text += weight_file_of(*loop->body, architecture_of(*loop->body), {});
     for (const int input : node.inputs) text += cat(" ", places[input]);
@@ -106,6 +122,32 @@ void apply_weight_file(const std::string& bytes, Model& model) {
   }
   if (!fits || index != file.header.entry_count)
     throw Error("the weight file is damaged: its entries do not fit the model");
+}
+
+bool is_weight_file_for(const std::string& bytes, const Model& model) {
+  return detail::WeightFile{}
+      .open(std::as_bytes(std::span(bytes)), architecture_of(model), declared_tensors(model).size())
+      .ok();
+}
+
+void migrate_weight_file(const std::string& bytes, const Model& earlier, Model& model) {
+  Model stored = earlier;
+  apply_weight_file(bytes, stored);
+  std::map<std::string, ModelTensor*> by_name;
+  for (const int id : declared_tensors(model)) by_name[model.tensor(id).name] = &model.tensors[id];
+  for (const int id : declared_tensors(earlier)) {
+    const ModelTensor& given = stored.tensor(id);
+    // What the file leaves as it was may be one of the mistakes.
+    if (same_numbers(given, earlier.tensor(id))) continue;
+    ModelTensor* tensor = by_name[given.name];
+    if (tensor == nullptr || tensor->info.type != given.info.type ||
+        tensor->values.size() != given.values.size())
+      throw Error(cat("the weight file holds '", given.name,
+                      "' as ingot 0.1.0 misread it; write the file again from its model"));
+    tensor->values = given.values;
+    tensor->channel_scales = given.channel_scales;
+    static_cast<Scaling&>(*tensor) = given.scaling();
+  }
 }
 
 }  // namespace ingot::tool

@@ -18,4 +18,10 @@ std::string format_weight_file(const Model& model, std::string_view packed = {})
 // Replaces the model's numbers. Throws an Error, and then leaves the model partly changed.
 void apply_weight_file(const std::string& bytes, Model& model);
 
+bool is_weight_file_for(const std::string& bytes, const Model& model);
+
+// For a file that fits `earlier`, the same source imported without corrections. Its numbers go to the tensors
+// of the same names.
+void migrate_weight_file(const std::string& bytes, const Model& earlier, Model& model);
+
 }  // namespace ingot::tool

@@ -12,10 +12,12 @@ namespace {
 
 // The compiler's first few errors: what follows them rarely helps.
 std::string explain(const Toolchain& toolchain, const std::string& errors) {
-  constexpr std::pair<const char*, const char*> libraries[] = {{"xsimd/xsimd.hpp", "libxsimd-dev"},
-                                                               {"Eigen/Core", "libeigen3-dev"},
-                                                               {"CLI/CLI.hpp", "libcli11-dev"},
-                                                               {"stb/stb_image.h", "libstb-dev"}};
+  constexpr std::pair<const char*, const char*> libraries[] = {
+      {"xsimd/xsimd.hpp", "libxsimd-dev"},
+      {"Eigen/Core", "libeigen3-dev"},
+      {"CLI/CLI.hpp", "libcli11-dev"},
+      {"stb/stb_image.h", "libstb-dev"},
+      {"rapidjson/encodedstream.h", "rapidjson-dev"}};
   for (const auto& [header, package] : libraries) {
     if (errors.find(cat("error: ", header)) != std::string::npos ||
         errors.find(cat("error: '", header)) != std::string::npos)

@@ -1,36 +1,30 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <iomanip>
+
+#include "format.hpp"
 
 namespace ingot::tool {
 
-// 128-bit FNV-1a over a list of strings. It tells contents apart; it does not resist forgery.
+// 128 bits that tell lists of strings apart. They do not resist forgery.
 class Digest {
  public:
   Digest& add(std::string_view bytes) {
-    mix(std::to_string(bytes.size()) + ":");
-    mix(bytes);
+    const XXH128_hash_t own = XXH3_128bits(bytes.data(), bytes.size());
+    parts_ += cat(own.high64, " ", own.low64, ";");
     return *this;
   }
 
   [[nodiscard]] std::string hex() const {
-    std::string text;
-    for (int shift = 124; shift >= 0; shift -= 4)
-      text += "0123456789abcdef"[static_cast<unsigned>(state_ >> shift) % 16];
-    return text;
+    const XXH128_hash_t all = XXH3_128bits(parts_.data(), parts_.size());
+    return cat(std::hex, std::setfill('0'), std::setw(16), all.high64, std::setw(16), all.low64);
   }
 
  private:
-  void mix(std::string_view bytes) {
-    __uint128_t state = state_;
-    for (const char byte : bytes)
-      state = (state ^ static_cast<unsigned char>(byte)) * ((__uint128_t{1} << 88) + 0x13b);
-    state_ = state;
-  }
-
-  __uint128_t state_ = (__uint128_t{0x6c62272e07bb0142} << 64) + 0x62b821756295c58d;
+  std::string parts_;
 };
 
 }  // namespace ingot::tool

@@ -55,6 +55,46 @@ class Silence {
   std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
 };
 
+// A process that leads a group for a child and all that it starts. It ends them when the pipe closes, and so
+// also when this program dies, by whatever signal.
+class Warden {
+ public:
+  Warden() {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) throw Error("cannot start a process: " + system_reason());
+    const Descriptor watched(ends[0]);
+    lifeline_.emplace(ends[1]);
+    id_ = fork();
+    if (id_ < 0) throw Error("cannot start a process: " + system_reason());
+    if (id_ == 0) watch(ends[0]);
+    setpgid(id_, id_);
+  }
+  Warden(const Warden&) = delete;
+  Warden& operator=(const Warden&) = delete;
+  ~Warden() {
+    lifeline_.reset();
+    while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+
+  [[nodiscard]] pid_t group() const { return id_; }
+
+ private:
+  // SIGTERM, so that a compiler removes its temporary files.
+  [[noreturn]] static void watch(int pipe) {
+    setpgid(0, 0);
+    dup2(pipe, STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    for (char byte = 0; read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;) {
+    }
+    kill(-getpid(), SIGTERM);
+    _exit(0);
+  }
+
+  std::optional<Descriptor> lifeline_;
+  pid_t id_ = 0;
+};
+
 std::string wait_for(pid_t child, const std::function<void()>& tick) {
   int status = 0;
   for (pid_t ended = 0; ended != child;) {
@@ -84,11 +124,24 @@ Finished run_process(std::vector<std::string> command, std::string_view input,
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
 
+  const Warden warden;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, streams[i].number(), i);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGTERM);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setpgroup(&attributes, warden.group());
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int refusal = posix_spawnp(&child, command.front().c_str(), &actions, nullptr, words.data(), environ);
+  const int refusal =
+      posix_spawnp(&child, command.front().c_str(), &actions, &attributes, words.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (refusal != 0)
     throw Error(cat("cannot run ", command.front(), ": ", std::generic_category().message(refusal)));

@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <csignal>
 #include <system_error>
 
 #include "error.hpp"
 #include "format.hpp"
 #include "io/descriptor.hpp"
+#include "io/signals.hpp"
 #include "limits.hpp"
 
 namespace ingot::tool {
@@ -19,33 +19,29 @@ namespace {
   throw Error(cat(path.string(), ": cannot write it: ", reason));
 }
 
-// While it lives, the signals that end a program wait.
-class HeldSignals {
- public:
-  HeldSignals() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int number : numbers) {
-      struct sigaction action{};
-      if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&held, number);
-    }
-    pthread_sigmask(SIG_BLOCK, &held, &before_);
+// The descriptor that the shell opened on this file for us to write to, as for `-w /dev/stdout >> log`, or
+// -1.
+int inherited_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  struct stat named{};
+  if (stat(path.c_str(), &named) != 0) return -1;
+  for (const auto& entry : fs::directory_iterator("/proc/self/fd", ignored)) {
+    const int number = std::stoi(entry.path().filename());
+    if (struct stat opened{}; fstat(number, &opened) == 0 && opened.st_dev == named.st_dev &&
+                              opened.st_ino == named.st_ino && fcntl(number, F_GETFD) == 0 &&
+                              (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY)
+      return number;
   }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  return -1;
+}
 
-  [[nodiscard]] bool any_came() const {
-    sigset_t pending;
-    sigpending(&pending);
-    return std::ranges::any_of(
-        numbers, [&](int number) { return sigismember(&pending, number) > sigismember(&before_, number); });
-  }
-
- private:
-  static constexpr int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-  sigset_t before_{};
-};
+void write_to_stream(const FileContent& file) {
+  const int inherited = inherited_descriptor(file.path);
+  const Descriptor stream(inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 0)
+                                         : open(file.path.c_str(), O_WRONLY | O_CLOEXEC));
+  // A reader that has left is no reason to drop the other files.
+  if (!stream.write_all(file.bytes) && errno != EPIPE) fail_to_write(file.path, system_reason());
+}
 
 // Files beside their targets, and the folders made for them. All are removed unless they were committed.
 class Drafts {
@@ -78,6 +74,9 @@ class Drafts {
     renames_.emplace_back(draft, target);
     const Descriptor file(
         open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, static_cast<mode_t>(permissions)));
+    // A private file stays private, and a new program executable.
+    if (struct stat old{}; stat(target.c_str(), &old) == 0)
+      fchmod(file.number(), (old.st_mode & 0777) | (static_cast<mode_t>(permissions) & S_IXUSR));
     if (!file.write_all(content.bytes) || fsync(file.number()) != 0)
       fail_to_write(content.path, system_reason());
     if (signals_.any_came()) fail_to_write(content.path, "interrupted");
@@ -92,7 +91,7 @@ class Drafts {
   }
 
  private:
-  HeldSignals signals_;
+  HeldSignals signals_{{SIGINT, SIGTERM, SIGHUP, SIGQUIT}};
   std::vector<std::pair<fs::path, fs::path>> renames_;
   std::vector<fs::path> folders_;
 };
@@ -103,7 +102,7 @@ std::string system_reason() { return std::generic_category().message(errno); }
 
 bool is_special(const fs::path& path) {
   std::error_code ignored;
-  return fs::is_other(fs::status(path, ignored));
+  return fs::is_other(fs::status(path, ignored)) || inherited_descriptor(path) >= 0;
 }
 
 std::string read_file(const fs::path& path, const std::function<void(std::string_view)>& look) {
@@ -129,21 +128,22 @@ std::string read_file(const fs::path& path, const std::function<void(std::string
 }
 
 void check_writable(const fs::path& path, const std::vector<fs::path>& inputs) {
-  if (is_special(path)) return;
   std::error_code ignored;
+  if (fs::is_other(fs::status(path, ignored))) return;
   if (fs::is_directory(path, ignored)) fail_to_write(path, "it is a folder");
   for (const fs::path& input : inputs) {
     if (fs::equivalent(path, input, ignored)) fail_to_write(path, "it is also an input");
   }
-  if (access((fs::absolute(path).parent_path() / ".").c_str(), W_OK) != 0)
+  if (is_special(path)) return;
+  if (access((fs::absolute(path).parent_path() / ".").c_str(), W_OK) != 0 ||
+      (fs::exists(path, ignored) && access(path.c_str(), W_OK) != 0))
     fail_to_write(path, system_reason());
 }
 
 void write_files(const std::vector<FileContent>& files, fs::perms permissions) {
   // These come first, because a pipe may wait for ever.
-  for (const auto& [path, bytes] : files) {
-    if (is_special(path) && !Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)).write_all(bytes))
-      fail_to_write(path, system_reason());
+  for (const FileContent& file : files) {
+    if (is_special(file.path)) write_to_stream(file);
   }
   Drafts drafts;
   for (const FileContent& file : files) {

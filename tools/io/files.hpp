@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 // What the last failed system call has to say.
 std::string system_reason();
 
-// A device or a pipe. It is written to as it is: a rename would replace it.
+// A device, a pipe, or a file that the shell opened for this program. It is written to as it is: a rename
+// would replace it.
 bool is_special(const fs::path& path);
 
 // `look` sees the first bytes before the rest is read, and may throw.

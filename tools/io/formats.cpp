@@ -5,7 +5,6 @@
 
 #include "error.hpp"
 #include "ingot/weights/format.hpp"
-#include "ingot/weights/safetensors.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"
 
@@ -35,7 +34,7 @@ Format archive_format(std::string_view head) {
   if (lists("data.pkl") || lists("constants.pkl") || lists("archive_format"))
     return {"a PyTorch file", {}, from_pytorch};
   if (lists("config.json") || lists(".weights.h5")) return {"a Keras file", {}, from_keras};
-  if (lists(".npy")) return {"a NumPy .npz archive", {}, from_weights_alone};
+  if (lists(".npy")) return {"a NumPy .npz archive", Content::tensor, from_weights_alone};
   return {"a zip archive", {}, "unpack it first"};
 }
 
@@ -61,7 +60,7 @@ Format format_of(std::string_view head, const fs::path& path) {
     return {"a weight file", Content::weights, "give it with --weights, beside its model"};
   if (is_npy(head)) return {"a NumPy array", Content::tensor, "give it with -d, beside a model"};
   if (is_image(head)) return {"an image", Content::tensor, "give it with -d, beside a model"};
-  if (detail::safetensors::looks_like_one(head)) return {"a .safetensors file", {}, from_weights_alone};
+  if (detail::is_safetensors(head)) return {"a .safetensors file", {}, from_weights_alone};
   if (head.starts_with("\x89HDF\r\n")) return {"a Keras file in HDF5", {}, from_keras};
   if (head.starts_with("PK\3\4")) return archive_format(head);
   if (head.starts_with("GGUF")) return {"a GGUF file", {}, "export the model as .onnx"};
@@ -78,7 +77,10 @@ Format format_of(std::string_view head, const fs::path& path) {
 void check_format(std::string_view head, const fs::path& path, Content wanted) {
   constexpr const char* names[] = {"a TFLite or ONNX model", "a tensor", "a weight file of ingot's",
                                    "a profiling capture"};
-  const Format format = format_of(head, path);
+  // Raw values may start with any bytes.
+  const bool is_raw =
+      wanted == Content::tensor && has_raw_name(path) && head.find('\0') != std::string_view::npos;
+  const Format format = is_raw ? Format{} : format_of(head, path);
   const char* name = names[static_cast<int>(wanted)];
   if (format.name != nullptr && format.content != wanted) {
     const bool advises = *format.advice != '\0' && (wanted == Content::model || format.is_stand_in);
@@ -92,6 +94,11 @@ void check_format(std::string_view head, const fs::path& path, Content wanted) {
 }
 
 }  // namespace
+
+bool has_raw_name(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".bin" || extension == ".raw";
+}
 
 bool is_tflite(std::string_view bytes) { return bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3"; }
 

@@ -14,4 +14,7 @@ bool is_tflite(std::string_view bytes);
 // As `read_file`, but it throws an Error for a file that is plainly of another kind.
 std::string read_file_of(Content wanted, const fs::path& path);
 
+// Such a file holds a tensor's bytes and nothing else.
+bool has_raw_name(const fs::path& path);
+
 }  // namespace ingot::tool

@@ -1,19 +1,21 @@
 #include "io/image.hpp"
 
 #include <algorithm>
-#include <climits>
-#include <memory>
+#include <cmath>
 
+#include "io/decoders.hpp"
 #include "io/npy.hpp"
 #include "io/stb.hpp"
-#include "limits.hpp"
 #include "messages.hpp"
 
 namespace ingot::tool {
 namespace {
 
-constexpr std::string_view png_magic = "\x89PNG";
-constexpr std::string_view jpeg_magic = "\xff\xd8\xff";
+// Its mark is two letters, so the reserved bytes that follow count too.
+bool is_bmp(std::string_view bytes) {
+  return bytes.size() > 10 && bytes.starts_with("BM") &&
+         bytes.substr(6, 4) == std::string_view("\0\0\0\0", 4);
+}
 
 struct Picture {
   int height = 0;
@@ -35,69 +37,32 @@ Picture picture_for(const PortInfo& port) {
                   ", not one image of 1, 3 or 4 channels"));
 }
 
-// stb fills in what a JPEG lacks, without a word. Before 2.28 it also writes past a Huffman table that is too
-// long.
-void check_segments(std::string_view bytes) {
-  if (!bytes.starts_with(jpeg_magic)) return;
-  const auto byte = [&](std::size_t at) -> std::size_t {
-    return at < bytes.size() ? static_cast<unsigned char>(bytes[at]) : 0;
-  };
-  constexpr std::size_t huffman_tables = 0xc4;
-  constexpr std::size_t end_of_image = 0xd9;
-  for (std::size_t at = 2; (at = bytes.find('\xff', at)) != std::string_view::npos;) {
-    const std::size_t marker = byte(++at);
-    if (marker == end_of_image) return;
-    if (marker < 0xc0 || marker == 0xff || (marker >= 0xd0 && marker < end_of_image))
-      continue;  // no length follows
-    const std::size_t end = at + 1 + byte(at + 1) * 256 + byte(at + 2);
-    for (std::size_t table = at + 3; marker == huffman_tables && table < end;) {
-      std::size_t codes = 0;
-      for (std::size_t length = 1; length <= 16; ++length) codes += byte(table + length);
-      if (codes > 256) throw Error("the image is damaged: a Huffman table is too long");
-      table += 17 + codes;
+// The values from 0 to 255, in the input's channels. Without one for alpha, the image lies on a background.
+std::vector<float> flattened(const Bitmap& bitmap, int channels, std::optional<float> background) {
+  std::vector<float> values;
+  values.reserve(bitmap.rgba.size() / 4 * channels);
+  bool alpha_varies = false;
+  for (std::size_t at = 0; at < bitmap.rgba.size(); at += 4) {
+    const std::uint16_t* pixel = &bitmap.rgba[at];
+    const double cover = channels == 4 ? 1 : pixel[3] / 65535.0;
+    alpha_varies = alpha_varies || pixel[3] != bitmap.rgba[3];
+    const int unit = bitmap.is_deep ? 1 : 257;
+    const int grey = (77 * pixel[0] + 150 * pixel[1] + 29 * pixel[2]) / (256 * unit) * unit;
+    for (int channel = 0; channel < channels; ++channel) {
+      const double own = (channels == 1 ? grey : pixel[channel]) / 257.0;
+      values.push_back(static_cast<float>(own * cover + background.value_or(255) * (1 - cover)));
     }
-    at = end;
   }
-  throw Error("the image is cut short");
+  if (channels == 4 || !alpha_varies || background) return values;
+  if (std::ranges::min(values) > 254.5F)
+    throw Error("the image is white on a transparent background; --image-background 0 puts it on black");
+  note("the image's transparent parts become white; --image-background chooses");
+  return values;
 }
 
-// A PNG's data may begin with empty chunks, which stb copies to a null pointer.
-std::string without_empty_chunks(std::string_view bytes) {
-  if (!bytes.starts_with(png_magic)) return std::string(bytes);
-  constexpr std::size_t frame = 12;  // a chunk's length, name and checksum
-  std::string kept(bytes.substr(0, 8));
-  for (bytes.remove_prefix(kept.size()); !bytes.empty();) {
-    std::size_t length = 0;
-    for (const char byte : bytes.substr(0, 4)) length = length * 256 + static_cast<unsigned char>(byte);
-    const std::string_view chunk = bytes.substr(0, frame + std::min(length, bytes.size()));
-    if (!chunk.starts_with({"\0\0\0\0IDAT", 8})) kept += chunk;
-    bytes.remove_prefix(chunk.size());
-  }
-  return kept;
-}
-
-std::vector<unsigned char> decode(std::string_view bytes, const Picture& wanted, const PortInfo& port,
-                                  const std::string& fit) {
-  if (!is_image(bytes)) throw Error("this is neither a PNG nor a JPEG image");
-  if (bytes.size() > INT_MAX) throw Error("the image is too large");
-  check_segments(bytes);
-  int width = 0;
-  int height = 0;
-  stbi_info_from_memory(reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()),
-                        &width, &height, nullptr);
-  if (static_cast<std::uint64_t>(width) * static_cast<std::uint64_t>(height) > limits::image_pixels)
-    throw Error(cat("the image has ", width, "x", height, " pixels, more than the limit of ",
-                    grouped(limits::image_pixels)));
-  const std::unique_ptr<unsigned char, void (*)(void*)> pixels(
-      stbi_load_from_memory(reinterpret_cast<const unsigned char*>(bytes.data()),
-                            static_cast<int>(bytes.size()), &width, &height, nullptr, wanted.channels),
-      stbi_image_free);
-  if (!pixels) {
-    const char* reason = stbi_failure_reason();
-    throw Error(cat("the image is damaged, cut short or of a rare kind: ",
-                    printable(reason == nullptr ? "" : reason)));
-  }
-  if (width == wanted.width && height == wanted.height) return {pixels.get(), pixels.get() + port.elements()};
+std::vector<float> fitted(std::vector<float> pixels, int width, int height, const Picture& wanted,
+                          const PortInfo& port, const std::string& fit) {
+  if (width == wanted.width && height == wanted.height) return pixels;
 
   const std::string sizes =
       cat(width, "x", height, " pixels, and ", port.subject(), " takes ", wanted.width, "x", wanted.height);
@@ -109,20 +74,31 @@ std::vector<unsigned char> decode(std::string_view bytes, const Picture& wanted,
   };
   const int used_width = cropped(width, height, wanted.width, wanted.height);
   const int used_height = cropped(height, width, wanted.height, wanted.width);
-  const int row_bytes = width * wanted.channels;
-  const unsigned char* corner =
-      pixels.get() + (height - used_height) / 2 * row_bytes + (width - used_width) / 2 * wanted.channels;
-  std::vector<unsigned char> resized(port.elements());
+  const int row_values = width * wanted.channels;
+  const float* corner =
+      pixels.data() + (height - used_height) / 2 * row_values + (width - used_width) / 2 * wanted.channels;
+  std::vector<float> resized(port.elements());
   if (used_width == wanted.width && used_height == wanted.height) {
     const int kept = used_width * wanted.channels;
     for (int row = 0; row < used_height; ++row)
-      std::copy_n(corner + row * row_bytes, kept, resized.begin() + row * kept);
+      std::copy_n(corner + row * row_values, kept, resized.begin() + row * kept);
     return resized;
   }
-  if (!resize_pixels(corner, used_width, used_height, row_bytes, resized.data(), wanted.width, wanted.height,
+  if (!resize_pixels(corner, used_width, used_height, row_values, resized.data(), wanted.width, wanted.height,
                      wanted.channels))
     throw Error("there is not enough memory to resize the image");
   return resized;
+}
+
+std::vector<float> decode(std::string_view bytes, const Picture& wanted, const PortInfo& port,
+                          const ImageOptions& options) {
+  if (!is_image(bytes)) throw Error("this is not a PNG, JPEG or BMP image");
+  const Bitmap bitmap = (bytes.starts_with(jpeg_magic) ? decode_jpeg(bytes) : decode_with_stb(bytes))
+                            .upright(is_bmp(bytes) ? 1 : exif_orientation(bytes));
+  std::vector<float> pixels = fitted(flattened(bitmap, wanted.channels, options.background), bitmap.width,
+                                     bitmap.height, wanted, port, options.fit);
+  for (float& pixel : pixels) pixel = std::clamp(bitmap.is_deep ? pixel : std::round(pixel), 0.0F, 255.0F);
+  return pixels;
 }
 
 std::vector<float> per_channel(std::vector<float> values, float otherwise, int channels, const char* flag) {
@@ -137,7 +113,7 @@ std::vector<float> per_channel(std::vector<float> values, float otherwise, int c
 }  // namespace
 
 bool is_image(std::string_view bytes) {
-  return bytes.starts_with(png_magic) || bytes.starts_with(jpeg_magic);
+  return bytes.starts_with(png_magic) || bytes.starts_with(jpeg_magic) || is_bmp(bytes);
 }
 
 TensorData read_image(std::string_view bytes, const PortInfo& port, const ImageOptions& options) {
@@ -149,7 +125,7 @@ TensorData read_image(std::string_view bytes, const PortInfo& port, const ImageO
     throw Error(cat("--image-bgr: ", port.subject(), " has one channel"));
   const std::vector<float> means = per_channel(options.mean, 0, picture.channels, "--image-mean");
   const std::vector<float> deviations = per_channel(options.deviation, 1, picture.channels, "--image-std");
-  const std::vector<unsigned char> pixels = decode(without_empty_chunks(bytes), picture, port, options.fit);
+  const std::vector<float> pixels = decode(bytes, picture, port, options);
 
   const bool is_raw = !options.scales() && size_of(port.info.type) == 1;
   const double lowest = range_of(port.info.type).low;
@@ -167,7 +143,9 @@ TensorData read_image(std::string_view bytes, const PortInfo& port, const ImageO
     const std::size_t channel = picture.planar ? i / area : i % channels;
     const std::size_t place = picture.planar ? i % area : i / channels;
     const double pixel = pixels[place * channels + (options.bgr && channel < 3 ? 2 - channel : channel)];
-    data.append((range.low + pixel * (range.high - range.low) / 255 - means[channel]) / deviations[channel]);
+    const Exact value =
+        (range.low + pixel * (range.high - range.low) / 255 - means[channel]) / deviations[channel];
+    data.append(is_raw ? std::round(value) : value);
   }
   return data;
 }

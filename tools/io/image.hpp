@@ -1,6 +1,7 @@
-// PNG and JPEG files as a model's input.
+// PNG, JPEG and BMP files as a model's input.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -16,9 +17,10 @@ struct ImageOptions {
   std::vector<float> deviation;  // the same
   std::string fit;               // "stretch" (the default), "crop" or "exact"
   bool bgr = false;
+  std::optional<float> background{};  // the grey behind transparent parts; white by default
 
   [[nodiscard]] bool scales() const { return !range.empty() || !mean.empty() || !deviation.empty(); }
-  [[nodiscard]] bool any() const { return scales() || !fit.empty() || bgr; }
+  [[nodiscard]] bool any() const { return scales() || !fit.empty() || bgr || background; }
 };
 
 bool is_image(std::string_view bytes);

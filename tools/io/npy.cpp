@@ -3,6 +3,7 @@
 #include "error.hpp"
 #include "format.hpp"
 #include "ingot/weights/npy.hpp"
+#include "io/decoders.hpp"
 
 namespace ingot::tool {
 
@@ -12,6 +13,16 @@ Array parse_npy(std::string_view bytes) {
   Array array;
   if (const std::string failure = detail::npy::read(bytes, array); !failure.empty()) throw Error(failure);
   return array;
+}
+
+Array array_in(std::string_view bytes, const std::string& name, bool needs_name) {
+  if (!detail::is_zip(bytes)) return parse_npy(bytes);
+  detail::FileArrays arrays = read_npz(bytes);
+  if (arrays.contains(name)) return std::move(arrays[name]);
+  if (arrays.size() == 1 && !needs_name) return std::move(arrays.begin()->second);
+  std::vector<std::string> names;
+  for (const auto& [own, array] : arrays) names.push_back(printable(own));
+  throw Error(cat("it has no array named '", name, "'; it has '", join(names, "', '"), "'"));
 }
 
 std::string format_npy(const Array& array) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 
 #include "io/formats.hpp"
 #include "io/npy.hpp"
@@ -20,34 +21,76 @@ std::string extension_of(const fs::path& path) { return lower_case(path.extensio
 
 bool has_image_name(const fs::path& path) {
   const std::string extension = extension_of(path);
-  return extension == ".png" || extension == ".jpg" || extension == ".jpeg";
+  return extension == ".png" || extension == ".jpg" || extension == ".jpeg" || extension == ".bmp";
 }
 
-TensorData from_npy(std::string_view bytes, const PortInfo& port, const Wanted& wanted) {
-  Array array = parse_npy(bytes);
-  const ElementType type =
-      wanted.may_say_float && array.type == "float32" ? ElementType::float32 : wanted.type;
+TensorData with_plain_bools(TensorData data) {
+  if (data.type == ElementType::boolean)
+    std::ranges::replace_if(data.bytes, [](char byte) { return byte != 0; }, 1);
+  return data;
+}
+
+// Floats could be a quantized tensor's real values or its steps, and so could bytes of the other sign.
+bool may_convert(const Array& array, ElementType type) {
+  if (!is_quantized(type)) return true;
+  return !array.is_real() && !(size_of(type) == 1 && (array.type == "int8" || array.type == "uint8"));
+}
+
+// A real number is rounded to a narrower type, but every other value must stay as it is.
+TensorData converted(const Array& array, ElementType type, const PortInfo& port) {
+  TensorData data{type};
+  const Range range = range_of(type);
+  array.each_value([&](auto stored) {
+    const auto value = static_cast<Exact>(stored);
+    const std::size_t index = data.size();
+    const bool is_storable = is_floating(type) || (value >= range.low && value <= range.high);
+    data.append(is_storable ? value : 0);
+    const Exact kept = data.exact_at(index);
+    if (array.is_real() && is_floating(type) ? std::isfinite(kept) == std::isfinite(value) : kept == value)
+      return;
+    throw Error(cat("it holds ", array.type, ", and element ", index, ", which is ", std::setprecision(19),
+                    value, ", does not fit the ", numpy_type(type), " that ", port.subject(), " needs"));
+  });
+  return data;
+}
+
+TensorData from_array(Array array, const PortInfo& port, const Wanted& wanted) {
+  const ElementType type = wanted.may_say_float && array.is_real() ? ElementType::float32 : wanted.type;
   const Dims dims = dims_for_numpy(port.info.shape);
   const bool has_steps = !array.dims.empty() && array.dims.front() > 0;
   const bool fits_steps = has_steps && same_layout({array.dims.begin() + 1, array.dims.end()}, dims);
-  if (array.type == numpy_type(type) && (wanted.steps ? fits_steps : same_layout(array.dims, dims))) {
-    if (type == ElementType::boolean)
-      std::ranges::replace_if(array.data, [](char byte) { return byte != 0; }, 1);
-    return {type, std::move(array.data)};
+  if (wanted.steps ? fits_steps : same_layout(array.dims, dims)) {
+    if (array.type == numpy_type(type)) return with_plain_bools({type, std::move(array.data)});
+    if (may_convert(array, type)) return converted(array, type, port);
   }
   throw Error(cat("it holds ", array.type, "[", join(array.dims, ","), "], but ", port.subject(), " needs ",
                   numpy_type(type), "[", wanted.steps ? (dims.empty() ? "steps" : "steps,") : "",
                   join(dims, ","), "]",
-                  array.type == "float32" && type != ElementType::float32 ? wanted.float_advice : "",
+                  array.is_real() && type != ElementType::float32 ? wanted.float_advice : "",
                   !wanted.steps && fits_steps && array.dims.front() > 1
                       ? "; --sequence runs one step for each along the first axis"
                       : ""));
 }
 
+TensorData from_raw(std::string_view bytes, const PortInfo& port, const Wanted& wanted) {
+  const TensorInfo info{wanted.type, port.info.shape};
+  if (wanted.steps ? !bytes.empty() && bytes.size() % info.bytes() == 0 : bytes.size() == info.bytes())
+    return with_plain_bools({wanted.type, std::string(bytes)});
+  throw Error(cat("it has ", counted(bytes.size(), "byte"), ", but ", port.subject(), ", as raw ",
+                  describe(info), ", needs ", wanted.steps ? "a multiple of " : "", info.bytes(),
+                  bytes.size() == port.elements() * sizeof(float) ? wanted.float_advice : ""));
+}
+
 TensorData from_numbers(const fs::path& path, std::string_view bytes, const PortInfo& port,
-                        const Wanted& wanted) {
-  if (extension_of(path) != ".npy" && !is_npy(bytes)) return parse_text_tensor(path, bytes, port, wanted);
-  return about(path.string(), [&] { return from_npy(bytes, port, wanted); });
+                        const Wanted& wanted, bool shares_archive = false) {
+  const std::string extension = extension_of(path);
+  const bool is_raw = has_raw_name(path) && !is_npy(bytes);
+  if (!is_raw && extension != ".npy" && extension != ".npz" && !is_npy(bytes) && !detail::is_zip(bytes))
+    return parse_text_tensor(path, bytes, port, wanted);
+  return about(path.string(), [&] {
+    return is_raw ? from_raw(bytes, port, wanted)
+                  : from_array(array_in(bytes, port.name, shares_archive), port, wanted);
+  });
 }
 
 TensorData quantized(const fs::path& path, const TensorData& real, const PortInfo& port) {
@@ -77,17 +120,22 @@ TensorData quantized(const fs::path& path, const TensorData& real, const PortInf
 InputFile read_input(const fs::path& path, const PortInfo& port, const ReadOptions& options) {
   const std::string bytes = read_file_of(Content::tensor, path);
   const bool is_scaled = is_quantized(port.info.type);
-  InputFile file{{}, is_image(bytes) || has_image_name(path)};
+  InputFile file{{}, (is_image(bytes) && !has_raw_name(path)) || has_image_name(path)};
   if (file.is_image) {
     file.data = about(path.string(), [&] { return read_image(bytes, port, options.image); });
   } else {
     file.data = from_numbers(path, bytes, port,
                              {.type = options.quantize && is_scaled ? ElementType::float32 : port.info.type,
                               .steps = options.sequence,
-                              .float_advice = is_scaled ? "; -q quantizes floats" : ""});
+                              .float_advice = is_scaled ? "; -q quantizes floats" : ""},
+                             options.shares_archive);
   }
   if (file.data.type != port.info.type) file.data = quantized(path, file.data, port);
   return file;
+}
+
+bool is_shared_archive(const std::vector<fs::path>& files, std::size_t inputs) {
+  return files.size() == 1 && inputs > 1 && extension_of(files.front()) == ".npz";
 }
 
 TensorData zero_input(const PortInfo& port, bool quantize) {
@@ -106,6 +154,7 @@ TensorData read_output(const fs::path& path, const PortInfo& port, bool sequence
 }
 
 FileContent output_file(const fs::path& path, const PortInfo& port, const TensorData& data, bool sequence) {
+  if (has_raw_name(path)) return {path, data.bytes};
   if (extension_of(path) != ".npy") return {path, format_text_tensor(port.name, data)};
   Array array{numpy_type(data.type), dims_for_numpy(port.info.shape), data.bytes};
   if (sequence)
@@ -115,7 +164,8 @@ FileContent output_file(const fs::path& path, const PortInfo& port, const Tensor
 
 void check_output_format(const fs::path& path) {
   if (has_image_name(path) || extension_of(path) == ".npz")
-    throw Error(cat(path.string(), ": an output is written as text or as .npy, not as ", extension_of(path)));
+    throw Error(
+        cat(path.string(), ": an output is written as text, .npy or .bin, not as ", extension_of(path)));
 }
 
 }  // namespace ingot::tool

@@ -8,30 +8,14 @@
 
 #include "error.hpp"
 #include "format.hpp"
+#include "io/table.hpp"
+#include "io/text.hpp"
 
 namespace ingot::tool {
 namespace {
 
 constexpr std::string_view separators = " \t,:\n";
 constexpr std::size_t none = std::string_view::npos;
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> unsigned {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first * 256U + second : second * 256U + first;
-  };
-  std::string text;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    unsigned code = unit(at);
-    if (code >> 10 == 0x36 && at + 3 < bytes.size())
-      code = 0x10000 + (code % 1024 << 10) + unit(at += 2) % 1024;
-    const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text += static_cast<char>(more == 0 ? code : 0xff80U >> more | code >> 6 * more);
-    for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
-  }
-  return text;
-}
 
 struct Number {
   Exact value;
@@ -50,17 +34,9 @@ std::optional<Number> to_number(std::string_view token, bool single) {
   return Number{value, errno == ERANGE && std::isinf(value)};
 }
 
-// Takes the first token off `text`. Empty at the end.
-std::string_view take_token(std::string_view& text, std::string_view delimiters = separators) {
-  text.remove_prefix(std::min(text.find_first_not_of(delimiters), text.size()));
-  const std::string_view token = text.substr(0, text.find_first_of(delimiters));
-  text.remove_prefix(token.size());
-  return token;
-}
-
 std::size_t count_tokens(std::string_view text) {
   std::size_t count = 0;
-  while (!take_token(text).empty()) ++count;
+  while (!take_token(text, separators).empty()) ++count;
   return count;
 }
 
@@ -71,18 +47,6 @@ bool is_mostly_words(std::string_view line) {
   return excess >= 0;
 }
 
-// No point anywhere, and no field with more than one comma, as in "0,5 1,25" or "0,5;1,25".
-bool has_decimal_commas(std::string_view text) {
-  if (text.find('.') != none) return false;
-  bool found = false;
-  for (std::string_view field; !(field = take_token(text, " \t:;\"\n")).empty();) {
-    if (field.ends_with(',')) field.remove_suffix(1);
-    if (std::ranges::count(field, ',') > 1) return false;
-    found = found || (field.find(',') != none && !field.starts_with(','));
-  }
-  return found;
-}
-
 class Parser {
  public:
   Parser(const fs::path& path, std::string_view bytes, const PortInfo& port, Wanted wanted)
@@ -90,19 +54,27 @@ class Parser {
 
   TensorData parse() {
     if (text_.find('\0') != none)
-      throw Error(cat(path_->string(), ": it is not a text, .npy, PNG or JPEG file"));
+      throw Error(
+          cat(path_->string(),
+              ": it is not a text, .npy, .npz or image file; a file of raw values needs the extension .bin"));
     body_ = std::string_view(text_).substr(std::min(text_.find_first_not_of(" \t\n"), text_.size()));
     skip_prefix();
+    check(check_cells(body_));
     // Beside commas, a semicolon would mean that those are decimal ones.
     if (body_.find(',') == none) std::ranges::replace(text_, ';', ' ');
     TensorData data{wanted_.type};
     std::string_view last = body_.substr(0, 0);
     std::string_view rest = body_;
-    for (std::string_view token; !(token = take_token(rest)).empty();) {
+    for (std::string_view token; !(token = take_token(rest, separators)).empty();) {
       if (wanted_.steps || data.size() <= port_->elements()) last = token;
       data.append(value_of(token));
     }
-    if (!is_whole(data.size())) fail_count(data.size(), last);
+    const std::optional<TableFault> misfit =
+        check_rows(body_, *port_, wanted_.steps, is_floating(wanted_.type));
+    if (misfit && misfit->is_sure) check(misfit);
+    if (!is_whole(data.size()) && (!misfit || *cause_of_count(data.size()) != '\0'))
+      fail_count(data.size(), last);
+    check(misfit);
     return data;
   }
 
@@ -118,6 +90,10 @@ class Parser {
     const std::ptrdiff_t offset = at.data() - text_.data();
     throw Error(cat(path_->string(), ":", 1 + std::count(text_.begin(), text_.begin() + offset, '\n'), ": ",
                     parts...));
+  }
+
+  void check(const std::optional<TableFault>& fault) const {
+    if (fault) fail(fault->place, fault->message);
   }
 
   // -w writes "name, Type : " before the values, and older ExecuteNetworks "name: ".
@@ -143,7 +119,7 @@ class Parser {
 
   // Not a row of values with a bad one first.
   static bool is_name(std::string_view prefix) {
-    return prefix.find_first_of(" \t") == none && !to_number(take_token(prefix), false);
+    return prefix.find_first_of(" \t") == none && !to_number(take_token(prefix, separators), false);
   }
 
   [[nodiscard]] Exact value_of(std::string_view token) const {
@@ -186,8 +162,7 @@ class Parser {
     const std::size_t in_first_line = count_tokens(first_line());
     if (has_decimal_commas(body_) && commas < count && is_whole(count - commas)) return decimal_comma;
     if (in_first_line < count && is_whole(count - in_first_line)) return header_row;
-    if (count < port_->elements())
-      return body_.find(",,") == none ? "" : "; an empty cell is the likely cause";
+    if (count < port_->elements()) return "";
     // With commas between the values too, only the count shows it.
     const bool is_doubled =
         count == 2 * port_->elements() && commas >= port_->elements() && body_.find('.') == none;
@@ -201,10 +176,6 @@ class Parser {
          cause_of_count(count));
   }
 
-  static constexpr const char* decimal_comma = "; a decimal comma is the likely cause: write 0.5, not 0,5";
-  static constexpr const char* header_row =
-      "; a header row is the likely cause: the file must hold only the values";
-
   const fs::path* path_;
   std::string text_;
   const PortInfo* port_;
@@ -213,19 +184,6 @@ class Parser {
 };
 
 }  // namespace
-
-std::string plain_lines(std::string_view bytes) {
-  std::string converted;
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
-    bytes = converted = from_utf16(bytes, bytes.front() == '\xfe');
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
-  std::string text;
-  for (char before = '\0'; const char character : bytes) {
-    if (character != '\n' || before != '\r') text += character == '\r' ? '\n' : character;
-    before = character;
-  }
-  return text;
-}
 
 TensorData parse_text_tensor(const fs::path& path, std::string_view bytes, const PortInfo& port,
                              Wanted wanted) {

@@ -9,9 +9,6 @@
 
 namespace ingot::tool {
 
-// Without a byte-order mark, in UTF-8, and with every line ended by \n alone.
-std::string plain_lines(std::string_view bytes);
-
 // What a file must hold.
 struct Wanted {
   ElementType type = ElementType::float32;

@@ -9,11 +9,11 @@ namespace ingot::tool {
 namespace {
 
 // Nothing for a file that does not tell. Reading it as an input will say what is wrong with it.
-std::optional<Shape> shape_in(const fs::path& path, bool has_steps) {
+std::optional<Shape> shape_in(const fs::path& path, const std::string& name, bool has_steps) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return std::nullopt;
   try {
-    std::vector<std::int64_t> dims = parse_npy(read_file(path)).dims;
+    std::vector<std::int64_t> dims = array_in(read_file(path), name).dims;
     if (has_steps && !dims.empty()) dims.erase(dims.begin());
     if (dims.size() <= max_rank && is_valid_or_empty(to_shape(dims))) return to_shape(dims);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
@@ -78,14 +78,16 @@ Boundary::Boundary(const ImportOptions& options, const std::vector<std::string>&
   std::vector<std::string> free_names;
   std::vector<Wishes*> free;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (const auto& fixed = inputs_[i].fixed) inputs_[i].file_shape = shape_in(*fixed, false);
+    if (const auto& fixed = inputs_[i].fixed) inputs_[i].file_shape = shape_in(*fixed, names[i], false);
     if (inputs_[i].fixed || inputs_[i].tied_output) continue;
     free_names.push_back(names[i]);
     free.push_back(&inputs_[i]);
   }
   const std::vector<std::size_t> order = options.input_order(free_names);
-  for (std::size_t i = 0; i < std::min(order.size(), options.samples.size()); ++i)
-    free[order[i]]->file_shape = shape_in(options.samples[i], options.samples_have_steps);
+  std::vector<fs::path> samples = options.samples;
+  if (is_shared_archive(samples, order.size())) samples.assign(order.size(), options.samples.front());
+  for (std::size_t i = 0; i < std::min(order.size(), samples.size()); ++i)
+    free[order[i]]->file_shape = shape_in(samples[i], free_names[order[i]], options.samples_have_steps);
   // -s may also size the inputs that are tied.
   const bool sizes_all = options.input_names.empty() && options.shapes.size() == names.size();
   for (std::size_t i = 0;
@@ -97,7 +99,9 @@ Boundary::Boundary(const ImportOptions& options, const std::vector<std::string>&
 
 int Boundary::add_input(ModelBuilder& b, DeclaredInput input, std::size_t place) {
   Wishes& wishes = inputs_[place];
-  input.tensor.info.shape = shape_of(input, wishes.shape, wishes.file_shape);
+  const Shape shape = shape_of(input, wishes.shape, wishes.file_shape);
+  is_as_declared_ = is_as_declared_ && shape == input.tensor.info.shape && input.has_rank && !wishes.fixed;
+  input.tensor.info.shape = shape;
   require(is_valid_or_empty(input.tensor.info.shape), detail::invalid_shape);
   b.set_scope(input.name);
   if (wishes.tied_output)
@@ -106,6 +110,21 @@ int Boundary::add_input(ModelBuilder& b, DeclaredInput input, std::size_t place)
   input.tensor.values = fixed_values(*wishes.fixed, input);
   Budget::note_read(input.tensor.values.size());
   return b.add_constant(std::move(input.tensor), "fixed");
+}
+
+void check_declared_shape(const Shape& inferred, std::vector<std::int64_t> declared) {
+  const std::vector<std::int64_t> dims(inferred.dims, inferred.dims + inferred.rank);
+  const auto is_open = [](std::int64_t dim) { return dim < 0; };
+  // Converters are careless with dimensions of 1, which move no element.
+  const bool fits =
+      declared.size() == dims.size()
+          ? std::ranges::equal(declared, dims, [&](auto own, auto dim) { return is_open(own) || own == dim; })
+          : std::ranges::any_of(declared, is_open) || detail::same_layout(declared, dims);
+  if (fits) return;
+  std::string shown = join(declared, ",");
+  for (std::size_t at = 0; (at = shown.find("-1")) != std::string::npos;) shown.replace(at, 2, "?");
+  throw Refusal{"its output has another shape than the file declares",
+                cat("[", join(dims, ","), "] for [", shown, "]")};
 }
 
 void Boundary::set_outputs(ModelBuilder& b, std::vector<Port> outputs) const {

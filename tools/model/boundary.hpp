@@ -22,6 +22,8 @@ class Boundary {
   // For each input in turn. Throws a Refusal.
   int add_input(ModelBuilder& b, DeclaredInput input, std::size_t place);
   void set_outputs(ModelBuilder& b, std::vector<Port> outputs) const;
+  // Whether the inputs so far are as the file has them, so that the shapes that it declares must hold.
+  [[nodiscard]] bool is_as_declared() const { return is_as_declared_; }
 
  private:
   struct Wishes {
@@ -32,6 +34,11 @@ class Boundary {
     int variable = -1;
   };
   std::vector<Wishes> inputs_;
+  bool is_as_declared_ = true;
 };
+
+// Throws a Refusal if a result differs from what the file declares, which shows that one of them is wrong.
+// `declared` has a negative number where it leaves a dimension open.
+void check_declared_shape(const Shape& inferred, std::vector<std::int64_t> declared);
 
 }  // namespace ingot::tool

@@ -57,7 +57,7 @@ Ids add_loop(ModelBuilder& b, Ids values, const std::function<Ids(ModelBuilder&,
 
 }  // namespace
 
-Ids choose(ModelBuilder& b, int condition, const std::function<Ids(bool)>& branch) {
+Ids choose(ModelBuilder& b, int condition, const std::function<Ids(bool)>& branch, bool warns) {
   condition = as_condition(b, condition);
   if (const std::optional<float> known = scalar_value(b, condition)) return branch(*known != 0);
   const std::string scope = b.scope();
@@ -76,7 +76,9 @@ Ids choose(ModelBuilder& b, int condition, const std::function<Ids(bool)>& branc
   b.set_scope(scope);
   // A model often has a branch for other input sizes.
   if (refusal) {
-    warn("'", scope, "' will fail if its condition is ", possible ? "false" : "true", ": ", refusal->reason);
+    if (warns)
+      warn("'", printable(scope), "' will fail if its condition is ", possible ? "false" : "true", ": ",
+           refusal->reason);
     const int holds = possible ? condition : unary(b, Function::logical_not, condition);
     for (int& result : results[possible ? 0 : 1]) result = b.add(Require{}, {result, holds});
     return results[possible ? 0 : 1];
@@ -85,7 +87,7 @@ Ids choose(ModelBuilder& b, int condition, const std::function<Ids(bool)>& branc
   for (std::size_t i = 0; i < results[0].size(); ++i) {
     require(b.shape(results[0][i]) == b.shape(results[1][i]),
             "an output's shape depends on data: the branches differ");
-    results[0][i] = select(b, condition, results[0][i], results[1][i]);
+    results[0][i] = b.add(If{}, {condition, results[0][i], results[1][i]}, b[results[0][i]].scaling());
   }
   return results[0];
 }

@@ -5,8 +5,8 @@
 
 namespace ingot::tool {
 
-// Where data decides, both branches run and a Select picks. `branch(true)` adds the first.
-Ids choose(ModelBuilder& b, int condition, const std::function<Ids(bool)>& branch);
+// Where data decides, both branches are added, and an If for each result. `branch(true)` adds the first.
+Ids choose(ModelBuilder& b, int condition, const std::function<Ids(bool)>& branch, bool warns);
 
 // Applies `step` while the first value holds. It is unrolled as long as that is a constant; the rest is a
 // Loop, whose body `step` adds to another builder.

@@ -39,6 +39,18 @@ inline std::pair<std::string, std::string> split_at_equals(const std::string& wo
   return {word.substr(0, equals), word.substr(equals + 1)};
 }
 
+// Release 0.1.0 misread some models, and its weight files fit the graphs that it made of them. An importer
+// asks this at each such place, so that those graphs can be made again for `migrate_weight_file`.
+struct Corrections {
+  bool enabled = true;
+  mutable bool were_needed = false;
+
+  [[nodiscard]] bool apply() const {
+    were_needed = true;
+    return enabled;
+  }
+};
+
 struct ImportOptions {
   std::uint32_t subgraph = 0;
   std::vector<std::string>
@@ -51,6 +63,7 @@ struct ImportOptions {
   std::vector<std::string> ties;
   std::vector<std::string> custom_operators;
   std::vector<std::string> headers;
+  Corrections corrections;
 
   // For each name or file that the command line gives, which of the model's inputs it is.
   [[nodiscard]] std::vector<std::size_t> input_order(const std::vector<std::string>& names) const {

@@ -44,7 +44,7 @@ using Layer = std::variant<
     BroadcastToOptions, BlockOptions<true>, BlockOptions<false>, MirrorPadOptions, BatchBlockOptions<true>,
     BatchBlockOptions<false>, NearestOptions, BilinearOptions, GatherOptions, ScatterOptions,
     RecurrentOptions<Cell::rnn>, RecurrentOptions<Cell::gru>, RecurrentOptions<Cell::lstm>, SvdfOptions,
-    DetectionOptions, VariableOptions, Assign, Require, LoopLayer, CustomLayer>;
+    DetectionOptions, VariableOptions, Assign, If, Require, LoopLayer, CustomLayer>;
 
 Traits traits_of(const Layer& layer);
 // Of a convolution or a fully connected layer: its weights' axis of output channels. Otherwise -1.

@@ -39,6 +39,9 @@ std::string literal(Mirror value) {
 std::string literal(Addressing value) {
   return "Addressing::" + word(value, {"axis", "coordinates", "elements"});
 }
+std::string literal(InputRounding value) {
+  return "InputRounding::" + word(value, {"none", "symmetric", "asymmetric"});
+}
 std::string literal(Update value) {
   return "Update::" + word(value, {"replace", "add", "subtract", "multiply", "maximum", "minimum"});
 }
@@ -82,8 +85,8 @@ std::string with_list(const char* layer, const Shape& list) {
 }
 
 std::string spelled(const BinaryOptions& options) {
-  if (options.activation == Clamp::none) return options.name();
-  return cat(options.name(), "::Then<", literal(options.activation), ">");
+  return cat(options.name(), options.shifts ? "::Shifting" : "",
+             options.activation == Clamp::none ? "" : cat("::Then<", literal(options.activation), ">"));
 }
 std::string spelled(const ConvertOptions& options) {
   const std::string rounding =
@@ -94,6 +97,7 @@ std::string spelled(const CastOptions& options) { return cat("Cast<", spell(opti
 std::string spelled(const VariableOptions& options) { return cat("Variable<", spell(options.tensor), ">"); }
 std::string spelled(const Select& /*options*/) { return Select::name; }
 std::string spelled(const Assign& /*options*/) { return Assign::name; }
+std::string spelled(const If& /*options*/) { return If::name; }
 std::string spelled(const Require& /*options*/) { return Require::name; }
 std::string spelled(const CustomLayer& options) { return options.spelling; }
 std::string spelled(const ReshapeOptions& options) { return with_list("Reshape", options.shape); }
@@ -177,9 +181,11 @@ template <Cell Kind>
 std::string spelled(const RecurrentOptions<Kind>& options) {
   return OPTIONAL_FIELDS(FIELD(time_major), FIELD(backwards), FIELD(external_state), FIELD(activation),
                          FIELD(resets_first), FIELD(coupled_gates), FIELD(peephole), FIELD(layer_norm),
-                         FIELD(projection), FIELD(cell_clip), FIELD(projection_clip));
+                         FIELD(projection), FIELD(cell_clip), FIELD(projection_clip), FIELD(rounding));
 }
-std::string spelled(const SvdfOptions& options) { return OPTIONAL_FIELDS(FIELD(rank), FIELD(activation)); }
+std::string spelled(const SvdfOptions& options) {
+  return OPTIONAL_FIELDS(FIELD(rank), FIELD(activation), FIELD(rounding));
+}
 std::string spelled(const DetectionOptions& options) {
   return FIELDS(FIELD(classes), FIELD(max_detections), FIELD(classes_per_detection),
                 FIELD(detections_per_class), FIELD(score_threshold), FIELD(overlap_threshold),

@@ -28,6 +28,9 @@ void custom_operator(Context& c, const std::string& spelling) {
 Scope::Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Scope* outer)
     : source(from), builder(into), graph_(graph), outer_(outer) {
   for (const FileTensor& initializer : graph.initializers) initializers_[initializer.name] = &initializer;
+  for (const auto* list : {&graph.outputs, &graph.inputs, &graph.others}) {
+    for (const ValueInfo& value : *list) declared_.try_emplace(value.name, &value);
+  }
 }
 
 int Scope::add_constant(const FileTensor& tensor) {
@@ -45,16 +48,29 @@ int Scope::find(const std::string& name) {
   }
   if (const auto found = initializers_.find(name); found != initializers_.end())
     return tensors_[name] = add_constant(*found->second);
-  if (outer_ == nullptr) throw Error(cat("the model is damaged: '", name, "' is read before it has a value"));
+  if (outer_ == nullptr)
+    throw Error(cat("the model is damaged: '", printable(name), "' is read before it has a value"));
   return outer_->find(name);
 }
 
 const ValueInfo* Scope::declared(const std::string& name) const {
-  for (const auto* list : {&graph_.outputs, &graph_.others}) {
-    if (const auto found = std::ranges::find(*list, name, &ValueInfo::name); found != list->end())
-      return &*found;
-  }
-  return nullptr;
+  const auto found = declared_.find(name);
+  return found == declared_.end() ? nullptr : found->second;
+}
+
+Precision Scope::precision_of(const FileTensor& tensor) const {
+  if (tensor.element != double_element) return {tensor.element};
+  const std::vector<double> values = doubles_of(tensor, source.folder);
+  return {double_element, values,
+          std::ranges::any_of(values, [](double value) { return static_cast<float>(value) != value; })};
+}
+
+Precision Scope::precision(const std::string& name) const {
+  if (const auto found = precisions_.find(name); found != precisions_.end()) return found->second;
+  if (const auto found = initializers_.find(name); found != initializers_.end())
+    return precision_of(*found->second);
+  if (outer_ != nullptr && !tensors_.contains(name)) return outer_->precision(name);
+  return {declared(name) == nullptr ? float_element : declared(name)->element};
 }
 
 void Scope::translate(const FileNode& node, const std::string& suffix) {
@@ -70,19 +86,23 @@ void Scope::translate(const FileNode& node, const std::string& suffix) {
   if (layer) return custom_operator(context, *layer);
   const bool is_standard = node.domain.empty() || node.domain == "ai.onnx";
   const Translator* translator = is_standard ? find_translator(node.type) : nullptr;
+  if (const auto own = source.file.functions.find(node.function);
+      translator == nullptr && own != source.file.functions.end())
+    return call_function(context, own->second);
   if (translator == nullptr)
     throw Refusal{is_standard ? "this operator is not supported" : unknown_custom_operator};
   translator->translate(context);
   context.finish();
+  follow_precision(context);
 }
 
 Ids Scope::run(const Ids& arguments) {
   Budget::spend_operator();
   require(arguments.size() == graph_.inputs.size(), "a subgraph has a wrong number of inputs");
   for (std::size_t i = 0; i < arguments.size(); ++i) define(graph_.inputs[i].name, arguments[i]);
-  for (int position = 0; const FileNode& node : graph_.nodes) {
+  for (const FileNode& node : graph_.nodes) {
     try {
-      translate(node, cat("_inner", position++));
+      translate(node, cat("_inner", node.position));
     } catch (const Refusal& refusal) {
       throw Refusal{cat(node.type, " '", node.name, "' in it: ", refusal.reason), refusal.example};
     }
@@ -109,7 +129,7 @@ const ModelTensor& Context::known(int position) {
   if (tensor.is_constant()) return tensor;
   throw Refusal{cat("its input ", position,
                     " decides a shape, so it must be a constant; --fix makes a model's input one"),
-                cat("'", node.inputs[position], "'")};
+                cat("'", printable(node.inputs[position]), "'")};
 }
 
 std::int64_t Context::known_integer(int position) {
@@ -129,7 +149,6 @@ const Attribute* Context::attribute(const std::string& name) {
   return found == node.attributes.end() ? nullptr : &found->second;
 }
 
-// A writer may leave out a value of 0.
 int Context::integer(const char* name, std::optional<int> otherwise) {
   if (const Attribute* found = attribute(name))
     return found->integers.empty() ? 0 : detail::saturate_to_int32(found->integers[0]);

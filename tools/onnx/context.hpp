@@ -13,9 +13,19 @@ namespace ingot::tool::onnx {
 
 struct Source {
   const File& file;
+  std::int64_t opset;  // a function has its own
   const fs::path& folder;
   const ImportOptions& options;
   std::set<fs::path>& data_files;  // those that have been read
+  int calls = 0;                   // of functions within each other
+};
+
+// What a float tensor is in the file.
+struct Precision {
+  int element = float_element;
+  // Of doubles.
+  std::vector<double> values{};  // if they are known
+  bool was_rounded = false;      // the floats that stand for them differ
 };
 
 // Thrown on reading what a refused node would have given.
@@ -30,6 +40,9 @@ class Scope {
   int add_constant(const FileTensor& tensor);
   // -1 marks the result of a refused node.
   void define(const std::string& name, int tensor) { tensors_[name] = tensor; }
+  [[nodiscard]] Precision precision(const std::string& name) const;
+  void set_precision(const std::string& name, Precision own) { precisions_[name] = std::move(own); }
+  [[nodiscard]] Precision precision_of(const FileTensor& tensor) const;
   // Throws a Refusal.
   void translate(const FileNode& node, const std::string& suffix);
   // Adds the nodes of a subgraph, and gives its outputs.
@@ -44,14 +57,17 @@ class Scope {
   const FileGraph& graph_;
   Scope* outer_;
   std::map<std::string, const FileTensor*> initializers_;
+  std::map<std::string, const ValueInfo*> declared_;
   std::map<std::string, int> tensors_;
+  std::map<std::string, Precision> precisions_;
 };
 
 class Context {
  public:
   Context(Scope& names, const FileNode& own) : scope(names), b(names.builder), node(own) {}
 
-  [[nodiscard]] std::int64_t opset() const { return scope.source.file.opset; }
+  [[nodiscard]] std::int64_t opset() const { return scope.source.opset; }
+  [[nodiscard]] bool corrects() const { return scope.source.options.corrections.apply(); }
   [[nodiscard]] int input_count() const { return static_cast<int>(node.inputs.size()); }
   [[nodiscard]] int output_count() const { return static_cast<int>(node.outputs.size()); }
   [[nodiscard]] bool has_input(int position) const {
@@ -114,6 +130,14 @@ std::span<const Translator> matrix_translators();
 std::span<const Translator> resize_translators();
 std::span<const Translator> sequence_translators();
 const Translator* find_translator(std::string_view operator_name);
+
+// function.cpp: adds the nodes of a function that the model defines.
+void call_function(Context& c, const FileFunction& function);
+
+// precision.cpp: notes what a node's float results are in the file, and computes those from doubles exactly.
+void follow_precision(Context& c);
+// A float result as an integer type. A run fails where the float is too coarse to tell which integer it is.
+int to_exact_integer(Context& c, int x, ElementType type);
 
 // quantization.cpp. `first` is the place of the scale among the inputs, and the zero point follows it.
 int dequantized(Context& c, int x, int first, int axis);

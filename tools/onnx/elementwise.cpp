@@ -27,9 +27,15 @@ void average(Context& c) {
 
 void power(Context& c) {
   const ElementType type = c.b.type(c.input());
-  const ElementType common = is_floating(c.b.type(c.input(1))) ? ElementType::float32 : type;
+  // A whole exponent keeps an integer's power exact.
+  const auto is_whole = [](float value) { return value >= 0 && value <= 64 && value == std::floor(value); };
+  const ModelTensor& given = c.b[c.input(1)];
+  const bool in_floats = is_floating(given.info.type) &&
+                         !(is_integer(type) && given.is_constant() &&
+                           std::ranges::all_of(elements_of<float>(given), is_whole) && c.corrects());
+  const ElementType common = in_floats ? ElementType::float32 : type;
   const int exponent = cast(c.b, c.input(1), common);
-  c.give(cast(c.b, binary(c.b, Operation::power, cast(c.b, c.input(), common), exponent), type));
+  c.give(to_exact_integer(c, binary(c.b, Operation::power, cast(c.b, c.input(), common), exponent), type));
 }
 
 void clip(Context& c) {
@@ -84,12 +90,21 @@ void is_infinite(Context& c) {
   c.give(binary(c.b, Operation::logical_or, is("detect_positive", INFINITY), is_negative));
 }
 
-void convert_type(Context& c) {
+void convert_to(Context& c, int to) {
   c.ignore({"saturate", "round_mode"});  // of 8-bit floats
-  const int to = c.integer("to");
   const bool stays_known = to == double_element && c.b[c.input()].is_constant();
   const int result = cast(c.b, c.input(), stays_known ? ElementType::float32 : element_type_of(to));
   c.give(is_floating(c.b.type(result)) ? dequantize(c.b, result) : result);
+}
+
+void convert_like(Context& c) {
+  const ElementType type = c.b.type(c.input(1));
+  const int element = c.scope.precision(c.node.inputs[1]).element;
+  const bool is_stored_as_float =
+      element == float16_element || element == bfloat16_element || element == double_element;
+  if (is_stored_as_float && c.corrects()) return convert_to(c, element);
+  c.ignore({"saturate", "round_mode"});
+  c.give(cast(c.b, c.input(), type));
 }
 
 void dropout(Context& c) {
@@ -135,12 +150,8 @@ constexpr Translator elementwise[] = {
     {"Tanh", function<Tanh>},
     {"Add", arithmetic<Add>},
     {"And", arithmetic<LogicalAnd>},
-    {"Cast", convert_type},
-    {"CastLike",
-     [](Context& c) {
-       c.ignore({"saturate", "round_mode"});
-       c.give(cast(c.b, c.input(), c.b.type(c.input(1))));
-     }},
+    {"Cast", [](Context& c) { convert_to(c, c.integer("to")); }},
+    {"CastLike", convert_like},
     {"Celu", celu},
     {"Clip", clip},
     {"Div", arithmetic<Div>},

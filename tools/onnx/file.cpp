@@ -5,6 +5,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "model/constants.hpp"
+#include "onnx/order.hpp"
 
 namespace ingot::tool::onnx {
 namespace {
@@ -38,19 +39,17 @@ void append(Reader& field, Integers& list) {
   if (field.wire_type() != pbf_wire_type::length_delimited) return list.push_back(integer_of(field));
   for (const std::int64_t value : field.get_packed_int64()) list.push_back(value);
 }
-template <class Stored>
-void append_reals(Reader& field, std::vector<float>& list) {
+template <class Real>
+void append_reals(Reader& field, std::vector<Real>& list) {
   if (field.wire_type() != pbf_wire_type::length_delimited) {
-    return list.push_back(sizeof(Stored) == 4
-                              ? expecting(field, pbf_wire_type::fixed32).get_float()
-                              : static_cast<float>(expecting(field, pbf_wire_type::fixed64).get_double()));
+    if constexpr (sizeof(Real) == 4)
+      return list.push_back(expecting(field, pbf_wire_type::fixed32).get_float());
+    else
+      return list.push_back(expecting(field, pbf_wire_type::fixed64).get_double());
   }
   const std::string_view bytes = bytes_of(field);
-  Stored value{};
-  for (std::size_t at = 0; at + sizeof value <= bytes.size(); at += sizeof value) {
-    std::memcpy(&value, &bytes[at], sizeof value);
-    list.push_back(static_cast<float>(value));
-  }
+  for (std::size_t at = 0; at + sizeof(Real) <= bytes.size(); at += sizeof(Real))
+    std::memcpy(&list.emplace_back(), &bytes[at], sizeof(Real));
 }
 
 // The text of one field of a message.
@@ -80,15 +79,15 @@ FileTensor parse_tensor(std::string_view message) {
     else if (tag == 2)
       tensor.element = detail::saturate_to_int32(integer_of(field));
     else if (tag == 4)
-      append_reals<float>(field, tensor.floats);
+      append_reals(field, tensor.floats);
     else if (tag == 5 || tag == 7 || tag == 11)
       append(field, tensor.integers);
     else if (tag == 8)
-      tensor.name = text_of(field);
+      tensor.name = bytes_of(field);
     else if (tag == 9)
       tensor.raw = bytes_of(field);
     else if (tag == 10)
-      append_reals<double>(field, tensor.floats);
+      append_reals(field, tensor.doubles);
     else if (const std::string_view entry = tag == 13 ? bytes_of(field) : ""; tag == 13)
       tensor.external[std::string(field_of(entry, 1))] = field_of(entry, 2);
     else
@@ -100,7 +99,7 @@ FileTensor parse_tensor(std::string_view message) {
 
 ValueInfo parse_value(std::string_view message) {
   const std::string_view tensor_type = field_of(field_of(message, 2), 1);
-  ValueInfo value{printable(field_of(message, 1), 4096),
+  ValueInfo value{std::string(field_of(message, 1)),
                   detail::saturate_to_int32(number_in(tensor_type, 1, 0)),
                   false,
                   {},
@@ -115,6 +114,10 @@ ValueInfo parse_value(std::string_view message) {
   return value;
 }
 
+std::string function_key(std::string_view domain, std::string_view name, std::string_view overload) {
+  return cat(domain, '\0', name, '\0', overload);
+}
+
 // NOLINTBEGIN(misc-no-recursion): `depth` ends it
 FileGraph parse_graph(std::string_view message, int depth);
 
@@ -122,7 +125,7 @@ Attribute parse_attribute(std::string_view message, int depth) {
   Attribute attribute;
   each_field(message, [&](unsigned tag, Reader& field) {
     if (tag == 2 || tag == 7)
-      append_reals<float>(field, attribute.floats);
+      append_reals(field, attribute.floats);
     else if (tag == 3 || tag == 8)
       append(field, attribute.integers);
     else if (tag == 4 || tag == 9)
@@ -131,10 +134,16 @@ Attribute parse_attribute(std::string_view message, int depth) {
       attribute.tensor = parse_tensor(bytes_of(field));
     else if (tag == 6)
       attribute.graph = std::make_shared<FileGraph>(parse_graph(bytes_of(field), depth + 1));
+    else if (tag == 21)
+      attribute.reference = text_of(field);
     else
       return false;
     return true;
   });
+  // Proto3 leaves out a value of 0, and only the attribute's type then tells what it is.
+  const std::int64_t type = number_in(message, 20, 0);
+  if (type == 1) attribute.floats.resize(1);
+  if (type == 2) attribute.integers.resize(1);
   return attribute;
 }
 
@@ -142,9 +151,9 @@ FileNode parse_node(std::string_view message, int depth) {
   FileNode node;
   each_field(message, [&](unsigned tag, Reader& field) {
     if (tag == 1)
-      node.inputs.push_back(text_of(field));
+      node.inputs.emplace_back(bytes_of(field));
     else if (tag == 2)
-      node.outputs.push_back(text_of(field));
+      node.outputs.emplace_back(bytes_of(field));
     else if (tag == 3)
       node.name = text_of(field);
     else if (tag == 4)
@@ -157,6 +166,7 @@ FileNode parse_node(std::string_view message, int depth) {
       return false;
     return true;
   });
+  node.function = function_key(field_of(message, 7), field_of(message, 4), field_of(message, 8));
   return node;
 }
 
@@ -181,9 +191,41 @@ FileGraph parse_graph(std::string_view message, int depth) {
       return false;
     return true;
   });
+  sort_nodes(graph);
   return graph;
 }
 // NOLINTEND(misc-no-recursion)
+
+// The version of the standard operators, among the imports in the fields `wanted`.
+std::int64_t opset_in(std::string_view message, unsigned wanted, std::int64_t opset) {
+  each_field(message, [&](unsigned tag, Reader& field) {
+    if (tag != wanted) return false;
+    const std::string_view import = bytes_of(field);
+    if (field_of(import, 1).empty() || field_of(import, 1) == "ai.onnx") opset = number_in(import, 2, 0);
+    return true;
+  });
+  return opset;
+}
+
+void parse_function(std::string_view message, File& file) {
+  FileFunction& function =
+      file.functions[function_key(field_of(message, 10), field_of(message, 1), field_of(message, 13))] = {};
+  function.opset = opset_in(message, 9, file.opset);
+  FileGraph& body = function.body;
+  each_field(message, [&](unsigned tag, Reader& field) {
+    Budget::check_counts(body.nodes.size());
+    if (tag == 4 || tag == 5)
+      (tag == 4 ? body.inputs : body.outputs).emplace_back().name = bytes_of(field);
+    else if (tag == 7)
+      body.nodes.push_back(parse_node(bytes_of(field), 0));
+    else if (const std::string_view own = tag == 11 ? bytes_of(field) : ""; tag == 11)
+      function.defaults[printable(field_of(own, 1))] = parse_attribute(own, 0);
+    else
+      return false;
+    return true;
+  });
+  sort_nodes(body);
+}
 
 std::string external_bytes(const FileTensor& tensor, const fs::path& folder, std::size_t size) {
   const auto entry = [&](const char* key) {
@@ -192,11 +234,12 @@ std::string external_bytes(const FileTensor& tensor, const fs::path& folder, std
   const auto number = [&](const char* key, std::size_t value) {
     const std::string text = entry(key);
     if (!text.empty() && std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{})
-      damaged(cat("constant '", tensor.name, "' has no valid ", key));
+      damaged(cat("constant '", printable(tensor.name), "' has no valid ", key));
     return value;
   };
   const fs::path location = fs::path(entry("location")).lexically_normal();
-  const std::string shown = cat("the data of '", tensor.name, "' in '", printable(entry("location")), "'");
+  const std::string shown =
+      cat("the data of '", printable(tensor.name), "' in '", printable(entry("location")), "'");
   std::error_code failure;
   const auto leaves = [](const fs::path& relative) {
     return relative.empty() || relative.is_absolute() || *relative.begin() == "..";
@@ -231,11 +274,10 @@ File parse(std::string_view bytes) {
     bool has_graph = false;
     file.graph = parse_graph(field_of(bytes, 7, &has_graph), 0);
     if (!has_graph) throw Error("the model holds no graph");
+    file.opset = opset_in(bytes, 8, 0);
     each_field(bytes, [&](unsigned tag, Reader& field) {
-      const std::string_view import = tag == 8 ? bytes_of(field) : "";
-      if (tag == 8 && (field_of(import, 1).empty() || field_of(import, 1) == "ai.onnx"))
-        file.opset = number_in(import, 2, 0);
-      return tag == 8;
+      if (tag == 25) parse_function(bytes_of(field), file);
+      return tag == 25;
     });
   } catch (const protozero::exception&) {
     throw Error("the model is damaged or cut short: it is no valid protocol buffer");
@@ -256,17 +298,26 @@ ElementType element_type_of(std::int64_t element) {
                                          : cat("element type ", element, " is not supported")};
 }
 
+std::vector<double> doubles_of(const FileTensor& tensor, const fs::path& folder) {
+  if (!tensor.doubles.empty()) return tensor.doubles;
+  const std::size_t size = to_shape(tensor.dims).elements() * sizeof(double);
+  const std::string bytes =
+      tensor.external.empty() ? std::string(tensor.raw) : external_bytes(tensor, folder, size);
+  std::vector<double> values(bytes.size() == size ? size / sizeof(double) : 0);
+  std::copy_n(bytes.data(), values.size() * sizeof(double), reinterpret_cast<char*>(values.data()));
+  return values;
+}
+
 ModelTensor constant_from(const FileTensor& tensor, const fs::path& folder) {
   const bool is_double = tensor.element == double_element;
   ModelTensor constant;
   constant.info = {is_double ? ElementType::float32 : element_type_of(tensor.element), to_shape(tensor.dims)};
   require(is_valid_or_empty(constant.info.shape), detail::invalid_shape);
-  const std::size_t size = constant.info.bytes() * (is_double ? 2 : 1);
-  constant.values = tensor.external.empty() ? std::string(tensor.raw) : external_bytes(tensor, folder, size);
-  if (is_double && constant.values.size() == size) {
-    std::vector<double> wide(size / sizeof(double));
-    std::ranges::copy(constant.values, reinterpret_cast<char*>(wide.data()));
+  if (is_double) {
+    const std::vector<double> wide = doubles_of(tensor, folder);
     constant = constant_of(constant.info, std::vector<float>(wide.begin(), wide.end()));
+  } else if (!tensor.external.empty()) {
+    constant.values = external_bytes(tensor, folder, constant.info.bytes());
   } else if (!tensor.floats.empty()) {
     constant = constant_of(constant.info, tensor.floats);
   } else if (!tensor.integers.empty()) {
@@ -274,10 +325,12 @@ ModelTensor constant_from(const FileTensor& tensor, const fs::path& folder) {
     constant.values = constant_of({is_floating(constant.info.type) ? ElementType::int16 : constant.info.type},
                                   tensor.integers)
                           .values;
+  } else {
+    constant.values = tensor.raw;
   }
   if (constant.values.size() != constant.info.bytes())
-    damaged(cat("the data of constant '", tensor.name, "' does not fit its shape [", join(tensor.dims, ","),
-                "]"));
+    damaged(cat("the data of constant '", printable(tensor.name), "' does not fit its shape [",
+                join(tensor.dims, ","), "]"));
   if (constant.info.type == ElementType::boolean)
     std::ranges::replace_if(constant.values, [](char byte) { return byte != 0; }, 1);
   return constant;

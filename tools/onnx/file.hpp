@@ -15,16 +15,21 @@ namespace ingot::tool::onnx {
 
 using Integers = std::vector<std::int64_t>;
 
-// The format's number for that type.
+// The format's numbers for these types.
+inline constexpr int float_element = 1;
+inline constexpr int float16_element = 10;
 inline constexpr int double_element = 11;
+inline constexpr int bfloat16_element = 16;
 
-// Its views point into the file's bytes.
+// The names of tensors are any bytes, so messages make them `printable`. Its views point into the file's
+// bytes.
 struct FileTensor {
   std::string name;
   int element = 0;
   Integers dims;
   std::string_view raw;
   std::vector<float> floats;
+  std::vector<double> doubles;
   Integers integers;
   std::map<std::string, std::string> external;
 };
@@ -45,28 +50,38 @@ struct Attribute {
   std::vector<std::string> strings;
   std::optional<FileTensor> tensor;
   std::shared_ptr<FileGraph> graph;
+  std::string reference;  // inside a function, the caller's attribute that it stands for
 };
 
 struct FileNode {
   std::string name;
   std::string type;
   std::string domain;
+  std::string function;  // its key in File::functions
+  int position = 0;      // in the file
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, Attribute> attributes;
 };
 
 struct FileGraph {
-  std::vector<FileNode> nodes;
+  std::vector<FileNode> nodes;  // each after those that it reads
   std::vector<FileTensor> initializers;
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
   std::vector<ValueInfo> others;
 };
 
+struct FileFunction {
+  std::int64_t opset = 0;
+  FileGraph body;
+  std::map<std::string, Attribute> defaults;
+};
+
 struct File {
   std::int64_t opset = 0;
   FileGraph graph;
+  std::map<std::string, FileFunction> functions;
 };
 
 // The result refers to `bytes`.
@@ -76,5 +91,7 @@ File parse(std::string_view bytes);
 ElementType element_type_of(std::int64_t element);
 // Doubles become floats. External data must lie in or below `folder`.
 ModelTensor constant_from(const FileTensor& tensor, const fs::path& folder);
+// The values of a tensor of doubles, as they are.
+std::vector<double> doubles_of(const FileTensor& tensor, const fs::path& folder);
 
 }  // namespace ingot::tool::onnx

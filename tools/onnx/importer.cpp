@@ -9,6 +9,8 @@ namespace ingot::tool::onnx {
 namespace {
 
 constexpr std::int64_t oldest_opset = 7;
+// A later one may give an operator another meaning. tests/python/schemas.py checks this one.
+constexpr std::int64_t newest_opset = 29;
 
 const TranslatorTable<Translator>& translators() {
   static const TranslatorTable<Translator> table{
@@ -17,9 +19,11 @@ const TranslatorTable<Translator>& translators() {
   return table;
 }
 
+std::string label_of(const ValueInfo& value) { return printable(value.name, 4096); }
+
 // An open dimension that leads some input is taken for a batch, and becomes 1.
 DeclaredInput declared_input(const ValueInfo& value, const std::vector<ValueInfo>& all) {
-  DeclaredInput input{value.name, {}, {}, value.has_shape};
+  DeclaredInput input{label_of(value), {}, {}, value.has_shape};
   input.tensor.info = {element_type_of(value.element), to_shape(value.dims)};
   for (std::size_t axis = 0; axis < value.dims.size(); ++axis) {
     const std::string& name = value.names[axis];
@@ -40,6 +44,18 @@ void check_opset(const File& file) {
   };
   if (file.opset < oldest_opset && std::ranges::any_of(file.graph.nodes, has_changed))
     throw Error(cat("the model has opset ", file.opset, "; convert it to ", oldest_opset, " or later"));
+  std::int64_t newest = file.opset;
+  for (const auto& [key, function] : file.functions) newest = std::max(newest, function.opset);
+  if (newest > newest_opset)
+    throw Error(cat("the model has opset ", newest, ", and this ingot knows those up to ", newest_opset,
+                    "; export it with one of those"));
+}
+
+void check_declared_shapes(Scope& scope, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (const ValueInfo* declared = scope.declared(name); declared != nullptr && declared->has_shape)
+      check_declared_shape(scope.builder.shape(scope.find(name)), declared->dims);
+  }
 }
 
 }  // namespace
@@ -57,7 +73,7 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   const File file = parse(bytes);
   check_opset(file);
   std::set<fs::path> data_files;
-  const Source source{file, folder, options, data_files};
+  const Source source{file, file.opset, folder, options, data_files};
   ModelBuilder b;
   Scope scope(source, file.graph, b);
   Report report;
@@ -78,24 +94,27 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   std::erase_if(inputs, [&](const ValueInfo& input) { return initialized.contains(input.name); });
   Budget::check_counts(file.graph.nodes.size(), inputs.size(), file.graph.outputs.size());
   std::vector<std::string> names(inputs.size());
-  std::ranges::transform(inputs, names.begin(), &ValueInfo::name);
+  std::ranges::transform(inputs, names.begin(), label_of);
   Boundary boundary(options, names);
   for (std::size_t place = 0; place < inputs.size(); ++place) {
-    attempt("an input", cat("'", names[place], "'"), {names[place]}, [&] {
+    attempt("an input", cat("'", names[place], "'"), {inputs[place].name}, [&] {
       const int input = boundary.add_input(b, declared_input(inputs[place], inputs), place);
-      scope.define(names[place], is_floating(b.type(input)) ? dequantize(b, input) : input);
+      scope.define(inputs[place].name, is_floating(b.type(input)) ? dequantize(b, input) : input);
     });
   }
-  for (int position = 0; const FileNode& node : file.graph.nodes) {
+  const bool checks_shapes = boundary.is_as_declared() && options.corrections.enabled;
+  for (const FileNode& node : file.graph.nodes) {
     attempt(node.domain.empty() ? node.type : cat(node.domain, ".", node.type),
-            cat("node ", position, node.name.empty() ? "" : cat(" '", node.name, "'")), node.outputs,
-            [&] { scope.translate(node, cat(position)); });
-    ++position;
+            cat("node ", node.position, node.name.empty() ? "" : cat(" '", node.name, "'")), node.outputs,
+            [&] {
+              scope.translate(node, cat(node.position));
+              if (checks_shapes) check_declared_shapes(scope, node.outputs);
+            });
   }
   std::vector<Port> outputs;
   b.set_scope("output");
   for (const ValueInfo& output : file.graph.outputs) {
-    attempt("an output", cat("'", output.name, "'"), {}, [&] {
+    attempt("an output", cat("'", label_of(output), "'"), {}, [&] {
       const int result = scope.find(output.name);
       const ElementType type = output.element == 0 ? b.type(result) : element_type_of(output.element);
       require(type == b.type(result) || (is_floating(type) && is_floating(b.type(result))),
@@ -103,7 +122,7 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
       require(type != ElementType::bfloat16 || file.opset >= 19,
               "before opset 19 it is ambiguous whether bfloat16 is cut or rounded; convert the model to a "
               "later one");
-      outputs.push_back({cast(b, result, type), output.name});
+      outputs.push_back({cast(b, result, type), label_of(output)});
     });
   }
   report.throw_if_any();

@@ -1,4 +1,6 @@
 // Matrix products.
+#include <cmath>
+
 #include "onnx/context.hpp"
 
 namespace ingot::tool::onnx {
@@ -21,10 +23,14 @@ int matrix_product(ModelBuilder& b, int left, int right) {
 void general_product(Context& c) {
   ModelBuilder& b = c.b;
   const auto times = [&](int x, float factor) {
+    require(is_floating(b.type(x)) || factor == std::floor(factor), "integers need a whole alpha and beta");
     return factor == 1 ? x : binary(b, Operation::multiply, x, c.like(x, factor));
   };
-  const MatMulOptions options{c.integer("transA", 0) != 0, c.integer("transB", 0) != 0};
-  const int product = b.add(options, {c.input(), c.input(1)});
+  require(c.shape().rank >= 1 && c.shape(1).rank == 2, "it multiplies a tensor by a matrix");
+  const bool is_row = c.shape().rank == 1;
+  const MatMulOptions options{c.integer("transA", 0) != 0 && !is_row, c.integer("transB", 0) != 0};
+  const int product =
+      remove_axes(b, b.add(options, {with_rank(b, c.input(), 2), c.input(1)}), is_row ? Shape{0} : Shape{});
   const float alpha = c.real("alpha", 1);
   const float beta = c.real("beta", 1);
   if (!c.has_input(2) || beta == 0) return c.give(times(product, alpha));
@@ -33,7 +39,7 @@ void general_product(Context& c) {
   if (alpha != 1 || options.transpose_a || !is_floating(b.type(product)) || !b[c.input(1)].is_constant() ||
       !b[bias].is_constant() || b.shape(bias).back() != columns || b.shape(bias).elements() != columns)
     return c.give(binary(b, Operation::add, times(product, alpha), bias));
-  c.give(b.add(FullyConnectedOptions{},
+  c.give(b.add(FullyConnectedOptions{.keep_dims = c.shape().rank != 2 && c.corrects()},
                {c.input(), options.transpose_b ? c.input(1) : transpose(b, c.input(1), {1, 0}),
                 reshape(b, bias, {columns})}));
 }

@@ -258,7 +258,11 @@ constexpr Translator movement[] = {
      }},
     {"OneHot", hot_places},
     {"Pad", pad},
-    {"Range", [](Context& c) { c.give(range(c.b, c.input(), c.input(1), c.input(2))); }},
+    {"Range",
+     [](Context& c) {
+       c.ignore({"stash_type"});  // of 16-bit floats
+       c.give(range(c.b, c.input(), c.input(1), c.input(2)));
+     }},
     {"Reshape", new_shape},
     {"Scatter", scatter<Addressing::elements>},
     {"ScatterElements", scatter<Addressing::elements>},

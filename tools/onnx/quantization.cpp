@@ -50,6 +50,7 @@ void dynamic_quantization(Context& c) {
 
 void quantize(Context& c) {
   c.ignore({"saturate", "block_size"});
+  require(c.integer("precision", 0) <= float_element, "it divides only in float");
   const int type = c.integer("output_dtype", 0);
   c.give(quantized(c, dequantize(c.b, c.input()), 1, c.integer("axis", 1),
                    type == 0 ? ElementType::uint8 : element_type_of(type)));

@@ -22,8 +22,9 @@ struct Reducer {
 template <Reduction Kind, Function Before = Function::clamp, Function After = Function::clamp>
 void reduction(Context& c) {
   const int result = Reducer(c)(Kind, Before == Function::clamp ? c.input() : unary(c.b, Before, c.input()));
-  c.give(After == Function::clamp ? result
-                                  : cast(c.b, unary(c.b, After, dequantize(c.b, result)), c.b.type(result)));
+  c.give(After == Function::clamp
+             ? result
+             : to_exact_integer(c, unary(c.b, After, dequantize(c.b, result)), c.b.type(result)));
 }
 
 void log_sum_exp(Context& c) {
@@ -160,13 +161,14 @@ void rms_norm(Context& c) {
 }
 
 void mean_variance_norm(Context& c) {
-  const Shape axes = to_shape(c.integers("axes", {0, 2, 3}));
+  Shape axes = to_shape(c.integers("axes", {0, 2, 3}));
+  if (axes.rank == 0 && c.corrects()) axes = all_axes(c.shape().rank);
   const int centered =
       binary(c.b, Operation::subtract, c.input(), reduce(c.b, Reduction::mean, c.input(), axes, true));
   const int deviation = unary(
       c.b, Function::sqrt, reduce(c.b, Reduction::mean, unary(c.b, Function::square, centered), axes, true));
-  c.give(
-      binary(c.b, Operation::divide, centered, binary(c.b, Operation::add, deviation, scalar(c.b, 1e-9F))));
+  c.give(binary(c.b, Operation::divide, centered,
+                binary(c.b, Operation::add, deviation, scalar(c.b, c.real("epsilon", 1e-9F)))));
 }
 
 constexpr Translator reductions[] = {

@@ -20,7 +20,8 @@ class Sampler {
         rounding_(c.choice("nearest_mode", {c.opset() < 11 ? "floor" : "round_prefer_floor", "floor", "ceil",
                                             "round_prefer_floor", "round_prefer_ceil"})),
         cubic_(c.real("cubic_coeff_a", -0.75F)),
-        excludes_outside_(c.integer("exclude_outside", 0) != 0) {
+        excludes_outside_(c.integer("exclude_outside", 0) != 0),
+        corrections_(c.opset() < 11 ? &c.scope.source.options.corrections : nullptr) {
     c.ignore({"extrapolation_value"});  // of tf_crop_and_resize
     require(c.integer("antialias", 0) == 0, "antialiasing is not supported");
   }
@@ -34,7 +35,7 @@ class Sampler {
                                  static_cast<float>(input + 1));
       const auto below = static_cast<int>(std::floor(x));
       if (is_nearest()) {
-        own[std::clamp(below + (rounds_up(x - std::floor(x)) ? 1 : 0), 0, input - 1)] = 1;
+        own[std::clamp(below + (rounds_up(x - std::floor(x), scale) ? 1 : 0), 0, input - 1)] = 1;
         continue;
       }
       float total = 0;
@@ -64,7 +65,9 @@ class Sampler {
             "align_corners is ambiguous with a scale that gives no whole size");
     return output > 1 ? position * (length - 1) / static_cast<float>(output - 1) : 0;
   }
-  [[nodiscard]] bool rounds_up(float rest) const {
+  [[nodiscard]] bool rounds_up(float rest, float scale) const {
+    // Before opset 11 there is no choice, and an axis that shrinks rounds up.
+    if (corrections_ != nullptr && scale < 1 && corrections_->apply()) return rest > 0;
     return rounding_ == "ceil"                ? rest > 0
            : rounding_ == "round_prefer_ceil" ? rest >= 0.5F
                                               : rounding_ != "floor" && rest > 0.5F;
@@ -80,6 +83,7 @@ class Sampler {
   std::string rounding_;
   float cubic_;
   bool excludes_outside_;
+  const Corrections* corrections_;  // before opset 11
 };
 
 // Whether a resize layer reads what `taps` says.

@@ -1,6 +1,7 @@
 // Recurrent operators and control flow.
 #include "model/control_flow.hpp"
 #include "onnx/context.hpp"
+#include "onnx/order.hpp"
 
 namespace ingot::tool::onnx {
 namespace {
@@ -97,29 +98,10 @@ void recurrent(Context& c) {
 
 void branch(Context& c) {
   const FileGraph* graphs[] = {&c.graph("else_branch"), &c.graph("then_branch")};
-  c.give_all(choose(c.b, c.input(), [&](bool which) {
+  const auto add_side = [&](bool which) {
     return Scope(c.scope.source, *graphs[which ? 1 : 0], c.b, &c.scope).run({});
-  }));
-}
-
-// The names that a graph reads from those around it.
-// NOLINTNEXTLINE(misc-no-recursion): the parser limits the depth
-std::set<std::string> captured_by(const FileGraph& graph) {
-  std::set<std::string> names;
-  for (const ValueInfo& output : graph.outputs) names.insert(output.name);
-  for (const FileNode& node : graph.nodes) {
-    names.insert(node.inputs.begin(), node.inputs.end());
-    for (const auto& [key, attribute] : node.attributes) {
-      if (attribute.graph) names.merge(captured_by(*attribute.graph));
-    }
-  }
-  names.erase("");
-  for (const FileNode& node : graph.nodes) {
-    for (const std::string& output : node.outputs) names.erase(output);
-  }
-  for (const ValueInfo& input : graph.inputs) names.erase(input.name);
-  for (const FileTensor& initializer : graph.initializers) names.erase(initializer.name);
-  return names;
+  };
+  c.give_all(choose(c.b, c.input(), add_side, c.scope.source.options.corrections.enabled));
 }
 
 // Its values are: whether to go on, the round, the limit, the carried ones, and those that the body captures.
@@ -143,7 +125,10 @@ void loop(Context& c) {
     require(scanned.empty() || &b == &c.b,
             "the shape of its scan outputs depends on data, or it has too many rounds");
     Scope inner(c.scope.source, body, b);
-    for (int place = 3 + carried; const std::string& name : captured) inner.define(name, next[place++]);
+    for (int place = 3 + carried; const std::string& name : captured) {
+      inner.define(name, next[place++]);
+      inner.set_precision(name, c.scope.precision(name));
+    }
     Ids arguments = {next[1], scalar(b, 1, ElementType::boolean)};
     const int holds = arguments[1];
     arguments.insert(arguments.end(), next.begin() + 3, next.begin() + 3 + carried);

@@ -54,7 +54,7 @@ class Reorder {
       move(options.axis);
     } else {
       return is_same_v<Options, UnaryOptions> || is_same_v<Options, BinaryOptions> ||
-             is_same_v<Options, Select> || is_same_v<Options, ConvertOptions> ||
+             is_same_v<Options, Select> || is_same_v<Options, If> || is_same_v<Options, ConvertOptions> ||
              is_same_v<Options, CastOptions>;
     }
     return true;
@@ -83,7 +83,7 @@ Shape order_after_dropping(const Shape& axes, int rank) {
 std::optional<int> sink_through(ModelBuilder& b, const ModelNode& node) {
   const auto* gather = node.as<GatherOptions>();
   const bool has_operands = node.as<BinaryOptions>() != nullptr || node.as<Select>() != nullptr ||
-                            node.as<ConcatOptions>() != nullptr;
+                            node.as<If>() != nullptr || node.as<ConcatOptions>() != nullptr;
   const Shape& result = b.shape(node.outputs[0]);
   const auto leader = std::ranges::find_if(node.inputs, [&](int x) {
     return came_from_channels_last(b, x) &&

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "messages.hpp"
+#include "run/path_lists.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -57,9 +58,8 @@ std::vector<Shape> parse_shapes(const std::string& text) {
 void add_input_flags(CLI::App& command, RunOptions& options) {
   command.option_defaults()->group("Inputs");
   CLI::Option* files =
-      add_list(command, "-d,--input-tensor-data", options.input_files,
-               "One text, .npy, PNG or JPEG file per input, or several such sets (default: zeros)");
-  files->type_name("FILES");
+      add_files(command, "-d,--input-tensor-data", options.input_files,
+                "One text, .npy, .npz, .bin or image file per input, or several such sets (default: zeros)");
   command.add_flag("-q,--quantize-input", options.reading.quantize,
                    "The files of quantized inputs hold floats");
   command.add_flag("--sequence", options.reading.sequence, "Each file has a leading axis of steps")
@@ -71,6 +71,9 @@ void add_input_flags(CLI::App& command, RunOptions& options) {
   add_list(command, "--image-std", image.deviation, "Then divides: one value, or one per channel");
   command.add_option("--image-fit", image.fit, "For an image of another size (default: stretch)")
       ->check(CLI::IsMember({"stretch", "crop", "exact"}));
+  command
+      .add_option("--image-background", image.background, "The grey behind transparent parts (default: 255)")
+      ->check(CLI::Range(0.0, 255.0));
   command.add_flag("--image-bgr", image.bgr, "The model wants blue first");
 }
 
@@ -94,8 +97,10 @@ void add_output_flags(CLI::App& command, RunOptions& options) {
   command.option_defaults()->group("Outputs");
   add_list(command, "-o,--output-name", options.output_names,
            "The outputs to give, in the order of their files");
-  add_list(command, "-w,--write-outputs-to-file", options.output_files,
-           "One text or .npy file per output, or several such sets")
+  command
+      .add_option("-w,--write-outputs-to-file", options.output_words,
+                  "One text, .npy or .bin file per output, or several such sets")
+      ->allow_extra_args(false)
       ->type_name("FILES");
   command.add_flag("-N,--do-not-print-output", options.quiet, "Print no output values");
   command.add_flag("-l,--dequantize-output", options.dequantize,
@@ -110,8 +115,7 @@ void add_output_flags(CLI::App& command, RunOptions& options) {
                    "Print every layer's output, with fusion off");
   command.add_flag("-F,--print-intermediate-layers-to-file", options.save_layers,
                    "The same, to ArmNNIntermediateLayerOutputs in the temporary folder");
-  add_list(command, "-C,--compare-output", options.expected_files, "Compare with files such as -w writes")
-      ->type_name("FILES");
+  add_files(command, "-C,--compare-output", options.expected_files, "Compare with files such as -w writes");
   add_list(command, "-B,--compare-output-with-backend", options.other_backends,
            "Compare with a second run on these backends");
 }
@@ -206,6 +210,13 @@ void check_profiling(const CLI::App& command, const ProfilingOptions& options) {
 
 }  // namespace
 
+CLI::Option* add_files(CLI::App& command, const char* names, std::vector<fs::path>& files, const char* help) {
+  const auto take = [&files](const std::vector<std::string>& words) { files = paths_to_read(words); };
+  return command.add_option_function<std::vector<std::string>>(names, take, help)
+      ->allow_extra_args(false)
+      ->type_name("FILES");
+}
+
 void add_backend_flags(CLI::App& command, PlacementFlags& flags) {
   add_list(command, "-c,--compute", flags.backends,
            "Backends in order of preference (default: CpuAcc,CpuRef)");
@@ -213,14 +224,16 @@ void add_backend_flags(CLI::App& command, PlacementFlags& flags) {
       ->type_name("NODE=BACKEND");
 }
 
-void add_memory_flag(CLI::App& command, PlacementFlags& flags) {
+void add_memory_flags(CLI::App& command, PlacementFlags& flags) {
   command.add_flag("--row-by-row", flags.row_by_row,
                    "Run layers a few rows at a time wherever that saves RAM");
+  command.add_flag("--reuse-inputs", flags.reuse_inputs,
+                   "Save RAM by letting an inference overwrite its inputs");
 }
 
 void add_placement_flags(CLI::App& command, PlacementFlags& flags) {
   add_backend_flags(command, flags);
-  add_memory_flag(command, flags);
+  add_memory_flags(command, flags);
   command
       .add_option("--threads,--number-of-threads", flags.threads,
                   "Threads that share one inference (default: 1)")

@@ -16,8 +16,11 @@ CLI::Option* add_list(CLI::App& command, const char* names, std::vector<T>& list
       ->transform([](std::string item) { return CLI::detail::trim(item); });
 }
 
+// The same for files that are read, whose paths may hold commas.
+CLI::Option* add_files(CLI::App& command, const char* names, std::vector<fs::path>& files, const char* help);
+
 void add_backend_flags(CLI::App& command, PlacementFlags& flags);
-void add_memory_flag(CLI::App& command, PlacementFlags& flags);
+void add_memory_flags(CLI::App& command, PlacementFlags& flags);
 // Both of those, and the threads.
 void add_placement_flags(CLI::App& command, PlacementFlags& flags);
 void add_import_flags(CLI::App& command, RunOptions& options);

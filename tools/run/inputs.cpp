@@ -66,7 +66,10 @@ void check_file_count(std::size_t files, std::size_t ports, const char* flag, co
 
 std::vector<std::string> read_inputs(const std::vector<PortInfo>& ports, const RunOptions& options) {
   const std::vector<std::size_t> order = options.import.input_order(names_of(ports));
-  const std::vector<fs::path>& files = options.input_files;
+  std::vector<fs::path> files = options.input_files;
+  ReadOptions reading = options.reading;
+  reading.shares_archive = is_shared_archive(files, ports.size());
+  if (reading.shares_archive) files.assign(ports.size(), options.input_files.front());
   check_file_count(files.size(), ports.size(), "-d", "input", options);
 
   std::vector<std::string> inputs;
@@ -74,14 +77,13 @@ std::vector<std::string> read_inputs(const std::vector<PortInfo>& ports, const R
   for (std::size_t first = 0; first < files.size(); first += ports.size()) {
     std::vector<Loaded> set(ports.size());
     for (std::size_t i = 0; i < ports.size(); ++i) {
-      InputFile file = read_input(files[first + i], ports[order[i]], options.reading);
+      InputFile file = read_input(files[first + i], ports[order[i]], reading);
       has_image = has_image || file.is_image;
       set[order[i]] = {&files[first + i], std::move(file.data)};
     }
     for (std::string& one : interleave(set, ports)) inputs.push_back(std::move(one));
   }
-  if (options.reading.image.any() && !has_image)
-    throw UsageError("the --image options need a PNG or JPEG file in -d");
+  if (options.reading.image.any() && !has_image) throw UsageError("the --image options need an image in -d");
   if (!files.empty()) return inputs;
 
   if (!ports.empty()) note("the inputs are zeros; -d names input files");
@@ -92,7 +94,7 @@ std::vector<std::string> read_inputs(const std::vector<PortInfo>& ports, const R
 
 std::string given_or_seeded_inputs(const std::vector<PortInfo>& ports, const RunOptions& options) {
   if (options.input_files.empty()) return seeded_inputs(ports);
-  if (options.input_files.size() != ports.size())
+  if (options.input_files.size() != ports.size() && !is_shared_archive(options.input_files, ports.size()))
     throw Error(cat("the model has ", counted(ports.size(), "input"), ", but -d names ",
                     counted(options.input_files.size(), "file")));
   return read_inputs(ports, options).front();

@@ -36,7 +36,8 @@ struct RunOptions {
   double threshold_ms = 0;
 
   std::vector<std::string> output_names;
-  std::vector<fs::path> output_files;
+  std::vector<std::string> output_words;  // as -w has them
+  std::vector<fs::path> output_files;     // which those name, once the outputs are known
   bool quiet = false;
   bool dequantize = false;
   std::size_t top_k = 0;

@@ -43,13 +43,14 @@ std::string Placement::spelled() const {
 
 std::string Placement::policies() const {
   return cat(threads > 1 ? cat(", ingot::Threads<", threads, ">") : "",
-             row_by_row && !unfused ? ", ingot::RowByRow" : "");
+             row_by_row && !unfused ? ", ingot::RowByRow" : "", reuse_inputs ? ", ingot::ReuseInputs" : "");
 }
 
 std::string Placement::flags() const {
   std::string text = "-c " + join(backends, ",");
   for (const auto& [node, backend] : pins) text += cat(" --pin ", node, "=", backend);
-  return cat(text, threads > 1 ? cat(" --threads ", threads) : "", row_by_row ? " --row-by-row" : "");
+  return cat(text, threads > 1 ? cat(" --threads ", threads) : "", row_by_row ? " --row-by-row" : "",
+             reuse_inputs ? " --reuse-inputs" : "");
 }
 
 std::vector<std::string> usable_backends(const std::vector<std::string>& names, const char* flag,
@@ -76,6 +77,7 @@ Placement placement_of(const PlacementFlags& flags, const GpuObstacle& obstacle)
                                              : usable_backends(flags.backends, "-c", obstacle)};
   placement.threads = std::max(flags.threads, 1);
   placement.row_by_row = flags.row_by_row;
+  placement.reuse_inputs = flags.reuse_inputs;
   for (const std::string& pin : flags.pins) {
     const auto [node, named] = split_at_equals(pin, "--pin", "NODE=BACKEND");
     const std::string backend = usable_backends({named}, "--pin", obstacle).front();

@@ -14,6 +14,7 @@ struct PlacementFlags {
   std::vector<std::string> pins;
   int threads = 0;
   bool row_by_row = false;
+  bool reuse_inputs = false;
 };
 
 struct Placement {
@@ -22,6 +23,7 @@ struct Placement {
   bool unfused = false;
   int threads = 1;
   bool row_by_row = false;
+  bool reuse_inputs = false;
 
   [[nodiscard]] bool names(std::string_view backend) const;
   [[nodiscard]] bool names_gpu() const { return names("GpuAcc"); }

@@ -4,10 +4,12 @@
 #include <iomanip>
 #include <set>
 
+#include "io/signals.hpp"
 #include "messages.hpp"
 #include "run/inputs.hpp"
 #include "run/layer_outputs.hpp"
 #include "run/outputs.hpp"
+#include "run/path_lists.hpp"
 #include "run/printing.hpp"
 #include "run/profile_replay.hpp"
 
@@ -24,6 +26,10 @@ void check_written_paths(const RunOptions& options, const Runnable& model) {
   read.insert(read.end(), {options.gpu.cache_file, options.gpu.tuning_path});
   std::vector<fs::path> written = options.output_files;
   if (options.write_dot) written.push_back(dot_path(options));
+  // The command line does not name this one.
+  if (std::error_code ignored; options.write_dot && fs::is_regular_file(dot_path(options), ignored) &&
+                               !read_file(dot_path(options)).starts_with("digraph Optimized {"))
+    throw Error(cat("-v: ", dot_path(options).string(), " exists, and ingot did not write it; move it away"));
   for (const fs::path& capture : {options.profiling.outgoing, options.profiling.incoming}) {
     if (!capture.empty()) written.push_back(capture);
   }
@@ -86,7 +92,7 @@ class Session {
     if (comparison) comparison->print(std::cout);
     layers_.finish(files);
     profile.finish(std::cout, files);
-    if (!std::cout.flush()) throw Error("cannot write to standard output");
+    std::cout.flush();
     write_files(files);
     if (options_->threshold_ms > 0 && slowest_ms_ > options_->threshold_ms)
       throw Error(cat("the threshold time of ", options_->threshold_ms,
@@ -153,7 +159,14 @@ void run_session(const RunOptions& options, const Runnable& model) {
     throw UsageError("--threshold-time (-r) is for the host: under QEMU, `ingot bench` counts instructions");
   if (model.is_emulated && (options.profiling.events || options.profiling.external))
     note("the profile's times are QEMU's, not the target's");
+  const std::size_t outputs =
+      options.output_names.empty() ? model.ports.outputs.size() : options.output_names.size();
+  checked.output_files = paths_to_write(options.output_words, outputs, options.iterations);
   check_written_paths(checked, model);
+  // A reader that stops early, such as `head`, must not end the run before its files are written.
+  const bool writes =
+      !checked.output_files.empty() || options.write_dot || options.save_layers || options.profiling.external;
+  const HeldSignals held(writes ? std::vector{SIGPIPE} : std::vector<int>{});
   Session(checked, model).run();
 }
 

@@ -77,9 +77,11 @@ void check_same_model(const BuiltModel& model, const RunOptions& options, bool n
 // What the flags leave out stays as it was built.
 Placement placement_within(Placement built, const PlacementFlags& flags) {
   Placement asked = placement_of(flags, no_gpu_in_a_runner);
-  if ((flags.threads > 0 && asked.threads != built.threads) || (asked.row_by_row && !built.row_by_row))
+  if ((flags.threads > 0 && asked.threads != built.threads) || (asked.row_by_row && !built.row_by_row) ||
+      (asked.reuse_inputs && !built.reuse_inputs))
     throw Error(
-        cat("--threads and --row-by-row are built in: `ingot build` made this runner for ", built.flags()));
+        cat("--threads, --row-by-row and --reuse-inputs are built in: `ingot build` made this runner for ",
+            built.flags()));
   if (!flags.backends.empty() && asked.backends != built.backends) return asked;
   if (!flags.pins.empty()) built.pins = asked.pins;
   return built;

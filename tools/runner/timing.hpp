@@ -7,7 +7,7 @@ namespace ingot::runner {
 
 inline double now_us() { return static_cast<double>(SteadyClock::now()) / 1e3; }
 
-// Times `run` alone. An inference uses up its inputs, so they are copied in again before each.
+// Times `run` alone. An inference may use up its inputs, so they are copied in again before each.
 template <class Net>
 Status sample(Net& net, double duration_us, std::span<double>& samples, auto after_each) {
   std::size_t size = 0;

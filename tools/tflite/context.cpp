@@ -2,6 +2,7 @@
 
 #include <flatbuffers/flexbuffers.h>
 
+#include "model/boundary.hpp"
 #include "model/custom.hpp"
 #include "tflite/operators.hpp"
 
@@ -14,6 +15,18 @@ void custom_operator(Context& c, const std::string& spelling) {
     layer.outputs.push_back(
         {c.declared_output(i).info.type, to_shape(c.translation.file.tensor(c.output_index(i)).dims)});
   c.emit(layer, c.all_inputs());
+}
+
+// No dimensions may also mean that the converter did not know them. In a model with an open input, some
+// converters store an open dimension as a plain 1.
+void check_shape(const Shape& inferred, const FileTensor& declared, bool has_open_input) {
+  std::vector<std::int64_t> dims(declared.dims.begin(), declared.dims.end());
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+    const bool is_open =
+        axis < declared.open_dims.size() ? declared.open_dims[axis] < 0 : has_open_input && dims[axis] == 1;
+    if (dims[axis] <= 0 || is_open) dims[axis] = -1;
+  }
+  if (!dims.empty()) check_declared_shape(inferred, dims);
 }
 
 }  // namespace
@@ -57,28 +70,41 @@ void Translation::translate(const wire::Operator& op, const std::string& suffix)
   translator->translate(context);
 }
 
-Ids Translation::call(int subgraph, ModelBuilder& into, const Ids& arguments, bool once) {
+Translation Translation::enter(int subgraph, ModelBuilder& into, Resources& variables) const {
   Budget::spend_operator();
   Budget::check_nesting(depth + 1);
-  // A branch may not run, and a loop's body is a network of its own.
-  Resources none;
-  Translation inner{file.at(subgraph), options, into, once ? resources : none, depth + 1, once};
-  const std::vector<int> inputs = to_vector(inner.file.graph().inputs());
-  require(inputs.size() == arguments.size(), "a subgraph has a wrong number of inputs");
-  for (std::size_t i = 0; i < inputs.size(); ++i) inner.define(inputs[i], arguments[i]);
-  const auto* operators = inner.file.graph().operators();
+  return {file.at(subgraph), options, into, variables, depth + 1, initializes};
+}
+
+Ids Translation::call(const Ids& arguments, const Handles& passed) {
+  const std::vector<int> inputs = to_vector(file.graph().inputs());
+  require(inputs.size() == arguments.size() + passed.size(), "a subgraph has a wrong number of inputs");
+  auto next = arguments.begin();
+  for (int place = 0; const int input : inputs) {
+    if (const auto handle = passed.find(place++); handle != passed.end())
+      handles[input] = handle->second;
+    else
+      define(input, *next++);
+  }
+  const auto* operators = file.graph().operators();
   for (flatbuffers::uoffset_t i = 0; operators != nullptr && i < operators->size(); ++i) {
     try {
-      inner.translate(*operators->Get(i), cat(subgraph, "_", i));
+      translate(*operators->Get(i), cat(file.subgraph(), "_", i));
     } catch (const Refusal& refusal) {
       throw Refusal{
-          cat(inner.file.operator_name(*operators->Get(i)), " in subgraph ", subgraph, ": ", refusal.reason),
+          cat(file.operator_name(*operators->Get(i)), " in subgraph ", file.subgraph(), ": ", refusal.reason),
           refusal.example};
     }
   }
-  require(none.empty(), "state inside a branch or a loop is not supported");
-  Ids results = to_vector(inner.file.graph().outputs());
-  for (int& result : results) result = inner.tensor(result, "output");
+  Ids results;
+  for (int place = 0; const int output : to_vector(file.graph().outputs())) {
+    if (!handles.contains(output))
+      results.push_back(tensor(output, "output"));
+    else
+      require(passed.contains(place) && passed.at(place) == handles[output],
+              "a subgraph may give a variable's handle only in the place where it took it");
+    ++place;
+  }
   return results;
 }
 
@@ -109,6 +135,20 @@ Ids Context::all_inputs(int first) {
   return ids;
 }
 
+FileTensor Context::declared_weights(int position, int data) {
+  const FileTensor stored = declared_input(position);
+  const bool is_hybrid = stored.element == Element::uint8 && b.type(input(data)) == ElementType::float32;
+  return is_hybrid && corrects() ? as_signed_bytes(stored) : stored;
+}
+
+int Context::weights(int position, const char* role, int channel_axis, int data) {
+  const wire::Tensor& stored = translation.file.stored_tensor(input_index(position));
+  if (static_cast<Element>(stored.element()) != Element::uint8 || b.type(input(data)) != ElementType::float32)
+    return input(position, role, channel_axis);
+  require(!declared_input(position).data.empty(), "a float layer's UINT8 weights must be constants");
+  return b.add_constant(weights_from(declared_weights(position, data), channel_axis), role);
+}
+
 std::vector<int> Context::integers(int position) {
   const ModelTensor& source = b[input(position)];
   require(source.is_constant(), cat("its input ", position, " decides a shape, so it must be a constant"));
@@ -136,6 +176,7 @@ FileTensor Context::intermediate(int position) const {
 }
 
 std::optional<double> Context::attribute(const std::string& key) const {
+  require(op_.custom_options_offset() <= 1, "options that lie outside their operator are not supported");
   const std::vector<std::uint8_t> bytes = to_vector(op_.custom_options());
   if (bytes.empty()) return std::nullopt;
   require(bytes.size() >= 3 && flexbuffers::VerifyBuffer(bytes.data(), bytes.size()),
@@ -158,6 +199,8 @@ void Context::give(int tensor, int position) {
       throw Refusal{cat("it cannot give a ", name_of(declared.info.type), " output from these inputs")};
     tensor = cast(b, tensor, declared.info.type, declared.scaling());
   }
+  if (translation.checks_shapes)
+    check_shape(b.shape(tensor), translation.file.tensor(output_index(position)), translation.has_open_input);
   translation.define(output_index(position), tensor);
 }
 

@@ -14,6 +14,8 @@ struct Resource {
   int latest = -1;
 };
 using Resources = std::map<std::string, Resource>;
+// The resources that tensors name, by the tensors' indices or by their places among a subgraph's inputs.
+using Handles = std::map<int, std::string>;
 
 // The import of one subgraph, by its tensors' indices.
 struct Translation {
@@ -23,9 +25,11 @@ struct Translation {
   Resources& resources;
   int depth = 0;
   bool initializes = false;  // it runs once, before the others
+  bool checks_shapes = false;
+  bool has_open_input = false;
   std::map<int, int> computed{};
   std::map<std::pair<int, int>, int> constants{};  // by index and channel axis
-  std::map<int, std::string> handles{};            // the resources that tensors name
+  Handles handles{};
   std::map<int, Refusal> unusable{};
 
   // A constant is added when it is first asked for. `channel_axis` marks it as weights.
@@ -34,8 +38,10 @@ struct Translation {
   void define(int index, int tensor);
   // Throws a Refusal.
   void translate(const wire::Operator& op, const std::string& suffix);
-  // Adds another subgraph's operators to `into`, and gives its outputs.
-  Ids call(int subgraph, ModelBuilder& into, const Ids& arguments, bool once = false);
+  // Another subgraph, whose operators will go to `into`.
+  [[nodiscard]] Translation enter(int subgraph, ModelBuilder& into, Resources& variables) const;
+  // Adds its operators, and gives its outputs. The lists leave out the inputs and outputs that are handles.
+  Ids call(const Ids& arguments, const Handles& passed = {});
 };
 
 class Context {
@@ -52,6 +58,10 @@ class Context {
 
   int input(int position, const char* role = "constant", std::optional<int> channel_axis = {});
   Ids all_inputs(int first = 0);
+  // The weights of a layer whose data is its input `data`.
+  int weights(int position, const char* role, int channel_axis, int data = 0);
+  [[nodiscard]] FileTensor declared_weights(int position, int data = 0);
+  [[nodiscard]] bool corrects() const { return translation.options.corrections.apply(); }
   // These inputs decide shapes, and so must be known now.
   std::vector<int> integers(int position);
   int integer(int position);

@@ -15,7 +15,22 @@ template <class Own, class Stored = void>
 void arithmetic(Context& c) {
   BinaryOptions options = Own::options;
   if constexpr (!std::is_void_v<Stored>) options.activation = clamp_of(c.option(&Stored::activation));
-  c.emit(options, {c.input(0, "a"), c.input(1, "b")});
+  const Ids inputs = {c.input(0, "a"), c.input(1, "b")};
+  if constexpr (requires { &Stored::shifts; })
+    options.shifts = c.b.type(inputs[0]) == ElementType::qsymm_s16 && c.option(&Stored::shifts);
+  c.emit(options, inputs);
+}
+
+// TFLite picks among the stored values, whatever their scales.
+template <class Own>
+void extreme(Context& c) {
+  const ModelTensor output = c.declared_output();
+  Ids inputs = {c.input(0, "a"), c.input(1, "b")};
+  for (int& input : inputs) {
+    if (c.b.type(input) == output.info.type && c.b[input].scaling() != output.scaling() && c.corrects())
+      input = cast(c.b, input, output.info.type, output.scaling());
+  }
+  c.emit(Own::options, inputs);
 }
 
 void leaky_relu(Context& c) {
@@ -119,8 +134,8 @@ constexpr Translator elementwise[] = {
     {"LOGICAL_NOT", "not", function<LogicalNot>},
     {"LOGICAL_OR", "or", arithmetic<LogicalOr>},
     {"LOGISTIC", "sigmoid", function<Sigmoid>},
-    {"MAXIMUM", "max", arithmetic<Maximum>},
-    {"MINIMUM", "min", arithmetic<Minimum>},
+    {"MAXIMUM", "max", extreme<Maximum>},
+    {"MINIMUM", "min", extreme<Minimum>},
     {"MUL", "mul", arithmetic<Mul, wire::Mul>},
     {"NEG", "neg", function<Neg>},
     {"NOT_EQUAL", "unequal", arithmetic<NotEqual>},

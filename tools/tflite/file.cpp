@@ -71,8 +71,12 @@ std::string_view File::buffer(std::uint32_t index) const {
   return {reinterpret_cast<const char*>(stored.data()->data()), stored.data()->size()};
 }
 
+const wire::Tensor& File::stored_tensor(int index) const {
+  return element(graph().tensors(), index, "tensor");
+}
+
 FileTensor File::tensor(int index) const {
-  const wire::Tensor& stored = element(graph().tensors(), index, "tensor");
+  const wire::Tensor& stored = stored_tensor(index);
   FileTensor tensor;
   tensor.name = printable(flatbuffers::GetString(stored.name()), 1000);
   tensor.element = static_cast<Element>(stored.element());

@@ -56,6 +56,8 @@ class File {
   // The same file, seen from another subgraph.
   [[nodiscard]] File at(int subgraph) const;
   [[nodiscard]] const wire::Graph& graph() const { return *root_->graphs()->Get(subgraph_); }
+  [[nodiscard]] std::uint32_t subgraph() const { return subgraph_; }
+  [[nodiscard]] const wire::Tensor& stored_tensor(int index) const;
   [[nodiscard]] FileTensor tensor(int index) const;
   [[nodiscard]] std::string operator_name(const wire::Operator& op) const;
   [[nodiscard]] bool is_custom(const wire::Operator& op) const;

@@ -4,13 +4,15 @@
 #include "model/translator_table.hpp"
 #include "rewrite/rules.hpp"
 #include "tflite/operators.hpp"
+#include "tflite/variables.hpp"
 
 namespace ingot::tool::tflite {
 namespace {
 
 const TranslatorTable<Translator>& translators() {
   static const TranslatorTable<Translator> table{elementwise_translators(), movement_translators(),
-                                                 network_translators(), state_translators()};
+                                                 network_translators(), recurrent_translators(),
+                                                 control_translators()};
   return table;
 }
 
@@ -46,6 +48,17 @@ class Importer {
                      boundary.add_input(builder_, declared_input(main_.file.tensor(indices[place])), place));
       });
     }
+    // An open batch becomes 1, whatever size the file stores for it.
+    const auto is_as_stored = [&](int index) {
+      return main_.computed.contains(index) &&
+             std::ranges::equal(dims_of(builder_.shape(main_.computed[index])),
+                                main_.file.tensor(index).dims);
+    };
+    main_.checks_shapes = boundary.is_as_declared() && std::ranges::all_of(indices, is_as_stored) &&
+                          main_.options.corrections.enabled;
+    main_.has_open_input = std::ranges::any_of(indices, [&](int index) {
+      return main_.computed.contains(index) && std::ranges::count(main_.file.tensor(index).open_dims, -1) > 0;
+    });
     for (flatbuffers::uoffset_t i = 0; graph.operators() != nullptr && i < graph.operators()->size(); ++i) {
       const wire::Operator& op = *graph.operators()->Get(i);
       const std::string name = main_.file.operator_name(op);

@@ -140,10 +140,14 @@ void strided_slice(Context& c) {
       options.size.dims[axis++] = 1;
     } else {
       const std::int64_t far = steps[i] > 0 ? INT32_MAX : INT32_MIN;
-      const std::int64_t offset =
+      const std::int64_t start = has(stored.begin_mask()) ? -far : begin[i];
+      std::int64_t offset =
           stored.end_is_offset() ? std::int64_t{begin[i]} + (begin[i] < 0 ? shape[axis] : 0) : 0;
-      set_range(options, axis, has(stored.begin_mask()) ? -far : begin[i],
-                has(stored.end_mask()) ? far : end[i] + offset, steps[i]);
+      // An offset counts from where the slice really starts.
+      SliceOptions rest = options;
+      set_range(rest, axis, start, far, steps[i]);
+      if (stored.end_is_offset() && offset != rest.begin[axis] && c.corrects()) offset = rest.begin[axis];
+      set_range(options, axis, start, has(stored.end_mask()) ? far : end[i] + offset, steps[i]);
       result.append(options.size[axis++]);
     }
   }
@@ -157,11 +161,15 @@ void permute(Context& c) {
 }
 
 void embedding(Context& c) {
-  const FileTensor table = c.declared_input(1);
+  FileTensor table = c.declared_input(1);
   const bool dequantizes = is_floating(c.declared_output().info.type) && table.element != Element::float32;
+  const bool is_mistyped =
+      dequantizes && table.element == Element::uint8 && !table.data.empty() && c.corrects();
+  if (is_mistyped) table = as_signed_bytes(table);
   if (dequantizes && table.scales.size() > 1)
     return c.emit(GatherOptions{}, {c.b.add_constant(real_values_of(table)), c.input(0)});
-  const int rows = c.b.add(GatherOptions{}, {c.input(1, "table"), c.input(0)});
+  const int values = is_mistyped ? c.b.add_constant(constant_from(table), "table") : c.input(1, "table");
+  const int rows = c.b.add(GatherOptions{}, {values, c.input(0)});
   c.give(dequantizes ? dequantize(c.b, rows) : rows);
 }
 

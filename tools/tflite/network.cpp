@@ -6,16 +6,29 @@ namespace {
 
 // The places of the data, the weights and the bias.
 Ids weighted_inputs(Context& c, int channel_axis, std::array<int, 3> places = {0, 1, 2}) {
-  Ids inputs = {c.input(places[0]), c.input(places[1], "weights", channel_axis)};
+  Ids inputs = {c.input(places[0]), c.weights(places[1], "weights", channel_axis, places[0])};
   if (c.has_input(places[2])) inputs.push_back(c.input(places[2], "bias"));
   return inputs;
 }
 
+// An int16 layer's sums have its bias's type, and 32 bits round otherwise than 64. `element` gives that type
+// where there is no bias, or is 0.
+void honour_bias_type(Context& c, Ids& inputs, int element) {
+  if (c.b.type(inputs[0]) != ElementType::qsymm_s16 || element == 0) return;
+  const bool is_narrow = static_cast<Element>(element) == Element::int32;
+  require(is_narrow || static_cast<Element>(element) == Element::int64,
+          "its bias type must be int32 or int64");
+  if (inputs.size() > 2)
+    require((c.b.type(inputs[2]) == ElementType::int32) == is_narrow,
+            "its bias has another type than it says");
+  else if (is_narrow && c.corrects())
+    inputs.push_back(zeros(c.b, {ElementType::int32, {c.b.shape(inputs[1])[0]}}, "bias"));
+}
+
 // For 8-bit weights TFLite rounds a float input to 8 bits, in a range for each of `rows` that it finds as it
 // runs.
-void round_hybrid_input(ModelBuilder& b, Ids& inputs, int rows, bool asymmetric) {
-  if (b.type(inputs[0]) != ElementType::float32 || !is_quantized(b.type(inputs[1]))) return;
-  const int x = reshape(b, inputs[0], {rows, -1});
+int rounded_rows(ModelBuilder& b, int input, int rows, bool asymmetric) {
+  const int x = reshape(b, input, {rows, -1});
   const auto reach = [&](Reduction kind, int values, float low, float high) {
     return unary(b, Function::clip, reduce(b, kind, values, {1}, true), low, high);
   };
@@ -29,7 +42,24 @@ void round_hybrid_input(ModelBuilder& b, Ids& inputs, int rows, bool asymmetric)
   };
   const int top = asymmetric ? unary(b, Function::linear, in_steps(low), 1, 255) : -1;
   const int steps = asymmetric ? binary(b, Operation::minimum, in_steps(x), top) : in_steps(x);
-  inputs[0] = reshape(b, binary(b, Operation::multiply, steps, step), b.shape(inputs[0]));
+  return reshape(b, binary(b, Operation::multiply, steps, step), b.shape(input));
+}
+
+bool is_hybrid(const ModelBuilder& b, const Ids& inputs) {
+  return b.type(inputs[0]) == ElementType::float32 && is_quantized(b.type(inputs[1]));
+}
+
+void round_hybrid_input(ModelBuilder& b, Ids& inputs, int rows, bool asymmetric) {
+  if (is_hybrid(b, inputs)) inputs[0] = rounded_rows(b, inputs[0], rows, asymmetric);
+}
+
+// Under a name of its own, so that the layer's constants keep theirs, by which weight files are migrated.
+int rounded_apart(ModelBuilder& b, int input, int rows, bool asymmetric) {
+  const std::string scope = b.scope();
+  b.set_scope(scope + ".rounding");
+  const int rounded = rounded_rows(b, input, rows, asymmetric);
+  b.set_scope(scope);
+  return rounded;
 }
 
 template <class Options, class Stored>
@@ -45,6 +75,7 @@ void convolution(Context& c) {
   auto options = convolution_options<Conv2dOptions, wire::Convolution>(c);
   Ids inputs = weighted_inputs(c, Conv2dOptions::channel_axis);
   round_hybrid_input(c.b, inputs, c.b.shape(inputs[0])[0], !c.b[inputs[1]].channel_scales.empty());
+  honour_bias_type(c, inputs, c.option(&wire::Convolution::bias_element));
   options.groups = std::max(c.b.shape(inputs[0]).back() / std::max(c.b.shape(inputs[1]).back(), 1), 1);
   c.emit(options, inputs);
 }
@@ -57,7 +88,9 @@ void depthwise(Context& c) {
 
 void fully_connected(Context& c) {
   require(c.option(&wire::Dense::shuffled) == 0, "shuffled weights are not supported");
+  require(to_vector(c.option(&wire::Dense::scheme)).empty(), "a `quant_spec` is not supported");
   Ids inputs = weighted_inputs(c, 0);
+  honour_bias_type(c, inputs, c.option(&wire::Dense::bias_element));
   round_hybrid_input(c.b, inputs, c.b.shape(inputs[0]).elements() / std::max(c.b.shape(inputs[1]).back(), 1),
                      c.option(&wire::Dense::asymmetric));
   c.emit(FullyConnectedOptions{.keep_dims = c.option(&wire::Dense::keep_dims),
@@ -90,6 +123,9 @@ void transposed_convolution(Context& c) {
   const auto& stored = c.options<wire::TransposedConvolution>();
   Ids inputs = weighted_inputs(c, 0, {2, 1, 3});
   const Shape output = transposed_output(c, 4, inputs[0]);
+  honour_bias_type(c, inputs, stored.bias_element());
+  if (is_hybrid(c.b, inputs) && c.corrects())
+    inputs[0] = rounded_apart(c.b, inputs[0], c.b.shape(inputs[0])[0], true);
   const Shape& weights = c.b.shape(inputs[1]);
   const Padding padding{leading_padding(stored.padding(), output[1], weights[1], stored.stride_y()), 0,
                         leading_padding(stored.padding(), output[2], weights[2], stored.stride_x())};
@@ -128,8 +164,17 @@ void matrix_product(Context& c) {
   const FileTensor right = c.declared_input(1);
   const bool hybrid = c.b.type(c.input(0)) == ElementType::float32 && right.element != Element::float32 &&
                       !right.data.empty();
-  c.emit(MatMulOptions{c.option(&wire::MatMul::transpose_a), c.option(&wire::MatMul::transpose_b)},
-         {c.input(0), hybrid ? c.b.add_constant(real_values_of(right)) : c.input(1)});
+  const MatMulOptions options{c.option(&wire::MatMul::transpose_a), c.option(&wire::MatMul::transpose_b)};
+  int left = c.input(0);
+  if (const int rank = c.b.shape(left).rank; hybrid && !right.scales.empty() && rank >= 2 && c.corrects()) {
+    Shape order = all_axes(rank);
+    if (options.transpose_a) std::swap(order.dims[rank - 1], order.dims[rank - 2]);
+    left = transpose(c.b, left, order);
+    left =
+        rounded_apart(c.b, left, c.b.shape(left).product(0, rank - 1), c.option(&wire::MatMul::asymmetric));
+    left = transpose(c.b, left, order);
+  }
+  c.emit(options, {left, hybrid ? c.b.add_constant(real_values_of(right)) : c.input(1)});
 }
 
 template <Pooling Kind>

@@ -17,12 +17,10 @@ struct Translator {
 std::span<const Translator> elementwise_translators();
 std::span<const Translator> movement_translators();
 std::span<const Translator> network_translators();
-std::span<const Translator> state_translators();
+std::span<const Translator> recurrent_translators();
+std::span<const Translator> control_translators();
 
 // Null for an operator that is not supported.
 const Translator* find_translator(std::string_view operator_name);
-
-// Gives each resource that a run changes its Assign.
-void keep_resources(ModelBuilder& b, const Resources& resources);
 
 }  // namespace ingot::tool::tflite

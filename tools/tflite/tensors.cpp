@@ -42,6 +42,7 @@ ModelTensor element_and_scale(const FileTensor& tensor) {
   using enum ElementType;
   ModelTensor result;
   const ElementType type = result.info.type = stored_type_of(tensor);
+  require(tensor.element != Element::int4 || !tensor.data.empty(), "int4 activations are not supported");
   if (tensor.scales.empty() || !detail::is_one_of(type, int8, uint8, int16)) return result;
   require(tensor.scales.size() == 1, "only constant weights may have a scale per channel");
   result.scale = tensor.scales.front();
@@ -77,6 +78,13 @@ ModelTensor weights_from(FileTensor tensor, int channel_axis) {
   else
     weights.channel_scales = tensor.scales;
   return weights;
+}
+
+FileTensor as_signed_bytes(FileTensor tensor) {
+  require(std::ranges::all_of(tensor.zero_points, [](std::int64_t point) { return point == 0; }),
+          "a float layer's UINT8 weights must have the zero point 0");
+  tensor.element = Element::int8;
+  return tensor;
 }
 
 ModelTensor real_values_of(const FileTensor& tensor) {

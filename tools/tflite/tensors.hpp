@@ -15,4 +15,7 @@ ModelTensor weights_from(FileTensor tensor, int channel_axis);
 // As floats.
 ModelTensor real_values_of(const FileTensor& tensor);
 
+// The first converters typed a float layer's weights UINT8, but TFLite reads them as signed.
+FileTensor as_signed_bytes(FileTensor tensor);
+
 }  // namespace ingot::tool::tflite

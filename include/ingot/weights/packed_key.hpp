@@ -9,7 +9,7 @@
 namespace ingot::inline INGOT_ISA::detail {
 
 // A digest of the code that packs weights and reads them. tests/python/test_docs.py keeps it true.
-inline constexpr std::uint64_t packing_stamp = 0x3ad909edc40e6c70;
+inline constexpr std::uint64_t packing_stamp = 0xaf1f4cf496e466eb;
 
 constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t number) {
   return fingerprint({std::bit_cast<std::array<char, 8>>(number).data(), 8}, hash);

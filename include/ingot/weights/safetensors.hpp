@@ -1,65 +1,14 @@
 // Reads the .safetensors format: a length, a JSON object that describes the arrays, and their bytes.
 #pragma once
 
-#include <charconv>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <set>
 
 #include "ingot/core/byte_reader.hpp"
 #include "ingot/weights/arrays.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::safetensors {
-
-// As much of JSON as the format uses. After a mistake, `failed` is set and every list ends.
-struct Json {
-  std::string_view rest;
-  bool failed = false;
-
-  bool take(std::string_view mark) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
-    if (failed || !rest.starts_with(mark)) return false;
-    rest.remove_prefix(mark.size());
-    return true;
-  }
-  void expect(std::string_view mark) { failed = !take(mark); }
-
-  void list(std::string_view open, std::string_view close, auto item) {
-    expect(open);
-    if (failed || take(close)) return;
-    do item();
-    while (take(","));
-    expect(close);
-  }
-  void object(auto member) {
-    list("{", "}", [&] {
-      const std::string key = text();
-      expect(":");
-      member(key);
-    });
-  }
-
-  std::vector<std::int64_t> sizes() {
-    std::vector<std::int64_t> values;
-    list("[", "]", [&] {
-      take("");
-      const auto [end, failure] =
-          std::from_chars(rest.data(), rest.data() + rest.size(), values.emplace_back());
-      failed = failure != std::errc{} || values.back() < 0;
-      rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
-    });
-    return values;
-  }
-
-  // Escapes other than those of a quote, a slash or a backslash stay as they are written.
-  std::string text() {
-    std::string value;
-    for (expect("\""); !failed && !rest.empty() && rest.front() != '"'; rest.remove_prefix(1)) {
-      if (rest.starts_with("\\\"") || rest.starts_with("\\\\") || rest.starts_with("\\/"))
-        rest.remove_prefix(1);
-      value += rest.front();
-    }
-    expect("\"");
-    return value;
-  }
-};
 
 struct Type {
   std::string_view code;
@@ -71,20 +20,27 @@ inline constexpr Type types[] = {{"BOOL", "bool", 1},   {"I8", "int8", 1},      
                                  {"F16", "float16", 2}, {"BF16", "bfloat16", 2}, {"F32", "float32", 4},
                                  {"F64", "float64", 8}};
 
-inline bool looks_like_one(std::string_view bytes) {
-  return bytes.size() > 8 && bytes.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
+// Nothing unless it is a list of sizes.
+inline std::optional<std::vector<std::int64_t>> sizes_in(const nlohmann::json& entry, const char* key) {
+  const auto is_size = [](const nlohmann::json& item) {
+    return item.is_number_unsigned() && item <= INT64_MAX;
+  };
+  if (!entry.contains(key) || !entry[key].is_array() ||
+      !std::all_of(entry[key].begin(), entry[key].end(), is_size))
+    return std::nullopt;
+  return entry[key].get<std::vector<std::int64_t>>();
 }
 
 // `unclaimed` counts down the data's bytes: arrays that shared them could fill any memory.
-inline std::string read_array(Json& json, std::string_view data, std::size_t& unclaimed, FileArray& array) {
-  std::string code;
-  std::vector<std::int64_t> ends;
-  json.object([&](const std::string& key) {
-    if (key == "dtype") code = json.text();
-    if (key == "shape") array.dims = json.sizes();
-    if (key == "data_offsets") ends = json.sizes();
-  });
-  if (json.failed || ends.size() != 2 || ends[0] > ends[1]) return "its description is damaged";
+inline std::string read_array(const nlohmann::json& entry, std::string_view data, std::size_t& unclaimed,
+                              FileArray& array) {
+  const auto dims = sizes_in(entry, "shape");
+  const auto ends = sizes_in(entry, "data_offsets").value_or(std::vector<std::int64_t>{});
+  if (!dims || ends.size() != 2 || ends[0] > ends[1] || !entry.contains("dtype") ||
+      !entry["dtype"].is_string())
+    return "its description is damaged";
+  array.dims = *dims;
+  const auto code = entry["dtype"].get<std::string>();
   const Type* type = std::ranges::find(types, code, &Type::code);
   if (type == std::end(types)) return "its type is not supported";
   if (ends[1] > std::ssize(data)) return "the file is cut short before its end";
@@ -98,23 +54,28 @@ inline std::string read_array(Json& json, std::string_view data, std::size_t& un
 // `subject` becomes the name of the array at fault.
 inline std::string read(std::string_view bytes, FileArrays& arrays, std::string& subject) {
   ByteReader file{std::as_bytes(std::span(bytes))};
-  Json json{file.take(file.u64())};
+  const std::string_view text = file.take(file.u64());
   if (file.overrun) return "the file is cut short inside its header";
   const std::string_view data = file.take(file.left());
   std::size_t unclaimed = data.size();
-  std::string failure;
-  json.object([&](const std::string& name) {
-    if (name == "__metadata__") {
-      if (!json.take("null")) json.object([&](const std::string& /*key*/) { json.text(); });
-      return;
-    }
-    if (json.failed) return;
-    failure =
-        arrays.contains(name) ? "the file holds it twice" : read_array(json, data, unclaimed, arrays[name]);
-    json.failed = !failure.empty();
-    if (json.failed) subject = name;
-  });
-  return !failure.empty() ? failure : json.failed ? "the file's header is damaged" : "";
+  std::set<std::string> names;
+  const auto note_repeats = [&](int depth, nlohmann::json::parse_event_t event, const nlohmann::json& key) {
+    if (depth == 1 && event == nlohmann::json::parse_event_t::key &&
+        !names.insert(key.get<std::string>()).second)
+      subject = key.get<std::string>();
+    return true;
+  };
+  const auto header = nlohmann::json::parse(text, note_repeats, false);
+  if (!subject.empty()) return "the file holds it twice";
+  if (!header.is_object()) return "the file's header is damaged";
+  for (const auto& [name, entry] : header.items()) {
+    if (name == "__metadata__") continue;
+    subject = name;
+    if (std::string failure = read_array(entry, data, unclaimed, arrays[name]); !failure.empty())
+      return failure;
+  }
+  subject.clear();
+  return "";
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::safetensors

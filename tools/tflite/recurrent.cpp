@@ -1,5 +1,4 @@
-// Recurrent operators, resource variables and control flow.
-#include "model/control_flow.hpp"
+// LSTM, RNN and SVDF.
 #include "tflite/operators.hpp"
 
 namespace ingot::tool::tflite {
@@ -16,6 +15,7 @@ float scale_of(const FileTensor& tensor) {
 
 // The operator keeps this tensor as its own state, so nothing else may share it.
 void own_state(Context& c, int position) {
+  require(c.translation.depth == 0, "a recurrent operator inside a branch or a loop is not supported");
   require(c.declared_input(position).is_variable, "its state must be a variable tensor");
   require(c.translation.resources.try_emplace(cat("#", c.input_index(position))).second,
           "its state is shared with another operator");
@@ -29,7 +29,7 @@ int gate_rows(Context& c, int first, int count, const char* role, bool are_matri
   int present = 0;
   for (int position = first; position < first + count; ++position) {
     if (!c.has_input(position)) continue;
-    const FileTensor stored = c.declared_input(position);
+    const FileTensor stored = c.declared_weights(position);
     require(!stored.data.empty(), "its weights must be constants");
     ModelTensor gate = are_matrices && stored.element == Element::int8 ? weights_from(stored, 0)
                        : quantized                                     ? constant_from(stored)
@@ -49,6 +49,12 @@ int gate_rows(Context& c, int first, int count, const char* role, bool are_matri
   require(present > 0, cat("its ", role, " are missing"));
   joined.info.shape.dims[0] = detail::to_dimension(std::int64_t{joined.info.shape[0]} * present);
   return c.b.add_constant(std::move(joined), role);
+}
+
+InputRounding rounding_for(const ModelBuilder& b, const Ids& inputs, bool asymmetric) {
+  if (b.type(inputs[0]) != ElementType::float32 || !is_quantized(b.type(inputs[1])))
+    return InputRounding::none;
+  return asymmetric ? InputRounding::asymmetric : InputRounding::symmetric;
 }
 
 // As RecurrentOptions::scale_count lists them.
@@ -100,6 +106,7 @@ void lstm(Context& c) {
                                      : zeros(c.b, {c.b.type(inputs[3]), {c.b.shape(inputs.back())[0]}}));
   }
   if (is_quantized(c.b.type(inputs[0]))) inputs.push_back(lstm_scales(c, options));
+  options.rounding = rounding_for(c.b, inputs, stored.asymmetric());
   c.give(c.b.add(options, inputs, element_and_scale(c.declared_input(18)).scaling()));
 }
 
@@ -108,14 +115,17 @@ void rnn(Context& c) {
   RecurrentOptions<Cell::rnn> options{.activation = cell_activation(c.option(&Stored::activation))};
   if constexpr (std::is_same_v<Stored, wire::SequenceRnn>) options.time_major = c.option(&Stored::time_major);
   own_state(c, 4);
-  c.emit(options, {c.input(0), c.input(1, "weights", 0), c.input(2, "recurrent", 0), c.input(3, "bias")});
+  const Ids inputs = {c.input(0), c.weights(1, "weights", 0), c.weights(2, "recurrent", 0),
+                      c.input(3, "bias")};
+  options.rounding = rounding_for(c.b, inputs, c.option(&Stored::asymmetric));
+  c.emit(options, inputs);
 }
 
 void svdf(Context& c) {
   const auto& stored = c.options<wire::Svdf>();
   own_state(c, 4);
   const bool quantized = is_quantized(c.b.type(c.input(0)));
-  Ids inputs = {c.input(0), c.input(1, "features", 0), gate_rows(c, 2, 1, "times", false)};
+  Ids inputs = {c.input(0), c.weights(1, "features", 0), gate_rows(c, 2, 1, "times", false)};
   const int units = c.b.shape(inputs[1])[0] / std::max(stored.rank(), 1);
   inputs.push_back(c.has_input(3)
                        ? c.input(3, "bias")
@@ -126,102 +136,21 @@ void svdf(Context& c) {
     inputs.push_back(scalar(c.b, scale_of(c.declared_input(4))));
   }
   // TFLite's integer kernel has no activation but its output's range.
-  c.emit(SvdfOptions{stored.rank(), quantized ? Clamp::none : clamp_of(stored.activation())}, inputs);
+  c.emit(SvdfOptions{stored.rank(), quantized ? Clamp::none : clamp_of(stored.activation()),
+                     rounding_for(c.b, inputs, stored.asymmetric())},
+         inputs);
 }
 
-void handle(Context& c) {
-  const auto& stored = c.options<wire::Variable>();
-  c.translation.handles[c.output_index()] =
-      cat(flatbuffers::GetString(stored.container()), "/", flatbuffers::GetString(stored.name()));
-}
-
-Resource& resource_of(Context& c) {
-  const auto found = c.translation.handles.find(c.input_index(0));
-  require(found != c.translation.handles.end(),
-          "its variable must come from a VAR_HANDLE of the same subgraph");
-  return c.translation.resources[found->second];
-}
-
-void read_variable(Context& c) {
-  Resource& resource = resource_of(c);
-  if (resource.latest < 0) {
-    const ModelTensor declared = c.declared_output();
-    Ids first;
-    if (resource.first_value >= 0)
-      first = {cast(c.b, resource.first_value, declared.info.type, declared.scaling())};
-    const Shape shape =
-        first.empty() ? to_shape(c.translation.file.tensor(c.output_index()).dims) : c.b.shape(first[0]);
-    const auto is_zero = [&](float value) { return value == static_cast<float>(declared.zero_point); };
-    if (!first.empty() && std::ranges::all_of(elements_of<float>(c.b[first[0]]), is_zero)) first.clear();
-    resource.latest = resource.variable =
-        c.b.add(VariableOptions{{declared.info.type, shape}}, first, declared.scaling());
-  }
-  c.give(resource.latest);
-}
-
-void assign_variable(Context& c) {
-  Resource& resource = resource_of(c);
-  const int value = c.input(1, "first");
-  require(!c.translation.initializes || c.b[value].is_constant(),
-          "a variable's first value must be a constant");
-  (c.translation.initializes ? resource.first_value : resource.latest) = value;
-  if (!c.translation.initializes && resource.variable >= 0)
-    require(c.b.shape(value) == c.b.shape(resource.variable) &&
-                detail::stored_as(c.b.type(value)) == detail::stored_as(c.b.type(resource.variable)),
-            "a variable changes its shape or type");
-}
-
-void branch(Context& c) {
-  const auto& stored = c.options<wire::If>();
-  const Ids arguments = c.all_inputs(1);
-  c.give_all(choose(c.b, c.input(0), [&](bool which) {
-    return c.translation.call(which ? stored.then_graph() : stored.else_graph(), c.b, arguments);
-  }));
-}
-
-void loop(Context& c) {
-  const auto& stored = c.options<wire::While>();
-  const auto with_condition = [&](ModelBuilder& b, Ids values) {
-    require(std::ssize(values) == c.input_count(), "its body has a wrong number of outputs");
-    const Ids condition = c.translation.call(stored.condition_graph(), b, values);
-    require(condition.size() == 1, "its condition must be one value");
-    values.insert(values.begin(), condition.front());
-    return values;
-  };
-  const Ids results =
-      repeat(c.b, with_condition(c.b, c.all_inputs()), [&](ModelBuilder& b, const Ids& values) {
-        return with_condition(b,
-                              c.translation.call(stored.body_graph(), b, {values.begin() + 1, values.end()}));
-      });
-  c.give_all({results.begin() + 1, results.end()});
-}
-
-constexpr Translator stateful[] = {
-    {"ASSIGN_VARIABLE", "assign", assign_variable},
-    {"CALL_ONCE", "once",
-     [](Context& c) { c.translation.call(c.options<wire::CallOnce>().graph(), c.b, {}, true); }},
-    {"IF", "if", branch},
+constexpr Translator recurrent[] = {
     {"LSTM", "lstm", lstm<wire::Lstm>},
-    {"READ_VARIABLE", "variable", read_variable},
     {"RNN", "rnn", rnn<wire::Rnn>},
     {"SVDF", "svdf", svdf},
     {"UNIDIRECTIONAL_SEQUENCE_LSTM", "lstm", lstm<wire::SequenceLstm>},
     {"UNIDIRECTIONAL_SEQUENCE_RNN", "rnn", rnn<wire::SequenceRnn>},
-    {"VAR_HANDLE", "handle", handle},
-    {"WHILE", "while", loop},
 };
 
 }  // namespace
 
-std::span<const Translator> state_translators() { return stateful; }
-
-void keep_resources(ModelBuilder& b, const Resources& resources) {
-  for (const auto& [name, resource] : resources) {
-    if (resource.variable < 0 || resource.latest == resource.variable) continue;
-    const ModelTensor& variable = b[resource.variable];
-    b.set_scope(variable.name + ".next");
-    b.add(Assign{}, {resource.variable, cast(b, resource.latest, variable.info.type, variable.scaling())});
-  }
-}
+std::span<const Translator> recurrent_translators() { return recurrent; }
 
 }  // namespace ingot::tool::tflite
