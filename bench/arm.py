@@ -26,22 +26,30 @@ class Bench:
     def __init__(self, command: Path, shared: Path) -> None:
         self.command = command
         self.shared = shared
-        self.results: dict[tuple[str, str, str], Figures] = {}
+        self.results: dict[tuple[str, str, str, bool], Figures] = {}
 
-    def ingot(self, model: str, target: str, flag: str = "") -> Figures:
-        if (model, target, flag) not in self.results:
+    def ingot(self, model: str, target: str, flag: str = "", reuse: bool = False) -> Figures:
+        if (model, target, flag, reuse) not in self.results:
             path = self.shared / "models" / model / "model.tflite"
             flags = f"{os.environ.get('INGOT_TARGET_CXXFLAGS', '')} {flag}"
             result = subprocess.run(
-                [self.command, "bench", path, "--target", target, "--json"],
+                [
+                    self.command,
+                    "bench",
+                    path,
+                    "--target",
+                    target,
+                    "--json",
+                    *(["--reuse-inputs"] if reuse else []),
+                ],
                 env=os.environ | {"INGOT_TARGET_CXXFLAGS": flags},
                 stdout=subprocess.PIPE,
                 check=False,
             )
             if result.returncode != 0:
                 sys.exit(f"ingot could not measure {model} on {target}")
-            self.results[model, target, flag] = json.loads(result.stdout)
-        return self.results[model, target, flag]
+            self.results[model, target, flag, reuse] = json.loads(result.stdout)
+        return self.results[model, target, flag, reuse]
 
     def tflite_micro(self, model: str, target: str) -> Figures:
         path = self.shared / "baselines/cortex-m.tsv"
@@ -63,16 +71,22 @@ class Measure:
     title: str
     target: str
     of: Callable[[Figures], int]
+    reuse: bool = False  # the inputs' memory, as TFLite Micro does
 
 
 def instructions(figures: Figures) -> int:
     return figures["instructions"]
 
 
+def ram(figures: Figures) -> int:
+    return figures["ram_bytes"]
+
+
 MEASURES = [
     Measure("Instructions under QEMU, Cortex-M4", "cortex-m4", instructions),
     Measure("Instructions under QEMU, Cortex-M55", "cortex-m55", instructions),
-    Measure("Bytes of RAM with the stack, Cortex-M4", "cortex-m4", lambda figures: figures["ram_bytes"]),
+    Measure("Bytes of RAM with the stack, Cortex-M4, with --reuse-inputs", "cortex-m4", ram, reuse=True),
+    Measure("Bytes of RAM with the stack, Cortex-M4, with the inputs kept", "cortex-m4", ram),
     Measure(
         "Bytes of flash for code and model, Cortex-M4",
         "cortex-m4",
@@ -119,9 +133,13 @@ def cortex_m(bench: Bench) -> None:
     for measure in MEASURES:
         target, of = measure.target, measure.of
         pairs = {
-            model: (of(bench.ingot(model, target)), of(bench.tflite_micro(model, target))) for model in INT8
+            model: (
+                of(bench.ingot(model, target, reuse=measure.reuse)),
+                of(bench.tflite_micro(model, target)),
+            )
+            for model in INT8
         }
-        kept = of(bench.ingot("vww_int8", target, KEEP_CHANNELS)), pairs["vww_int8"][1]
+        kept = of(bench.ingot("vww_int8", target, KEEP_CHANNELS, measure.reuse)), pairs["vww_int8"][1]
         rows = [
             *comparison(pairs),
             compared("vww_int8 with its all-zero channels kept", *kept),

@@ -199,8 +199,8 @@ struct Chain : Graph<
 // Whole inferences, with their copies.
 template <class Model>
 void report_fusion(const char* name, const cl::CommandQueue& queue) {
-  const auto fused = std::make_unique<Network<Model, Backends<GpuAcc>, KeepInputs>>();
-  const auto apart = std::make_unique<Network<Model, Backends<GpuAcc, Unfused>, KeepInputs>>();
+  const auto fused = std::make_unique<Network<Model, Backends<GpuAcc>>>();
+  const auto apart = std::make_unique<Network<Model, Backends<GpuAcc, Unfused>>>();
   for (const Status status :
        {fused->prepare(GpuOptions{.queue = queue}), apart->prepare(GpuOptions{.queue = queue})}) {
     if (!status.ok()) fail(status.reason());

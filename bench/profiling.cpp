@@ -33,7 +33,7 @@ struct DrainedBuffer : BufferSink<1 << 16> {
 };
 
 template <class Hook>
-using Net = Network<bench_model::Model, List, Loadable, KeepInputs, Hooked<Hook>>;
+using Net = Network<bench_model::Model, List, Loadable, Hooked<Hook>>;
 
 // Every network lies in the same memory, because its place in the caches alone is worth a percent or two.
 struct alignas(4096) Place {

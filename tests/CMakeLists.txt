@@ -40,8 +40,8 @@ ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
 set(INGOT_SWEEP_SEEDS 12 CACHE STRING "The number of shapes in each of kernel_tests' sweeps, and of its random graphs")
 target_compile_definitions(kernel_tests PRIVATE INGOT_SWEEP_SEEDS=${INGOT_SWEEP_SEEDS})
 ingot_add_random_graphs(kernel_tests ${INGOT_SWEEP_SEEDS})
-ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/dot_test.cpp unit/embedding_test.cpp
-  unit/layers_test.cpp
+ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/branches_test.cpp unit/dot_test.cpp
+  unit/embedding_test.cpp unit/layers_test.cpp
   unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp
   unit/state_test.cpp unit/threads_test.cpp unit/values_test.cpp)
 
@@ -89,8 +89,7 @@ option(INGOT_FUZZ "Instrument the command's parsers for libFuzzer; needs clang" 
 if(INGOT_HAS_OPENCL)
   add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)
   target_include_directories(fuzz_parsers PRIVATE . ${PROJECT_BINARY_DIR}/examples/ingot_models/digits)
-  target_compile_definitions(fuzz_parsers PRIVATE INGOT_USE_ZLIB)
-  target_link_libraries(fuzz_parsers PRIVATE ingot_tool OpenCL::OpenCL z)
+  target_link_libraries(fuzz_parsers PRIVATE ingot_tool OpenCL::OpenCL)
   add_dependencies(fuzz_parsers digits_digits_model)
   if(INGOT_FUZZ)
     target_compile_options(ingot_tool PRIVATE -fsanitize=fuzzer-no-link)

@@ -111,7 +111,7 @@ TEST_CASE("the caller's buffers hold the input, the output and the arena") {
   options.queue.enqueueReadBuffer(options.outputs[0], CL_TRUE, 0, 12, values.data());
   CHECK(is_close(values, 2));
 
-  Network<Multilayer, Backends<GpuAcc, Pin<"add", CpuRef>>, KeepInputs> shared;
+  Network<Multilayer, Backends<GpuAcc, Pin<"add", CpuRef>>> shared;
   CHECK(why(shared.prepare(GpuOptions{.queue = options.queue, .inputs = options.inputs}))
             .ends_with("not GpuAcc's alone"));
   CHECK(why(net.prepare(GpuOptions{.queue = options.queue, .inputs = options.outputs})) ==

@@ -47,7 +47,9 @@ TEST_CASE_TEMPLATE("short rows with one operand for each channel", T, float, QAs
 
 template <class T, class... Layers>
 void check_each() {
-  (check_against_reference<Single<T, Layers, Shape{3, 47}>>(), ...);
+  (check_where_tuned<on_gpu || has_vectors || sizeof(Storage<element_type<T>>) == 1,
+                     Single<T, Layers, Shape{3, 47}>>(),
+   ...);
 }
 
 TEST_CASE("activations") {
@@ -65,7 +67,9 @@ TEST_CASE("more functions") {
 
 struct RootOfPositive : Sequential<Tensor<float, 3, 47>, Sigmoid, Rsqrt> {};
 
-TEST_CASE("a reciprocal square root in a chain") { check_against_reference<RootOfPositive>(); }
+TEST_CASE("a reciprocal square root in a chain") {
+  check_where_tuned<on_gpu || has_vectors, RootOfPositive>();
+}
 
 TEST_CASE_TEMPLATE("the reciprocal square root at the ends of its domain", B, CpuRef, CpuAcc) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -77,7 +81,8 @@ TEST_CASE_TEMPLATE("the reciprocal square root at the ends of its domain", B, Cp
 }
 
 TEST_CASE("conversions") {
-  check_each<float, Quantize<QAsymmS8>, Quantize<QAsymmU8>>();
+  check_each<float, Quantize<QAsymmS8>>();
+  check_where_tuned<on_gpu, Single<float, Quantize<QAsymmU8>, Shape{3, 47}>>();
   check_each<QAsymmS8, Dequantize, Quantize<QAsymmS8>, Quantize<QAsymmU8>, Quantize<QSymmS16>>();
   check_each<QAsymmU8, Dequantize, Quantize<QAsymmS8>>();
 }

@@ -34,27 +34,29 @@ TEST_CASE("a window of nothing but -infinity or NaN has that for its maximum") {
 
 TEST_CASE("int8 averages at and beyond the largest window of the vector kernel") {
   check_against_reference<Single<QAsymmS8, AveragePool2d<{.window = {64, 128}}>, Shape{1, 64, 128, 3}>>();
-  check_against_reference<Single<QAsymmS8, AveragePool2d<{.window = {91, 91}}>, Shape{1, 91, 91, 2}>>();
+  check_where_tuned<on_gpu || !has_vectors,
+                    Single<QAsymmS8, AveragePool2d<{.window = {91, 91}}>, Shape{1, 91, 91, 2}>>();
 }
 
 TEST_CASE_TEMPLATE("means", T, float, QAsymmS8) {
   check_against_reference<Single<T, Mean<{.axes = {1, 2}}>, Shape{2, 7, 5, 139}>>();
   check_against_reference<Single<T, Mean<{.axes = {-1}, .keep_dims = true}>, Shape{3, 4, 19}>>();
-  check_against_reference<Single<T, Mean<{.axes = {0, 2}}>, Shape{3, 4, 5, 6}>>();
+  check_where_tuned<on_gpu, Single<T, Mean<{.axes = {0, 2}}>, Shape{3, 4, 5, 6}>>();
   check_against_reference<Single<T, Mean<{.axes = {0, 2}}>, Shape{3, 1, 5, 6}>>();
   check_against_reference<Single<T, Mean<{.axes = {1}}>, Shape{3, 1, 7}>>();
 }
 
 TEST_CASE("normalization across channels") {
-  check_against_reference<Single<float, Normalization<{.size = 5, .alpha = 0.3F}>, Shape{2, 3, 4, 7}>>();
-  check_against_reference<
-      Single<float, Normalization<{.size = 2, .k = 2, .channels_first = true}>, Shape{2, 5, 3}>>();
+  check_where_tuned<on_gpu, Single<float, Normalization<{.size = 5, .alpha = 0.3F}>, Shape{2, 3, 4, 7}>>();
+  check_where_tuned<
+      on_gpu, Single<float, Normalization<{.size = 2, .k = 2, .channels_first = true}>, Shape{2, 5, 3}>>();
 }
 
 TEST_CASE_TEMPLATE("softmax", T, float, QAsymmS8) {
-  check_against_reference<Single<T, Softmax<>, Shape{3, 1}>>();
-  check_against_reference<Single<T, Softmax<{.beta = 30}>, Shape{2, 3, 16}>>();
-  check_against_reference<Single<T, Softmax<{.beta = 0.5F}>, Shape{2, 1001}>>();
+  constexpr bool tuned = on_gpu || (has_vectors && std::is_same_v<T, float>);
+  check_where_tuned<tuned, Single<T, Softmax<>, Shape{3, 1}>>();
+  check_where_tuned<tuned, Single<T, Softmax<{.beta = 30}>, Shape{2, 3, 16}>>();
+  check_where_tuned<tuned, Single<T, Softmax<{.beta = 0.5F}>, Shape{2, 1001}>>();
 }
 
 }  // namespace

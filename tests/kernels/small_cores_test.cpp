@@ -76,8 +76,8 @@ TEST_CASE("embedded weights leave out the channels that are constants") {
 
 TEST_CASE("a convolution's output overlaps its input") {
   using Model = ConvCase<QAsymmS8, Shape{1, 40, 40, 16}, 16, {3, 3}, {.padding = same}>;
-  CHECK(Network<Model, Backends<CpuAcc>, Loadable>::arena_bytes < 40 * 40 * 16 * 5 / 4);
-  CHECK(Network<Model, Backends<CpuAcc>, Loadable, KeepInputs>::arena_bytes > 40 * 40 * 16 * 2);
+  CHECK(Network<Model, Backends<CpuAcc>, Loadable, ReuseInputs>::arena_bytes < 40 * 40 * 16 * 5 / 4);
+  CHECK(Network<Model, Backends<CpuAcc>, Loadable>::arena_bytes > 40 * 40 * 16 * 2);
   check_against_reference<Model>();
 }
 

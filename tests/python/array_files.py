@@ -27,11 +27,11 @@ def npz(arrays, save=np.savez):
     return file.getvalue()
 
 
-def safetensors(arrays):
+def safetensors(arrays, respelled=str):
     header, data = {"__metadata__": {"format": 'a "quote" and a \\'}}, b""
     for name, array in arrays.items():
         ends = [len(data), len(data) + array.nbytes]
         header[name] = {"dtype": CODES[array.dtype.name], "shape": array.shape, "data_offsets": ends}
         data += array.tobytes()
-    text = json.dumps(header).encode()
+    text = respelled(json.dumps(header)).encode()
     return struct.pack("<Q", len(text)) + text + data

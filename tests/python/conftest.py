@@ -1,10 +1,11 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, SHARED
+from helpers import BUILD, ROOT, SHARED
 
 
 class Command:
@@ -70,6 +71,24 @@ def shared() -> Path:
             pytest.fail(f"the test corpus is not in {SHARED}")
         pytest.skip(f"needs the test corpus in {SHARED}")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def clang():
+    if not shutil.which("clang++-19"):
+        stop = pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip
+        stop("needs clang++-19: run scripts/setup.sh targets")
+    return "clang++-19"
+
+
+@pytest.fixture(scope="session")
+def peers() -> Path:
+    """A Python that has the newest ONNX and LiteRT that the importers were checked against."""
+    python = ROOT / "build/peers/bin/python"
+    if not python.exists():
+        stop = pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip
+        stop("needs ONNX and LiteRT: run scripts/setup.sh peers")
+    return python
 
 
 # Skipped, not deselected: pytest fails a file that has no test left.

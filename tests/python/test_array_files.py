@@ -1,5 +1,7 @@
 """A hand-written graph takes its weights from .npz and .safetensors."""
 
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -35,7 +37,7 @@ def load(tmp_path_factory):
     """Gives the verdict on a file that is loaded after a good one, whose result must stand."""
     folder = tmp_path_factory.mktemp("arrays")
     (folder / "main.cpp").write_text(PROGRAM)
-    flags = ["-Wall", "-Wextra", "-Werror", "-fno-exceptions", "-DINGOT_USE_ZLIB", "-lz"]
+    flags = ["-Wall", "-Wextra", "-Werror", "-fno-exceptions"]
     compile_cpp(folder / "main.cpp", f"-I{ROOT}/tests", *flags)
     (folder / "good").write_bytes(npz(ARRAYS))
 
@@ -54,6 +56,13 @@ def test_each_format_loads(load):
     odd = ARRAYS | {"first.weights": np.asfortranarray(ARRAYS["first.weights"].astype(">f4"))}
     for content in (npz(odd), npz(ARRAYS, np.savez_compressed), safetensors(ARRAYS)):
         assert load(content) == ": "
+
+
+def test_zip64_and_escaped_names_load(load, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1)
+    assert b"PK\x06\x06" in npz(ARRAYS)
+    assert load(npz(ARRAYS)) == ": "
+    assert load(safetensors(ARRAYS, lambda text: text.replace("first", r"\u0066irst"))) == ": "
 
 
 @pytest.mark.parametrize("write", [npz, safetensors])
@@ -86,5 +95,5 @@ def test_damaged_files_are_refused(load):
         for length in [*range(0, len(content), 23), len(content) - 1]:
             assert load(content[:length]) != ": "
     flipped = npz(ARRAYS).replace(ARRAYS["first.weights"].tobytes(), bytes(16))
-    assert load(flipped) == "first.weights: it is damaged: its checksum is wrong"
+    assert load(flipped) == "first.weights: it is damaged: CRC error"
     assert "neither" in load(b"<html></html>")

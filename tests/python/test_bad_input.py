@@ -43,6 +43,8 @@ def test_a_file_of_another_kind_is_named(ingot, tmp_path, kind):
     for name in ("model.tflite", "model.onnx", "x.npy"):
         (tmp_path / name).write_bytes(content)
         messages = [ingot.refusal(*words, tmp_path / name) for words in READERS]
+        if ".npz" in kind:  # which -d reads
+            del messages[1]
         assert all(f"{name}: it is {kind}" in message for message in messages), messages
         assert advice in messages[0]
 

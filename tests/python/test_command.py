@@ -58,10 +58,33 @@ def test_sequences_in_either_byte_order_and_element_order(ingot, halves, tmp_pat
     assert "has 2 steps" in ingot.refusal("run", halves, "--sequence", "-d", saved(tmp_path, a, a[:2]))
 
 
+def test_other_widths_archives_and_raw_values_give_the_same_result(ingot, halves, tmp_path):
+    a = np.arange(8, dtype=np.float32).reshape(2, 4)
+    expected = ingot("run", halves, "-d", saved(tmp_path, a, 3 * a)).stdout
+    np.savez_compressed(tmp_path / "both.npz", b=3 * a, a=a.astype(float))
+    for name, array in (("a.bin", a), ("b.bin", 3 * a)):
+        array.tofile(tmp_path / name)
+    raw = listed(tmp_path / name for name in ("a.bin", "b.bin"))
+    for files in (saved(tmp_path, a.astype(float), (3 * a).astype(np.int64)), tmp_path / "both.npz", raw):
+        assert ingot("run", halves, "-d", files).stdout == expected
+    a[:1].tofile(tmp_path / "a.bin")
+    assert "16 bytes" in ingot.refusal("run", halves, "-d", raw)
+
+
+def test_inputs_are_kept_unless_the_flag_says_otherwise(ingot, tmp_path):
+    kept, reused = (
+        json.loads(ingot("inspect", DIGITS, "--json", *flags).stdout) for flags in ([], ["--reuse-inputs"])
+    )
+    assert reused["arena_bytes"] < kept["arena_bytes"] <= reused["arena_bytes"] + 8 * 8 * 4
+    for name, flags in (("kept", []), ("reused", ["--reuse-inputs"])):
+        ingot("export", DIGITS, "-o", tmp_path / name, "--no-self-test", *flags)
+        assert ("ReuseInputs" in (tmp_path / name / f"{name}.cpp").read_text()) == bool(flags)
+
+
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.zeros((1, 8, 8, 1)), "holds float64[1,8,8,1], but input 'image' needs float32[1,8,8,1]"),
+        (np.full((1, 8, 8, 1), 1e300), "does not fit the float32"),
         (np.zeros((4, 16), np.float32), "holds float32[4,16]"),
         (np.zeros((3, 8, 8, 1), np.float32), "--sequence"),
         (np.array(["text"]), "does not hold plain numbers"),

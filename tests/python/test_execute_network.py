@@ -245,7 +245,7 @@ def test_harmless_flags_get_a_note_and_change_nothing(ingot):
         ("-B Tpu", "'Tpu' is no backend"),
         ("--pin conv1", "NODE=BACKEND"),
         ("-m other.tflite", "--model-path"),
-        ("--image-range 0,1", "need a PNG or JPEG"),
+        ("--image-range 0,1", "need an image"),
         ("--image-std 0", "cannot be 0"),
     ],
 )

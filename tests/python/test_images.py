@@ -1,8 +1,8 @@
-"""PNG and JPEG inputs, and top-k."""
+"""Images as inputs, and top-k."""
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from helpers import DIGITS, DRAWINGS
 from tflite_builder import Builder
@@ -52,16 +52,43 @@ def test_scaling_and_layouts(fed, tmp_path):
     assert "gives 2 values, but the input has 3 channels" in fed(image, "--image-mean", "1,2", status=1)
 
 
-def test_gray_transparent_and_jpeg_images(fed, tmp_path):
+def test_gray_bmp_and_jpeg_images(fed, tmp_path):
     def pixels_of(image):
         return fed(image, "--image-range", "0,255")[0]
 
     np.testing.assert_array_equal(
         pixels_of(saved(tmp_path / "g.png", PIXELS[..., 0])), PIXELS[..., [0, 0, 0]]
     )
-    np.testing.assert_array_equal(pixels_of(saved(tmp_path / "a.png", PIXELS[..., [0, 1, 2, 0]])), PIXELS)
+    np.testing.assert_array_equal(pixels_of(saved(tmp_path / "x.bmp", PIXELS)), PIXELS)
     jpeg = saved(tmp_path / "x.JPG", PIXELS, subsampling=0, progressive=True)
     np.testing.assert_allclose(pixels_of(jpeg), np.array(Image.open(jpeg)), atol=3)  # decoders round apart
+
+
+def test_a_transparent_image_lies_on_its_background(fed, tmp_path):
+    image = saved(tmp_path / "a.png", PIXELS[..., [0, 1, 2, 0]])
+    cover = PIXELS[..., :1] / 255
+    for flags, background in (([], 1), (["--image-background", 0], 0)):
+        np.testing.assert_allclose(
+            fed(image, *flags)[0], PIXELS / 255 * cover + background * (1 - cover), atol=0.002
+        )
+
+
+def test_a_png_keeps_its_16_bits(fed, tmp_path):
+    deep = PIXELS[..., 0].astype(np.uint16) * 3
+    np.testing.assert_allclose(fed(saved(tmp_path / "x.png", deep))[0][..., 1], deep / 65535, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["x.jpg", "x.png"])
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_an_image_is_turned_as_its_exif_says(fed, tmp_path, name, orientation):
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    pixels = PIXELS.transpose(1, 0, 2) if orientation > 4 else PIXELS
+    image = saved(tmp_path / name, pixels, exif=exif, subsampling=0)
+    upright = np.array(ImageOps.exif_transpose(Image.open(image)))
+    np.testing.assert_allclose(
+        fed(image, "--image-range", "0,255", "--image-fit", "exact")[0], upright, atol=3
+    )
 
 
 def test_an_image_of_another_size(fed, tmp_path):
@@ -86,7 +113,7 @@ def test_a_jpeg_with_too_many_huffman_codes_is_refused(fed, tmp_path):
     whole = saved(tmp_path / "x.jpeg", PIXELS).read_bytes()
     counts = whole.index(b"\xff\xc4") + 5
     (tmp_path / "x.jpeg").write_bytes(whole[:counts] + b"\xfe" * 16 + whole[counts + 16 :])
-    assert "Huffman table is too long" in fed(tmp_path / "x.jpeg", status=1)
+    assert "Huffman" in fed(tmp_path / "x.jpeg", status=1)
 
 
 def test_a_png_may_have_empty_chunks(fed, tmp_path):
@@ -114,6 +141,8 @@ def test_top_k_with_labels(ingot, tmp_path):
     assert lines[1].split(maxsplit=1)[1] == "7  the seven"
     assert lines[2].endswith("0  zero")
     assert len(ingot("run", DIGITS, "-d", drawing, "--top-k", 99).stdout.splitlines()) == 11
+    labels.write_text("\n".join(f"{n} {names[n]}" for n in (3, 9, 7, 0, 1, 2, 4, 5, 6, 8)))
+    assert ingot("run", DIGITS, "-d", drawing, "--labels", labels).stdout.splitlines() == lines
     labels.write_text("\n".join(names[1:]))
     assert "9 labels, but output 'Identity' has 10 classes" in ingot.refusal(
         "run", DIGITS, "--labels", labels

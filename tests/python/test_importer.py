@@ -68,6 +68,10 @@ def mismatched_shapes(b):
     return b.operator("ADD", [b.input([2]), b.input([3])], [b.tensor([3])])
 
 
+def declared_otherwise(b):
+    return b.operator("RELU", [b.input([2, 3])], [b.tensor([3, 2])])
+
+
 def zero_stride(b):
     inputs = [b.input([1, 4, 4, 1]), b.constant(np.ones((1, 1, 1, 1)))]
     return b.operator("CONV_2D", inputs, [b.tensor([1])], "Convolution", stride_x=0, stride_y=1)
@@ -124,6 +128,7 @@ def quantized_fake_quantization(b):
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
+        (declared_otherwise, "another shape than the file declares"),
         (quantized_sum_of_many, "ADD_N: its input must not be quantized"),
         (quantized_fake_quantization, "FAKE_QUANT: its input must not be quantized"),
         (open_height, "dimension 1 is open"),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from helpers import ROOT
-from onnx_builder import OnnxBuilder, onnx
+from onnx_builder import OnnxBuilder, declared, onnx
 
 
 def run(ingot, model, x, *flags):
@@ -157,3 +157,36 @@ def test_constants_are_numbered_in_the_order_that_they_are_read(ingot, tmp_path)
     ingot("compile", b.write(tmp_path, chosen), "-o", tmp_path / "model.hpp")
     names = re.findall(r'Constant<"([^"]*)"', (tmp_path / "model.hpp").read_text())
     assert names == ["where0.constant", "where0.constant_2"]
+
+
+def test_a_declared_shape_is_checked_unless_the_inputs_were_changed(ingot, tmp_path):
+    b = OnnxBuilder()
+    model = onnx.load(str(b.write(tmp_path, b("Relu", b.input(["n", 3])))))
+    model.graph.output[0].CopyFrom(declared(model.graph.output[0].name, [1, 4], "float32"))
+    onnx.save(model, str(tmp_path / "model.onnx"))
+    words = ["compile", tmp_path / "model.onnx", "-o", tmp_path / "model.hpp"]
+    assert "declares" in ingot.refusal(*words)
+    ingot(*words, "-s", "2,3")
+    assert "float[2,3]" in (tmp_path / "model.hpp").read_text()
+
+
+def test_an_opset_newer_than_the_checked_one_is_refused(ingot, tmp_path):
+    b = OnnxBuilder()
+    assert "30" in ingot.refusal("inspect", b.write(tmp_path, b("Relu", b.input([3])), opset=30))
+
+
+def test_whole_numbers_beyond_float_stay_exact(ingot, tmp_path):
+    b, large = OnnxBuilder(), np.array([2**40 + 1, -(2**53) - 1])
+    x = b.input([2], "int64")
+    results = {
+        b("Max", x, np.array(0)): large.clip(0),
+        b("Clip", x, np.array(-(2**40) - 1)): large.clip(-(2**40) - 1),
+        b("Abs", x): abs(large),
+        b("Add", x, b("Range", np.array(2**33), np.array(2**33 + 2), np.array(1))): large
+        + 2**33
+        + np.arange(2),
+    }
+    np.save(tmp_path / "x.npy", large)
+    files = [tmp_path / f"{name}.npy" for name in results]
+    ingot("run", b.write(tmp_path, *results), "-d", tmp_path / "x.npy", "-w", ",".join(map(str, files)))
+    assert [np.load(file).tolist() for file in files] == [array.tolist() for array in results.values()]

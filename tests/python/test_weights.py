@@ -24,6 +24,7 @@ from helpers import (
     share_for,
 )
 from tflite_builder import dense_model
+from tflite_fields import write_model
 
 STORED = ROOT / "tests/python/stored/digits-v1.weights"
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -119,6 +120,17 @@ def test_a_stored_file_of_version_1_still_opens_whole(ingot, tmp_path):
         ingot("compile", DIGITS, "-o", "/dev/stdout", *flags).stdout for flags in ([], ["--weights", STORED])
     ]
     assert headers[0] == headers[1]
+
+
+@pytest.mark.parametrize(
+    "file", sorted(STORED.with_name("0.1.0").glob("*.weights")), ids=lambda file: file.stem
+)
+def test_a_file_for_a_graph_that_has_been_corrected_since_is_migrated(ingot, tmp_path, file):
+    """Release 0.1.0 wrote each from the model with seed 0."""
+    original, other = (write_model(file.stem, tmp_path / str(seed), seed) for seed in (0, 1))
+    ingot("weights", original, "-o", tmp_path / "wanted")
+    ingot("weights", other, "--weights", file, "-o", tmp_path / "migrated")
+    assert (tmp_path / "migrated").read_bytes() == (tmp_path / "wanted").read_bytes()
 
 
 def test_no_import_changes_its_architecture(ingot, shared):

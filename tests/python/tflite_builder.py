@@ -10,6 +10,7 @@ from helpers import ROOT, output_of
 
 NAMES = re.findall(r"\b[A-Z][A-Z0-9_]+\b", (ROOT / "tools/tflite/names.cpp").read_text())
 ELEMENTS = {"float32": 0, "float16": 1, "int32": 2, "uint8": 3, "int64": 4, "bool": 6, "int16": 7, "int8": 9}
+ELEMENTS["resource"] = 13
 
 
 class Builder:
@@ -40,13 +41,13 @@ class Builder:
         self.file["buffers"].append({"data": list(array.tobytes())})
         return self.tensor(array.shape, dtype, buffer=len(self.file["buffers"]) - 1, **fields)
 
-    def operator(self, name, inputs, outputs, table=None, custom_name="", **options):
+    def operator(self, name, /, inputs, outputs, table=None, custom_name="", **options):
         self.file["kinds"].append({"code": NAMES.index(name), "custom_name": custom_name})
         operator = {"kind": len(self.file["kinds"]) - 1, "inputs": inputs, "outputs": outputs}
         if table:
             operator |= {"options_type": table, "options": options}
         self.graph["operators"].append(operator)
-        return outputs[0]
+        return outputs[0] if outputs else None
 
     def write(self, folder, *outputs):
         self.graph["outputs"] = list(outputs)

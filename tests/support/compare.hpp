@@ -63,20 +63,33 @@ std::vector<Bytes> run_network(std::span<const Numbers> numbers, const std::vect
   }(std::make_integer_sequence<int, Net::output_count>{});
 }
 
+// ReuseInputs lets a first layer overlap its input, as it would further into a model.
 template <class Model, class List, auto... Options>
 inline constexpr Runner run_on =
-    &run_network<Network<Model, List, Loadable>, Weights<Model, List>, Options...>;
+    &run_network<Network<Model, List, Loadable, ReuseInputs>, Weights<Model, List>, Options...>;
 template <class Model, class List, class... Policies>
 inline constexpr Runner run_with =
-    &run_network<Network<Model, List, Loadable, Policies...>, Weights<Model, List>>;
+    &run_network<Network<Model, List, Loadable, ReuseInputs, Policies...>, Weights<Model, List>>;
 
 #if defined(INGOT_TEST_GPU)
+using Tested = GpuAcc;
 template <class Model, class... Rest>
-inline constexpr Runner run_on_tested = run_on<Model, Backends<GpuAcc, Rest...>, &options_on_gpu>;
+inline constexpr Runner run_on_tested = run_on<Model, Backends<Tested, Rest...>, &options_on_gpu>;
 #else
+using Tested = CpuAcc;
 template <class Model, class... Rest>
-inline constexpr Runner run_on_tested = run_on<Model, Backends<CpuAcc, Rest...>>;
+inline constexpr Runner run_on_tested = run_on<Model, Backends<Tested, Rest...>>;
 #endif
+
+// Whether the tested backend has a kernel of its own for any step. If not, CpuRef would meet itself.
+template <class Model, class... Rest>
+bool has_tuned_kernel() {
+  const auto is_tuned = [](const StepInfo& step) {
+    return std::string_view(step.backend) == Tested::name && std::string_view(step.kernel) != "reference";
+  };
+  return std::ranges::any_of(Network<Model, Backends<Tested, Rest...>, Loadable, ReuseInputs>::steps(),
+                             is_tuned);
+}
 
 // Parts, pipelines and threads change no bit of CpuAcc's results.
 template <class Model, class... Rest>
@@ -96,9 +109,11 @@ template <class Model, class... Rest>
 void check_against_reference() {
 #if defined(INGOT_TEST_LINT)  // scripts/lint.sh sees the kernels instantiated by one file, not by each
 #elif defined(INGOT_TEST_GPU)
+  CHECK_MESSAGE((has_tuned_kernel<Model, Rest...>()), doctest::toString<Model>());
   compare_runners(detail::Lowered<Model>::graph,
                   {run_on<Model, Backends<CpuRef>>, run_on_tested<Model, Rest...>});
 #else
+  CHECK_MESSAGE((has_tuned_kernel<Model, Rest...>()), doctest::toString<Model>());
   compare_runners(detail::Lowered<Model>::graph,
                   {run_on<Model, Backends<CpuRef>>, run_on_tested<Model, Rest...>,
                    run_on<Model, Backends<Guarded, Rest...>>});
@@ -106,6 +121,26 @@ void check_against_reference() {
   check_in_parts<Model, Rest...>();
 #endif
 #endif
+}
+
+#if defined(INGOT_TEST_GPU)
+inline constexpr bool on_gpu = true;
+#else
+inline constexpr bool on_gpu = false;
+#endif
+#if defined(INGOT_SIMD)
+inline constexpr bool has_vectors = true;
+#else
+inline constexpr bool has_vectors = false;
+#endif
+
+// For the forms that only some families have a kernel for. The others must say that they use CpuRef's loop.
+template <bool IsTuned, class Model>
+void check_where_tuned() {
+  if constexpr (IsTuned)
+    check_against_reference<Model>();
+  else
+    CHECK_FALSE(has_tuned_kernel<Model>());
 }
 
 // Checks `Case<T, seed>` for `Count` seeds from `First`.

@@ -131,6 +131,7 @@ void movement_rows() {
   row<Scatter<>>([](ElementType type) { return Operands{{type, {4}}, {int32, {1}}, {type}}; });
   row<Variable<Tensor<float, 1>>>(equal(0));
   row<Loop<void, 2>>([](ElementType type) { return Operands{{boolean}, {type}}; });
+  row<If>([](ElementType type) { return Operands{{boolean}, {type}, {type}}; });
   row<Require>([](ElementType type) { return Operands{{type}, {boolean}}; });
 }
 

@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Session, "scenario: backend names and paths are validated befo
   options.input_files = {folder.path("")};
   CHECK(run().ends_with("Is a directory"));
   options.input_files = {};
-  options.output_files = {folder.path("none/y.txt")};
+  options.output_words = {folder.path("none/y.txt")};
   CHECK(run().ends_with("y.txt: cannot write it: No such file or directory"));
   CHECK(engines == 0);
 }
@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(Session, "scenario: printing, plain and dequantized") {
   options.dequantize = true;
   CHECK(run() == "y: -62.500000 0.000000 1.500000 65.000000 \n");
   options.quiet = true;
-  options.output_files = {folder.path("y.txt")};
+  options.output_words = {folder.path("y.txt")};
   CHECK(run().empty());
   CHECK(read_file(folder.path("y.txt")) == "y, Float32 : -62.5 0 1.5 65 ");
 }
@@ -115,7 +115,7 @@ TEST_CASE_FIXTURE(Session, "scenario: a time equal to the threshold passes, and 
   options.threshold_ms = 2;
   CHECK(run() == "y: 0 0 0 0 \n");
   options.threshold_ms = 1.5;
-  options.output_files = {folder.path("y.txt")};
+  options.output_words = {folder.path("y.txt")};
   CHECK(run() == "y: 0 0 0 0 \nerror: the threshold time of 1.5 ms was exceeded: an inference took 2 ms");
   CHECK(log.ends_with("Info: Threshold time: 1.50 ms\nInfo: Threshold time - Inference time: -0.50 ms\n"));
   CHECK(read_file(folder.path("y.txt")) == "y, QAsymmS8 : 0 0 0 0 ");
@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(Session, "sets of files go round, on any number of threads") {
   CHECK(run() == "y: 1 1 1 1 \n");
   CHECK(log.starts_with("ingot: warning: -d names 3 sets of files, but only 1 will be used"));
   options.iterations = 5;
-  options.output_files = {folder.path("a.txt"), folder.path("b.txt")};
+  options.output_words = {folder.path("a.txt"), folder.path("b.txt")};
   for (const std::size_t threads : {0, 2, 9}) {
     options.concurrent = threads;
     CHECK(run() == "y: 1 1 1 1 \ny: 2 2 2 2 \ny: 3 3 3 3 \ny: 1 1 1 1 \ny: 2 2 2 2 \n");

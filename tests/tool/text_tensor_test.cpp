@@ -68,7 +68,7 @@ TEST_CASE(
   CHECK(refusal("") == "x.txt:1: the file has 0 values, but input '7', float[4], needs 4");
   CHECK(refusal("1\n2\n3x\n4") == "x.txt:3: '3x' is not a number; input '7' needs 4 numbers");
   CHECK(refusal("n/a\n2\n3\n4").ends_with("needs 4 numbers"));
-  CHECK(refusal("1,,3,4").ends_with("an empty cell is the likely cause"));
+  CHECK(refusal("1,,3,4") == "x.txt:1: this row has an empty cell, which would shift the values after it");
   CHECK(refusal("1 2 3 0x10").starts_with("x.txt:1: '0x10' is not a number"));
   CHECK(refusal("1 2 3\n1e39") == "x.txt:2: '1e39' is out of range: input '7' takes Float32 values");
   CHECK(refusal("1 2 3 128", ElementType::qasymm_s8) ==
@@ -80,7 +80,7 @@ TEST_CASE(
   CHECK(refusal("y, QAsymmU8 : 1 2 3 4", ElementType::qasymm_s8) ==
         "x.txt:1: it holds QAsymmU8, but input '7' needs QAsymmS8");
   CHECK(refusal("[1, 2,\n3, 4]").find("only spaces, tabs") != std::string::npos);
-  CHECK(refusal("1 2\0 3 4"s) == "x.txt: it is not a text, .npy, PNG or JPEG file");
+  CHECK(refusal("1 2\0 3 4"s).starts_with("x.txt: it is not a text, .npy, .npz or image file"));
 }
 
 TEST_CASE("a decimal comma or a header row is named as the likely cause") {

@@ -128,16 +128,28 @@ TEST_CASE("weights may be an input") {
 
 TEST_CASE("elementwise layers work in place, a reshape is free, and the arena is the whole Network") {
   using Chain = Sequential<Tensor<float, 4, 64>, Relu, Reshape<256>, Tanh, Softmax<>>;
-  static_assert(Network<Chain, Backends<CpuRef>>::arena_bytes == 1024);
+  static_assert(Network<Chain, Backends<CpuRef>>::arena_bytes == 2048);
   static_assert(Network<Chain, Backends<CpuRef>, KeepInputs>::arena_bytes == 2048);
-  CHECK(sizeof(Network<Chain, Preferred>) == 1024);
+  CHECK(sizeof(Network<Chain, Preferred, ReuseInputs>) == 1024);
 }
 
-TEST_CASE("with KeepInputs a second run gives the same result") {
-  Network<Sequential<Tensor<float, 1>, Sigmoid>, Preferred, KeepInputs> net;
+TEST_CASE_TEMPLATE("a run keeps its inputs, and writing an input keeps the outputs", Net,
+                   Network<Sequential<Tensor<float, 1>, Sigmoid, Neg>, Preferred>,
+                   Network<Sequential<Tensor<float, 1>, Sigmoid, Neg>, Preferred, RowByRow>) {
+  Net net;
   net.run();
   net.run();
-  CHECK(net.output<0>()[0] == 0.5F);
+  CHECK(net.template input<0>()[0] == 0);
+  net.template input<0>()[0] = 7;
+  CHECK(net.template output<0>()[0] == -0.5F);
+}
+
+TEST_CASE("an output that only passes an input on is kept too") {
+  Network<Sequential<Tensor<float, 2>, Reshape<1, 2>>, Preferred> net;
+  net.input<0>()[1] = 3;
+  net.run();
+  net.input<0>()[1] = 4;
+  CHECK(values(net.output<0>()) == Floats{0, 3});
 }
 
 TEST_CASE("state carries over, is copied with the Network, and can be reset") {

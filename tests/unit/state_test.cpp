@@ -121,6 +121,43 @@ TEST_CASE_TEMPLATE("a variable starts at its first value, and a copy of the Netw
   CHECK(stream(net, {1}) == Floats{101});
 }
 
+// clang-format off
+struct Delay : Graph<
+    Input<"x", Tensor<QAsymmS8, 1>>,
+    Node<"before", Variable<Tensor<QAsymmS8, 1>>>,
+    Node<"keep", Assign, "before", "x">,
+    Output<"before">> {};
+// clang-format on
+
+TEST_CASE_TEMPLATE("a quantized variable keeps its real value across a load with other scales", B, CpuRef,
+                   CpuAcc) {
+  Weights<Delay, Backends<B>> weights;
+  const auto load = [&](Quantization quantization) {
+    const Numbers numbers[] = {{"x", quantization}, {"before", quantization}};
+    REQUIRE(weights.load(numbers).ok());
+  };
+  load({0.25F, 0});
+  Network<Delay, Backends<B>, Loadable> net(weights);
+  stream(net, {8});  // 2.0
+  const auto saved = net.state();
+  load({1, -5});
+  CHECK(stream(net, {0}) == Floats{-3});
+  load({0.5F, 1});
+  net.state() = saved;
+  CHECK(stream(net, {0}) == Floats{5});
+}
+
+TEST_CASE_TEMPLATE("a causal convolution's history does too", B, CpuRef, CpuAcc) {
+  Weights<Echo, Backends<B>> weights;
+  REQUIRE(weights.load(Echo::numbers).ok());
+  Network<Echo, Backends<B>, Loadable> net(weights);
+  CHECK(stream(net, {8, 17}) == Floats{2, 20});
+  std::vector<Numbers> finer(std::begin(Echo::numbers), std::end(Echo::numbers));
+  finer[0] = {"input", {0.25F, -9}};
+  REQUIRE(weights.load(finer).ok());
+  CHECK(stream(net, {-9, -9, -9, -9}) == Floats{0, 1, 10, 0});
+}
+
 // An LSTM with every option, two items in a batch, and what its equations give in plain loops.
 constexpr int depth = 4;
 constexpr int units = 8;
@@ -203,16 +240,18 @@ std::vector<T> in_steps(const Floats& values, float scale, int zero_point = 0) {
   return result;
 }
 
-// Two runs of half a sequence each.
+// Two runs of half a sequence each. `load` gives each half its weights.
 template <class Model, class Backend>
-void check_lstm(const FullCell& cell, std::initializer_list<Numbers> numbers, float bound) {
+void check_lstm(const FullCell& cell, float bound, auto load) {
   const auto weights = std::make_unique<Weights<Model, Backends<Backend>>>();
-  REQUIRE(weights->load({numbers.begin(), numbers.size()}).ok());
   Network<Model, Backends<Backend>, Loadable> net(*weights);
   constexpr bool quantized = is_quantized(decltype(net)::template input_info<0>.type);
   const Floats signals[] = {noise(steps * depth, 8), noise(steps * depth, 9)};
   Floats actual[2];
   for (int half = 0; half < 2; ++half) {
+    load(half, [&](std::initializer_list<Numbers> numbers) {
+      REQUIRE(weights->load({numbers.begin(), numbers.size()}).ok());
+    });
     for (int i = 0; auto& value : net.template input<0>()) {
       constexpr int length = steps / 2 * depth;
       const float real = signals[i / length][half * length + i % length];
@@ -234,36 +273,78 @@ void check_lstm(const FullCell& cell, std::initializer_list<Numbers> numbers, fl
   for (const int item : {0, 1}) CHECK(distance(actual[item], cell.expected(signals[item])) < bound);
 }
 
-TEST_CASE_TEMPLATE("an LSTM follows its equations, in int8 within its roundings", B, CpuRef, CpuAcc) {
+TEST_CASE_TEMPLATE("an LSTM follows its equations, in int8 within its roundings and across a load", B, CpuRef,
+                   CpuAcc) {
   const FullCell c;
   const auto of = [](const auto& all) { return Values{all.data(), all.size()}; };
-  check_lstm<FloatLstm, B>(c,
-                           {{"w", of(c.w)},
-                            {"r", of(c.r)},
-                            {"b", of(c.b)},
-                            {"peephole", of(c.peephole)},
-                            {"norm", of(c.norm)},
-                            {"p", of(c.p)},
-                            {"pb", of(c.pb)}},
-                           1e-5F);
+  check_lstm<FloatLstm, B>(c, 1e-5F, [&](int /*half*/, auto load) {
+    load({{"w", of(c.w)},
+          {"r", of(c.r)},
+          {"b", of(c.b)},
+          {"peephole", of(c.peephole)},
+          {"norm", of(c.norm)},
+          {"p", of(c.p)},
+          {"pb", of(c.pb)}});
+  });
 
   constexpr float coarse = 1.0F / 127;
   constexpr float fine = 1.0F / 32000;
   constexpr float sums = 0x1p-12F;
-  const Floats scales = {0x1p-12F, 0.008F, -3,   sums, sums, sums, sums,
-                         fine,     fine,   fine, fine, fine, fine, fine};
-  check_lstm<IntegerLstm, B>(c,
-                             {{"x", {0.009F, 11}},
-                              {"w", of(in_steps<std::int8_t>(c.w, coarse)), {coarse}},
-                              {"r", of(in_steps<std::int8_t>(c.r, coarse)), {coarse}},
-                              {"b", of(in_steps<std::int32_t>(c.b, fine / 1024))},
-                              {"peephole", of(in_steps<std::int16_t>(c.peephole, fine)), {fine}},
-                              {"norm", of(in_steps<std::int16_t>(c.norm, fine)), {fine}},
-                              {"p", of(in_steps<std::int8_t>(c.p, coarse / 2)), {coarse / 2}},
-                              {"pb", of(in_steps<std::int32_t>(c.pb, coarse / 2 * 0.008F))},
-                              {"scales", of(scales)},
-                              {"y", {0.008F, -20}}},
-                             0.02F);
+  check_lstm<IntegerLstm, B>(c, 0.02F, [&](int half, auto load) {
+    const Floats scales = {half == 0 ? 0x1p-12F : 0x1p-13F,
+                           0.008F,
+                           -3,
+                           sums,
+                           sums,
+                           sums,
+                           sums,
+                           fine,
+                           fine,
+                           fine,
+                           fine,
+                           fine,
+                           fine,
+                           fine};
+    load({{"x", {0.009F, 11}},
+          {"w", of(in_steps<std::int8_t>(c.w, coarse)), {coarse}},
+          {"r", of(in_steps<std::int8_t>(c.r, coarse)), {coarse}},
+          {"b", of(in_steps<std::int32_t>(c.b, fine / 1024))},
+          {"peephole", of(in_steps<std::int16_t>(c.peephole, fine)), {fine}},
+          {"norm", of(in_steps<std::int16_t>(c.norm, fine)), {fine}},
+          {"p", of(in_steps<std::int8_t>(c.p, coarse / 2)), {coarse / 2}},
+          {"pb", of(in_steps<std::int32_t>(c.pb, coarse / 2 * 0.008F))},
+          {"scales", of(scales)},
+          {"y", half == 0 ? Quantization{0.008F, -20} : Quantization{0.006F, 15}}});
+  });
+}
+
+// clang-format off
+struct Remembering : Graph<
+    Input<"x", Tensor<QAsymmS8, 1, 1>>,
+    Constant<"w", Tensor<QSymmS8, 1, 1>>,
+    Constant<"t", Tensor<QSymmS16, 1, 2>>,
+    Constant<"b", Tensor<std::int32_t, 1>>,
+    Constant<"scales", Tensor<float>>,
+    Node<"y", Svdf<{.rank = 1}>, "x", "w", "t", "b", "scales">,
+    Output<"y">> {};
+// clang-format on
+
+TEST_CASE_TEMPLATE("an integer SVDF's memory keeps its real values across a load", B, CpuRef, CpuAcc) {
+  static constexpr std::int8_t one[] = {1};
+  static constexpr std::int16_t oldest[] = {1, 0};
+  static constexpr std::int32_t bias[] = {0};
+  Weights<Remembering, Backends<B>> weights;
+  const auto load = [&](float scale) {
+    const Numbers numbers[] = {
+        {"x", {1, 0}}, {"w", one, {1, 0}}, {"t", oldest, {1, 0}}, {"b", bias}, {"scales", Values{&scale, 1}},
+        {"y", {1, 0}}};
+    REQUIRE(weights.load(numbers).ok());
+  };
+  load(0.25F);
+  Network<Remembering, Backends<B>, Loadable> net(weights);
+  CHECK(stream(net, {5, 2}) == Floats{0, 5});
+  load(1);
+  CHECK(stream(net, {0}) == Floats{2});
 }
 
 }  // namespace
