@@ -1,9 +1,10 @@
 #include "io/text.hpp"
 
 #include <rapidjson/encodedstream.h>
-#include <rapidjson/stringbuffer.h>
+#include <rapidjson/ostreamwrapper.h>
 
 #include <algorithm>
+#include <sstream>
 
 namespace ingot::tool {
 namespace {
@@ -13,13 +14,14 @@ std::string as_utf8(std::string_view bytes) {
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
   // Bytes that are not well formed stay, and messages show them as such.
   if (input.GetType() == rapidjson::kUTF8) return std::string(bytes.substr(input.HasBOM() ? 3 : 0));
-  rapidjson::StringBuffer text;
+  std::ostringstream utf8;
+  rapidjson::OStreamWrapper text(utf8);
   while (input.Peek() != 0) {
     if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, text))
       text.Put('?');
   }
   if (memory.Tell() < bytes.size()) text.Put('\0');
-  return {text.GetString(), text.GetSize()};
+  return utf8.str();
 }
 
 }  // namespace
