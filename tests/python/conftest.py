@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, ROOT, SHARED
+from helpers import BUILD, ROOT, SHARED, skip_or_fail
 
 
 class Command:
@@ -60,24 +60,21 @@ def fresh_ingot(tmp_path):
 def gpu(ingot):
     listing = ingot("devices", status=None)
     if listing.returncode != 0:
-        (pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip)(listing.stderr)
+        skip_or_fail(listing.stderr)
     return listing.stdout
 
 
 @pytest.fixture(scope="session")
 def shared() -> Path:
     if not (SHARED / "models").is_dir():
-        if os.environ.get("INGOT_REQUIRE_SHARED"):
-            pytest.fail(f"the test corpus is not in {SHARED}")
-        pytest.skip(f"needs the test corpus in {SHARED}")
+        skip_or_fail(f"needs the test corpus in {SHARED}")
     return SHARED
 
 
 @pytest.fixture(scope="session")
 def clang():
     if not shutil.which("clang++-19"):
-        stop = pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip
-        stop("needs clang++-19: run scripts/setup.sh targets")
+        skip_or_fail("needs clang++-19: run scripts/setup.sh targets")
     return "clang++-19"
 
 
@@ -86,8 +83,7 @@ def peers() -> Path:
     """A Python that has the newest ONNX and LiteRT that the importers were checked against."""
     python = ROOT / "build/peers/bin/python"
     if not python.exists():
-        stop = pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip
-        stop("needs ONNX and LiteRT: run scripts/setup.sh peers")
+        skip_or_fail("needs ONNX and LiteRT: run scripts/setup.sh peers")
     return python
 
 

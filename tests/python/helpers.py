@@ -28,12 +28,16 @@ CXX_COMMAND = [CXX, "-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
 EIGEN = "-isystem/usr/include/eigen3"
 
 
+def skip_or_fail(reason):
+    """For a test that lacks something. CI must have everything."""
+    (pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip)(reason)
+
+
 def require(target, *other_tools):
     """Skips the test if the target's tools are missing."""
     missing = [tool for tool in [*TOOLS_OF_TARGET[target], *other_tools] if not shutil.which(tool)]
     if missing:
-        stop = pytest.fail if os.environ.get("INGOT_REQUIRE_SHARED") else pytest.skip
-        stop(f"needs {', '.join(missing)}: run scripts/setup.sh targets")
+        skip_or_fail(f"needs {', '.join(missing)}: run scripts/setup.sh targets")
 
 
 def compile_cpp(source, *flags, check=True):
