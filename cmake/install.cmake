@@ -15,7 +15,7 @@ write_basic_package_version_file(ingotConfigVersion.cmake COMPATIBILITY SameMajo
 install(DIRECTORY include/ingot kernels/ingot TYPE INCLUDE)
 install(TARGETS ingot EXPORT ingotTargets)
 install(EXPORT ingotTargets NAMESPACE ingot:: DESTINATION ${package_folder})
-install(FILES cmake/ingotModels.cmake cmake/ingotIsolate.cmake
+install(FILES cmake/ingotModels.cmake cmake/ingotIsolate.cmake cmake/ingotProbe.cpp
   cmake/ingotXsimd.cmake ${PROJECT_BINARY_DIR}/ingotConfig.cmake
   ${PROJECT_BINARY_DIR}/ingotConfigVersion.cmake DESTINATION ${package_folder})
 install(FILES ${PROJECT_BINARY_DIR}/ingot.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)

@@ -24,7 +24,7 @@ joined() { sources "${@:2}" | sed "s|.*|#include \"$PWD/&\"|" >"$build/$1" && ec
 bare_metal=('examples/firmware/*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
 on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
 plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/session_test.cpp tests/support/compare.cpp)
-apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,run/standalone,run/standalone_decoders,runner/devices}.cpp)
+apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/devices}.cpp)
 {
   joined tools/lint.cpp 'tools/*.cpp' ':!tools/runner' "${apart[@]/#/:!}"
   joined tests/lint.cpp "${plain_tests[@]}" "${on_vectors[@]/#/:!}" "${apart[@]/#/:!}" |

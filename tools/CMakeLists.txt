@@ -55,8 +55,8 @@ foreach(file ${with_every_model})
 endforeach()
 
 # What `ingot build` compiles for a board. These keep their paths.
-file(GLOB front_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.hpp io/*.?pp run/*.?pp)
-foreach(file ${front_end} model/import_options.hpp runner/protocol.hpp)
+file(GLOB front_end CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.hpp io/*.?pp session/*.?pp)
+foreach(file ${front_end} model/import_options.hpp model/level.hpp)
   ingot_bundle(./${file} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endforeach()
 ingot_bundle(LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
@@ -65,7 +65,7 @@ configure_file(bundled_sources.hpp.in ${generated}/bundled_sources.hpp @ONLY)
 # Each folder is one unit: most of a file's time, in the compiler and in the linter, goes to its headers.
 add_library(ingot_tool STATIC io/stb.cpp ${generated}/schema_generated.h)
 set_target_properties(ingot_tool PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(folder commands emit host io model onnx rewrite run target tflite)
+foreach(folder commands compiler emit emulation io model onnx plan rewrite session tflite)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/(stb|standalone.*)\\.cpp$")
   target_sources(ingot_tool PRIVATE ${sources})
@@ -75,9 +75,11 @@ endforeach()
 set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS "-fwrapv;-fno-sanitize=shift,nonnull-attribute,pointer-overflow")
 # -O1 builds in half the time, and the command waits for the compiler and the disk anyway.
 target_compile_options(ingot_tool PRIVATE $<$<CONFIG:Release>:-O1>)
+# Packed weights must have the bits that a compiler would give them.
+target_compile_options(ingot_tool PRIVATE -ffp-contract=off)
 # Otherwise FlexBuffers needs FlatBuffers' compiled library.
 target_compile_definitions(ingot_tool PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
-target_include_directories(ingot_tool PUBLIC .)
+target_include_directories(ingot_tool PUBLIC . runner)
 target_include_directories(ingot_tool SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${STB_INCLUDE_DIR}
   ${PROTOZERO_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR} ${TURBOJPEG_INCLUDE_DIR}
   ${EXIF_INCLUDE_DIR})
@@ -91,8 +93,9 @@ if(INGOT_INSTALL)
   install(TARGETS ingot_command)
 endif()
 
-# Only `ingot build` links it. Here it meets the warnings and the linters.
+# The command compiles these with a model. Here they meet the warnings and the linters.
 if(BUILD_TESTING)
-  add_library(ingot_standalone OBJECT run/standalone.cpp run/standalone_decoders.cpp)
+  add_library(ingot_standalone OBJECT session/standalone.cpp session/standalone_decoders.cpp runner/main.cpp
+    runner/measure.cpp runner/serve.cpp)
   target_link_libraries(ingot_standalone PRIVATE ingot_tool)
 endif()

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "ingot/core/text.hpp"
-#include "ingot/core/text_writer.hpp"
+#include "ingot/text/text_writer.hpp"
 
 namespace ingot::tool {
 

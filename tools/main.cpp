@@ -1,10 +1,10 @@
 // The command line of `ingot`.
 #include "commands/commands.hpp"
+#include "compiler/opencl.hpp"
 #include "configuration.hpp"
-#include "host/opencl.hpp"
+#include "emulation/target.hpp"
 #include "messages.hpp"
-#include "run/flags.hpp"
-#include "target/target.hpp"
+#include "session/flags.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -37,6 +37,13 @@ void add_target(CLI::App& command, Request& request) {
   for (const Target& target : targets()) names.push_back(target.name);
   command.add_option("--target", request.target, "This machine (default), or another processor")
       ->check(CLI::IsMember(names));
+}
+
+CLI::Option* add_packing_targets(CLI::App& command, Request& request, const char* help) {
+  return command.add_option("--target", request.packed_for, help)
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("TARGET");
 }
 
 void add_placement(CLI::App& command, Request& request) {
@@ -74,6 +81,11 @@ void add_commands(CLI::App& app, Request& request) {
   compile.add_option("-o,--output", request.product, "The header to write")->required()->type_name("FILE");
   compile.add_option("--namespace", request.name_space,
                      "The namespace of Model (default: the header's name)");
+  add_backend_flags(compile, request.placement);
+  CLI::Option* packs =
+      add_packing_targets(compile, request, "Pack the weights for these, and write them as data to link");
+  compile.get_option("--compute")->needs(packs);
+  compile.get_option("--pin")->needs(packs);
 
   CLI::App& exported = add_command(app, "export", "Write a model as a folder of sources with a C interface",
                                    request, export_command);
@@ -83,8 +95,11 @@ void add_commands(CLI::App& app, Request& request) {
   add_backend_flags(exported, request.placement);
   add_memory_flags(exported, request.placement);
   add_sample(exported, request);
-  exported.add_flag("--loadable", request.loadable,
-                    "Pack the weights into RAM at start-up, and take weight files");
+  exported
+      .add_flag("--loadable", request.loadable,
+                "Pack the weights into RAM at start-up, and take weight files")
+      ->excludes(
+          add_packing_targets(exported, request, "Pack the weights for these (default: this machine)"));
   exported.add_flag("--no-self-test", request.no_self_test,
                     "Write no self-test; the export then needs no compiler");
 
@@ -94,6 +109,8 @@ void add_commands(CLI::App& app, Request& request) {
                     weights_command(own, app.get_subcommand("weights")->count("--target") > 0);
                   });
   weights.add_option("-o,--output", request.product, "The file to write")->required()->type_name("FILE");
+  weights.add_option("--level", request.import.level, "Write it for a header of an earlier level")
+      ->check(CLI::Range(first_level, newest_level));
   add_backend_flags(weights, request.placement);
   add_target(weights, request);
   CLI::Option* target =

@@ -3,10 +3,10 @@
 
 #include <deque>
 
-#include "ingot/core/files.hpp"
+#include "ingot/host/files.hpp"
+#include "ingot/host/npz.hpp"
+#include "ingot/host/safetensors.hpp"
 #include "ingot/runtime/loadable.hpp"
-#include "ingot/weights/npz.hpp"
-#include "ingot/weights/safetensors.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -69,7 +69,7 @@ class ArrayFile {
 
   Status take_all(const detail::GraphView& graph, Taken& taken) {
     for (const auto& [name, array] : arrays_) taken.unused[name] = &array;
-    for (int tensor = 0; tensor < graph.tensor_count; ++tensor) {
+    for (int tensor = 0; tensor < graph.size.tensors; ++tensor) {
       const detail::Declaration& declared = graph.producer(tensor);
       const int port = tensor - graph.nodes[graph.uses[tensor].producer].first_output;
       std::string& name = taken.names.emplace_back(declared.name);

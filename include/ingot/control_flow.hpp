@@ -1,4 +1,5 @@
-// If, Loop and Require on the CPU backends. A loop's body is a Network of its own, which lies in scratch.
+// If, Loop and Require on the CPU backends. A loop's body is a Network of its own, whose arena is the
+// scratch.
 #pragma once
 
 #include <cstring>
@@ -16,12 +17,12 @@ template <class Body, class List>
 struct Looping {
   template <class S>
   struct For : Workload {
-    using Net = Network<Body, List, ReuseInputs>;
+    using Net = Network<Body, List, ReuseInputs, SharedArena>;
     static_assert(Net::input_count == S::input_count && Net::output_count == S::input_count &&
                       Net::state_bytes == 0,
                   "a Loop's body takes and gives all its values, and has no state");
     static constexpr const char* kernel = "loop";
-    static constexpr std::size_t scratch_bytes = sizeof(Net);
+    static constexpr std::size_t scratch_bytes = Net::arena_bytes;
 
     template <int... I>
     static Status run(const auto& arguments, std::integer_sequence<int, I...> /*values*/) {
@@ -29,7 +30,7 @@ struct Looping {
           ((Net::template input_info<I> == S::input(I) && Net::template output_info<I> == S::input(I)) &&
            ...),
           "a Loop's values must keep their types and shapes");
-      Net& body = *::new (arguments.scratch) Net;
+      Net body(*::new (arguments.scratch) ArenaFor<Net>);
       (std::memcpy(arguments.outputs[I], arguments.inputs[I], S::input(I).bytes()), ...);
       while (*arguments.output()) {
         (std::memcpy(body.template input<I>().data(), arguments.outputs[I], S::input(I).bytes()), ...);
@@ -54,10 +55,7 @@ struct Implementation<CpuAcc, Loop<Body, Count>> : detail::Looping<Body, Backend
 template <>
 struct Implementation<CpuRef, If> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-    static constexpr std::uint64_t in_place = 0b110;
-
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
       std::memmove(arguments.output(), arguments.inputs[*arguments.input() ? 1 : 2], S::output().bytes());
     }
@@ -69,10 +67,7 @@ struct Implementation<CpuAcc, If> : Implementation<CpuRef, If> {};
 template <>
 struct Implementation<CpuRef, Require> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-    static constexpr std::uint64_t in_place = 1;
-
+  struct For : detail::ref::Reference<S> {
     static Status run(const auto& arguments) {
       const bool holds = *arguments.template input<1>();
       std::memmove(arguments.output(), arguments.input(), S::input().bytes());

@@ -6,6 +6,6 @@
 #include "ingot/control_flow.hpp"
 #include "ingot/graph/dot.hpp"
 #include "ingot/model.hpp"
+#include "ingot/runtime/details.hpp"
 #include "ingot/runtime/network.hpp"
-#include "ingot/runtime/network_details.hpp"
 #include "ingot/runtime/single_workload.hpp"

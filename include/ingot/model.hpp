@@ -3,6 +3,7 @@
 
 #include "ingot/graph/graph.hpp"
 #include "ingot/graph/lower.hpp"
+#include "ingot/graph/packed_weights.hpp"
 #include "ingot/graph/sequential.hpp"
 #include "ingot/layers/activation.hpp"
 #include "ingot/layers/binary.hpp"

@@ -62,7 +62,8 @@ struct MostlyConstant : Dense<5, depth, units> {
 
 TEST_CASE("embedded weights leave out the channels that are constants") {
   using Schedule = detail::Schedule<MostlyConstant, Backends<CpuAcc>>;
-  static_assert(detail::EmbeddedWeights<MostlyConstant, Schedule>::facts<0>.computed == units / 3);
+  static_assert(detail::EmbeddedWeights<MostlyConstant, Schedule>::statistics<0>.computed_channels ==
+                units / 3);
 
   Network<MostlyConstant, Backends<CpuAcc>> tuned;
   Network<MostlyConstant, Backends<CpuRef>> reference;

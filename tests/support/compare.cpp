@@ -21,15 +21,14 @@ enum class Mode : std::uint8_t {
 
 bool sums_products(const GraphView& graph, int node) {
   const detail::Declaration& declared = graph.declarations[node];
-  return declared.kind == NodeKind::layer &&
-         declared.layer->macs(graph.inputs(node), graph.tensors[graph.nodes[node].first_output]) > 0;
+  return declared.kind == NodeKind::layer && graph.macs(node) > 0;
 }
 
 // Numbers and inputs for every tensor of a graph.
 class Trial {
  public:
   Trial(const GraphView& graph, Mode mode, unsigned seed) : graph_(graph), mode_(mode), random_(seed) {
-    for (int tensor = 0; tensor < graph.tensor_count; ++tensor) add(tensor);
+    for (int tensor = 0; tensor < graph.size.tensors; ++tensor) add(tensor);
   }
 
   std::vector<Numbers> numbers;
@@ -173,7 +172,7 @@ class Trial {
 
 std::string describe(const GraphView& graph) {
   std::string text = instruction_set;
-  for (int tensor = 0; tensor < graph.tensor_count; ++tensor) {
+  for (int tensor = 0; tensor < graph.size.tensors; ++tensor) {
     text += (Text<200>{} << "; " << graph.producer(tensor).name << " " << graph.tensors[tensor]).data();
   }
   return text;
@@ -205,7 +204,7 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
   REQUIRE(actual.size() == expected.size());
   std::size_t output = 0;
   int layers = 0;
-  for (int node = 0; node < graph.node_count; ++node) {
+  for (int node = 0; node < graph.size.nodes; ++node) {
     if (sums_products(graph, node)) ++layers;
     if (graph.declarations[node].kind != NodeKind::output) continue;
     if (match == FloatMatch::close && graph.tensors[graph.source(node, 0)].type == ElementType::float32)

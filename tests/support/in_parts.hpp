@@ -21,9 +21,9 @@ struct WholeRun {
   const std::byte* output;
   std::ptrdiff_t output_element;
 
-  void check_part(detail::Range grains, bool at_end) const {
-    const detail::Range read = division.input_row > 0 ? division.reads(grains) : detail::Range{};
-    const detail::Range written = division.span_of(grains);
+  void check_part(detail::Range row_blocks, bool at_end) const {
+    const detail::Range read = division.input_row > 0 ? division.reads(row_blocks) : detail::Range{};
+    const detail::Range written = division.span_of(row_blocks);
     const std::size_t read_bytes = (read.end - read.begin) * input_element;
     const std::size_t written_bytes = (written.end - written.begin) * output_element;
     const Fenced rows(read_bytes, input_element, at_end);
@@ -33,21 +33,22 @@ struct WholeRun {
     for (int i = 0; i < division.panels; ++i) {
       const int panel = at_end ? division.panels - 1 - i : i;
       call.run(call.arguments, division.input_row > 0 ? origin(rows, read.begin * input_element) : nullptr,
-               origin(piece, written.begin * output_element), scratch.data(), {grains, {panel, panel + 1}});
+               origin(piece, written.begin * output_element), scratch.data(),
+               {row_blocks, {panel, panel + 1}});
     }
-    CAPTURE(grains.begin);
-    CAPTURE(grains.end);
+    CAPTURE(row_blocks.begin);
+    CAPTURE(row_blocks.end);
     CHECK((rows.intact() && piece.intact() && scratch.intact()));
     CHECK(std::memcmp(piece.data(), output + written.begin * output_element, written_bytes) == 0);
-    CHECK(read.end - read.begin <= division.most_read(grains.end - grains.begin));
+    CHECK(read.end - read.begin <= division.most_read(row_blocks.end - row_blocks.begin));
   }
 
   [[gnu::noinline]] void check_parts() const {
     for (const int most : {2, 7}) {
-      const int count = std::min(most, division.grains());
+      const int count = std::min(most, division.row_blocks());
       for (int index = 0; index < count; ++index) {
         for (const bool at_end : {false, true})
-          check_part(detail::Range::piece(division.grains(), index, count), at_end);
+          check_part(detail::Range::piece(division.row_blocks(), index, count), at_end);
       }
     }
   }

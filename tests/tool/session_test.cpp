@@ -1,5 +1,5 @@
 // A run from its options to its files, on a model that takes no compiler: it copies its input in 2 ms.
-#include "run/session.hpp"
+#include "session/session.hpp"
 
 #include <iostream>
 #include <sstream>

@@ -31,7 +31,7 @@ TEST_CASE("buffers that are alive together never overlap") {
     }
     const std::size_t peak = Pressure<capacity>(buffers.data(), 100).peak;
     for (const std::size_t ceiling : {std::size_t{0}, peak, 2 * peak}) {
-      const auto plan = Planner<capacity>::plan(buffers.data(), 100, ceiling);
+      const auto plan = ArenaPlanner<capacity>::plan(buffers.data(), 100, ceiling);
       CHECK(is_sound(buffers, plan));
       CHECK(plan.bytes >= peak);
     }
@@ -47,7 +47,7 @@ TEST_CASE("a chain with scratch needs no more than its peak") {
       buffers.push_back({random() % 100, time, time});
     }
     const std::size_t peak = Pressure<capacity>(buffers.data(), 100).peak;
-    const auto plan = Planner<capacity>::plan(buffers.data(), 100, peak);
+    const auto plan = ArenaPlanner<capacity>::plan(buffers.data(), 100, peak);
     CHECK(is_sound(buffers, plan));
     CHECK(plan.bytes == peak);
   }

@@ -48,7 +48,7 @@ struct RandomGraph {
   }
 
   [[nodiscard]] GraphView view() const {
-    return {size.nodes, tensor_count, declarations, nodes, results, uses, nullptr, tensors};
+    return {size, declarations, nodes, results, uses, nullptr, tensors};
   }
   [[nodiscard]] const int* inputs(int step) const { return steps.inputs + steps.records[step].first_input; }
 
@@ -76,8 +76,8 @@ struct RandomGraph {
 class Play {
  public:
   Play(const RandomGraph& graph, bool keep_inputs) : graph_(graph) {
-    lives_.trace_reads(graph.view(), graph.steps, graph.needs, keep_inputs);
-    lives_.make_buffers(graph.view(), graph.steps, graph.needs);
+    lives_.trace_reads(graph.view(), graph.steps.list(), graph.needs, keep_inputs);
+    lives_.make_buffers(graph.view(), graph.steps.list(), graph.needs);
     const std::size_t peak = Pressure<capacity>(lives_.buffers, lives_.buffer_count).peak;
     auto search = PlanSearch<capacity>::start(lives_.buffers, lives_.buffer_count, peak);
     for (int round = 0; round < PlanSearch<capacity>::rounds; ++round)

@@ -33,9 +33,9 @@ struct Noisy {
   using List = Backends<Backend>;
   static Weights<Model, List> load() {
     constexpr const detail::GraphView& graph = detail::Lowered<Model>::graph;
-    std::vector<Floats> values(graph.tensor_count);
+    std::vector<Floats> values(graph.size.tensors);
     std::vector<Numbers> numbers;
-    for (int tensor = 0; tensor < graph.tensor_count; ++tensor) {
+    for (int tensor = 0; tensor < graph.size.tensors; ++tensor) {
       if (!graph.is_constant(tensor)) continue;
       values[tensor] = noise(graph.tensors[tensor].shape.elements(), tensor, 0.6F);
       numbers.emplace_back(graph.producer(tensor).name, Values{values[tensor].data(), values[tensor].size()});

@@ -4,9 +4,9 @@
 
 #include "commands/commands.hpp"
 #include "commands/step_table.hpp"
-#include "host/compiled_model.hpp"
-#include "host/opencl.hpp"
-#include "run/inputs.hpp"
+#include "compiler/compiled_model.hpp"
+#include "compiler/opencl.hpp"
+#include "session/inputs.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -76,7 +76,7 @@ void bench_command(const Request& request) {
     throw UsageError(
         cat("--threads is for the host: --target ", target.name, " counts the instructions of one thread"));
   const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
-  const Model model = load_model(request);
+  const Model model = load_specialized_model(request);
   const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
   request.gpu.check(placement.names_gpu(), request.sources(model.other_files));
   CompiledModel compiled(model, request.model, placement, target, request.gpu);

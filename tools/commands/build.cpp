@@ -1,10 +1,10 @@
-#include "host/build.hpp"
+#include "compiler/build.hpp"
 #include "commands/commands.hpp"
+#include "compiler/compiled_model.hpp"
 #include "emit/header.hpp"
-#include "host/compiled_model.hpp"
 #include "messages.hpp"
 #include "model/spelling.hpp"
-#include "run/standalone.hpp"
+#include "session/standalone.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -39,7 +39,8 @@ std::string spell_variant(Placement placement) {
   const std::string policies = placement.policies();
   if (placement.backends.front() == "CpuRef" && placement.pins.empty())
     placement.unfused = false;  // it fuses nothing
-  return text + cat("&answer<", placement.spelled(), policies, ">},\n");
+  return text + cat("&describe_variant<", placement.spelled(), policies, ">, &make_variant<",
+                    placement.spelled(), policies, ">},\n");
 }
 
 std::string model_source(const Request& request, const Model& model, const Placement& chosen) {
@@ -47,17 +48,21 @@ std::string model_source(const Request& request, const Model& model, const Place
   std::string variants;
   for (const Placement& variant : variants_of(chosen)) variants += spell_variant(variant);
   const std::string name = string_literal(printable(request.model.filename().string()));
-  return cat(chosen.includes(), R"(#include "runner.hpp"
-#include "run/standalone.hpp"
+  return cat(chosen.includes(), R"(#include "describe.hpp"
+#include "hosted.hpp"
+#include "session/standalone.hpp"
 #include "model.hpp"
 
 namespace ingot::tool {
 
 template <class List, class... Policies>
-Status answer(std::string_view mode, long long amount, std::FILE* input, std::FILE* output) {
-  return runner::answer<void, model::Model, List, Policies...>(mode, amount, {input, output});
+void describe_variant(std::string& fields) {
+  runner::describe<model::Model, List, Policies...>(fields);
 }
-
+template <class List, class... Policies>
+runner::Runnable* make_variant() {
+  return runner::make_hosted<model::Model, List, Loadable, Hooked<runner::Observer<runner::Streams>>, Policies...>();
+}
 using Chosen = detail::Schedule<model::Model, )",
              chosen.spelled(), R"(>;
 [[gnu::used]] constexpr Text<512> verdict = Text<512>{} << "\001verdict:" << Chosen::message().data();
@@ -68,15 +73,16 @@ BuiltModel built_model() {
              spell_ports(ports.inputs), ", ", spell_ports(ports.outputs), "}, {\n", variants, "}};\n}\n}\n");
 }
 
-// All but the model, as one object that every runner for this target shares.
-std::string front_end(const Toolchain& toolchain) {
-  // One unit compiles fastest. stb's headers would be read only once in it, without their definitions.
+// All but the model, which every runner for this target shares. One unit compiles fastest, but stb's headers
+// would be read only once in it, without their definitions.
+std::vector<Unit> front_end() {
   const std::string stb = "./io/stb.cpp";
-  std::string source;
+  std::string source = "#include \"serve.cpp\"\n";
   for (const std::string& unit : front_end_units())
     source += unit == stb ? "" : cat("#include \"", unit, "\"\n");
-  return read_file(build_program(toolchain.for_front_end(), {{"front_end.cpp", source}},
-                                 {"front_end.cpp", stb}, "the runner's command line"));
+  // -O1 compiles in half the time, and damaged images overflow stb's integers.
+  return {{"front_end.cpp", {{"front_end.cpp", source}}, "", {"-O1"}},
+          {"stb.cpp", {{"stb.cpp", cat("#include \"", stb, "\"\n")}}, "", {"-O1", "-fwrapv"}}};
 }
 
 // The runner cannot run here, so its verdict is read from its file. No name holds this control character.
@@ -98,17 +104,17 @@ void build_command(const Request& request) {
                          " lacks; `ingot compile` writes a header for firmware"));
   }
   const Placement placement = placement_of(request.placement, no_gpu_in_a_runner);
-  const Model model = load_model(request);
+  const Model model = load_specialized_model(request);
   check_writable(request.product, request.sources(model.other_files));
   check_pins(placement, model);
   const Toolchain toolchain = Toolchain::find(target).for_runner();
   const std::string program = about(request.model.string(), [&] {
-    std::string built =
-        read_file(build_program(toolchain.with_headers(model.headers),
-                                {{"model.cpp", model_source(request, model, placement)},
-                                 {"model.hpp", emit_header(model, "model", "a model")},
-                                 {"front_end.o", front_end(toolchain)}},
-                                {"model.cpp", "front_end.o"}, printable(request.model.filename().string())));
+    std::vector<Unit> units = front_end();
+    Unit& own =
+        units.emplace_back(Unit{"model.cpp", {{"model.cpp", model_source(request, model, placement)}}});
+    own.files.push_back({"model.hpp", emit_header(model, "model", "a model")});
+    std::string built = read_file(build_program(toolchain.with_headers(model.headers), units,
+                                                printable(request.model.filename().string())));
     check_verdict(built);
     return built;
   });

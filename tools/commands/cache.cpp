@@ -1,4 +1,4 @@
-#include "host/cache.hpp"
+#include "compiler/cache.hpp"
 
 #include "commands/commands.hpp"
 #include "messages.hpp"

@@ -4,14 +4,16 @@
 #include <optional>
 #include <string>
 
+#include "ingot/core/machine.hpp"
 #include "model/model.hpp"
-#include "run/options.hpp"
+#include "session/options.hpp"
 
 namespace ingot::tool {
 
 // The other subcommands share some of run's options.
 struct Request : RunOptions {
   std::string target = "host";
+  std::vector<std::string> packed_for;  // the --target of compile and export
   bool json = false;
   bool dot = false;
   bool layers = false;
@@ -27,10 +29,14 @@ struct Request : RunOptions {
 
   // That of --namespace or --name, or else one close to `otherwise`.
   [[nodiscard]] std::string chosen_name(const char* flag, const std::string& otherwise) const;
+  // Returns those of `packed_for`, or else those with these names.
+  [[nodiscard]] std::vector<detail::Machine> machines(const std::vector<std::string>& otherwise = {}) const;
 };
 
 // The paths of --include become absolute, unless they are for the user's own build.
 Model load_model(const Request& request, bool keeps_header_paths = false);
+// The same, as it runs with the weights that it has now.
+Model load_specialized_model(const Request& request);
 
 void run_command(const Request& request);
 void bench_command(const Request& request);

@@ -1,16 +1,18 @@
 #include <set>
 
 #include "commands/commands.hpp"
+#include "compiler/build.hpp"
+#include "compiler/compiled_model.hpp"
+#include "compiler/machines.hpp"
 #include "configuration.hpp"
 #include "emit/c_interface.hpp"
-#include "emit/header.hpp"
 #include "emit/library_copy.hpp"
+#include "emit/model_files.hpp"
 #include "emit/seal.hpp"
-#include "host/build.hpp"
-#include "host/compiled_model.hpp"
 #include "messages.hpp"
 #include "model/builder.hpp"
-#include "run/inputs.hpp"
+#include "rewrite/specialize.hpp"
+#include "session/inputs.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -31,22 +33,14 @@ bool floats_feed_a_quantizer(const Model& model) {
   return false;
 }
 
-std::string self_test_for(const CInterface& interface, const Model& model, const Placement& placement,
+std::string self_test_for(const CInterface& interface, Model model, const Placement& placement,
                           const Request& request) {
+  specialize(model);
   const std::string inputs = given_or_seeded_inputs(interface.ports.inputs, request);
   CompiledModel compiled(model, request.model, placement, target_named("host"));
   compiled.description().warn_of_fallbacks();
   return interface.self_test(inputs, compiled.run({{inputs}}).front().outputs,
                              floats_feed_a_quantizer(model));
-}
-
-void note_slow_build(const Model& model) {
-  std::int64_t weights = 0;
-  for (const ModelTensor& tensor : model.tensors)
-    weights += tensor.is_constant() ? tensor.info.shape.elements() : 0;
-  if (weights > 1'000'000)
-    note("a compiler takes long to pack ", grouped(weights),
-         " weights; with --loadable they are packed at start-up, into RAM");
 }
 
 void add_licences(std::vector<FileContent>& files) {
@@ -71,14 +65,19 @@ void export_command(const Request& request) {
     throw Error(cat(request.product.string(), ": cannot write it: it is not a folder"));
   Model model = load_model(request);
   check_pins(placement, model);
-  if (!request.loadable) note_slow_build(model);
+  std::vector<detail::Machine> machines = request.machines({"host", baseline_machine()});
+  if (request.loadable || !ModelPlan::can_plan(model)) machines.clear();
+  std::vector<std::string> machine_names;
+  machine_names.reserve(machines.size());
+  for (const detail::Machine& machine : machines) machine_names.push_back(name_of(machine));
 
   const CInterface interface{name,
                              placement.spelled(),
                              placement.policies(),
                              ports_of(model),
                              request.loadable,
-                             placement.reuse_inputs};
+                             placement.reuse_inputs,
+                             machine_names};
   std::vector<FileContent> files = {{name + ".h", interface.header()}, {name + ".cpp", interface.source()}};
   if (!request.no_self_test)
     files.push_back({name + "_self_test.cpp", self_test_for(interface, model, placement, request)});
@@ -89,8 +88,12 @@ void export_command(const Request& request) {
     files.push_back({copy, read_file(header)});
     header = copy;
   }
-  files.push_back(
-      {name + "_model.hpp", emit_header(model, name + "_model", request.model.filename().string())});
+  const ModelFiles headers{&model, name + "_model", request.model.filename().string(), placement, {}};
+  files.push_back(std::move(headers.for_header(name + "_model.hpp").front()));
+  for (const detail::Machine& machine : machines) {
+    files.push_back({cat(name, "_model_for_", name_of(machine), ".hpp"),
+                     about(request.model.string(), [&] { return headers.packed_header(machine); })});
+  }
 
   std::vector<fs::path> roots = find_header_folders();
   roots.emplace_back(configuration::xsimd_folder);

@@ -3,8 +3,9 @@
 
 #include "commands/commands.hpp"
 #include "commands/step_table.hpp"
-#include "host/compiled_model.hpp"
-#include "host/opencl.hpp"
+#include "compiler/compiled_model.hpp"
+#include "compiler/opencl.hpp"
+#include "plan/describe.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -33,22 +34,32 @@ void print_ports(const char* kind, const Model& model, const std::vector<Port>& 
   }
 }
 
+std::string describe_on(const Target& target, const Model& model, const Placement& placement,
+                        const fs::path& path) {
+  check_pins(placement, model);
+  check_threads(placement, target);
+  if (!ModelPlan::can_plan(model))
+    return CompiledModel(model, path, placement, target, std::nullopt).description().fields();
+  const detail::Machine machine = machine_of(target);
+  return about(path.string(), [&] { return describe(ModelPlan(model, placement, machine)); });
+}
+
 }  // namespace
 
 void inspect_command(const Request& request) {
   const Target& target = target_named(request.target);
   const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
-  const Model model = load_model(request);
-  CompiledModel compiled(model, request.model, placement, target, std::nullopt);
-  const std::vector<Fallback>& fallbacks = compiled.description().fallbacks;
+  const Model model = load_specialized_model(request);
+  const Description description(describe_on(target, model, placement, request.model));
+  const std::vector<Fallback>& fallbacks = description.fallbacks;
   if (request.dot) {
-    compiled.description().warn_of_fallbacks();
-    std::cout << compiled.description().dot;
+    description.warn_of_fallbacks();
+    std::cout << description.dot;
     return;
   }
   Json report = {{"inputs", describe_ports(model, model.inputs)},
                  {"outputs", describe_ports(model, model.outputs)}};
-  report.update(compiled.plan());
+  report.update(Json::parse(description.plan));
   report["warnings"] = Json::array();
   for (const Fallback& one : fallbacks)
     report["warnings"].push_back(

@@ -1,48 +1,59 @@
 #include "commands/commands.hpp"
 #include "emit/weight_file.hpp"
-#include "io/formats.hpp"
+#include "model/model_file.hpp"
 #include "onnx/importer.hpp"
+#include "rewrite/specialize.hpp"
 #include "tflite/importer.hpp"
 
 namespace ingot::tool {
 
 namespace {
 
-Model import_file(const std::string& bytes, const fs::path& path, const ImportOptions& options) {
-  return about(path.string(), [&] {
+Model import_file(std::string_view bytes, const fs::path& path, ImportOptions options, int level) {
+  options.level = level;
+  Model model = about(path.string(), [&] {
     return is_tflite(bytes) ? tflite::import_model(bytes, options)
                             : onnx::import_model(bytes, fs::absolute(path).parent_path(), options);
   });
+  model.source += cat(join(options.fixed), ";", join(options.ties), ";", join(options.custom_operators));
+  return model;
 }
 
-// The graph that release 0.1.0 made of the file, if that differs and it made one.
-std::optional<Model> uncorrected(const std::string& bytes, const fs::path& path, ImportOptions options) {
-  if (!options.corrections.were_needed) return std::nullopt;
-  options.corrections.enabled = false;
-  try {
-    return import_file(bytes, path, options);
-  } catch (const Error&) {
-    return std::nullopt;
+// A file that fits only an earlier level gets the graph of that level. That of the first level may be wrong,
+// so its numbers move on to the corrected graph.
+void take_weights(const std::string& file, Model& model, const std::function<Model(int)>& import_at) {
+  for (int level = model.level - 1; level >= first_level && !is_weight_file_for(file, model); --level) {
+    std::optional<Model> earlier;
+    try {
+      earlier = import_at(level);
+    } catch (const Error&) {
+      continue;
+    }
+    if (!is_weight_file_for(file, *earlier)) continue;
+    if (level >= corrected_level) {
+      model = std::move(*earlier);
+      break;
+    }
+    if (Model corrected = import_at(corrected_level); architecture_of(corrected) != architecture_of(model))
+      model = std::move(corrected);
+    return migrate_weight_file(file, *earlier, model);
   }
+  apply_weight_file(file, model);
 }
 
 }  // namespace
 
 Model load_model(const Request& request, bool keeps_header_paths) {
-  const std::string bytes = read_file_of(Content::model, request.model);
+  const ModelFile file(request.model);
   ImportOptions options = request.import;
   options.samples = request.input_files;
   options.samples_have_steps = request.reading.sequence;
-  Model model = import_file(bytes, request.model, options);
+  options.copied = [&] { file.release(); };
+  const auto import_at = [&](int level) { return import_file(file.bytes(), request.model, options, level); };
+  Model model = import_at(options.level);
   if (!request.weights.empty()) {
-    const std::string file = read_file_of(Content::weights, request.weights);
-    const std::optional<Model> earlier = uncorrected(bytes, request.model, options);
-    about(request.weights.string(), [&] {
-      if (earlier && is_weight_file_for(file, *earlier))
-        migrate_weight_file(file, *earlier, model);
-      else
-        apply_weight_file(file, model);
-    });
+    const std::string weights = read_file_of(Content::weights, request.weights);
+    about(request.weights.string(), [&] { take_weights(weights, model, import_at); });
     model.other_files.push_back(request.weights);
   }
   for (const std::string& word : options.fixed)
@@ -55,6 +66,12 @@ Model load_model(const Request& request, bool keeps_header_paths) {
     if (named.find_first_of("\"\n") != std::string::npos)
       throw UsageError("--include: a header's path cannot hold a quote or a line break");
   }
+  return model;
+}
+
+Model load_specialized_model(const Request& request) {
+  Model model = load_model(request);
+  specialize(model);
   return model;
 }
 

@@ -1,7 +1,7 @@
 #include "commands/commands.hpp"
-#include "host/compiled_model.hpp"
-#include "host/opencl.hpp"
-#include "run/session.hpp"
+#include "compiler/compiled_model.hpp"
+#include "compiler/opencl.hpp"
+#include "session/session.hpp"
 
 namespace ingot::tool {
 
@@ -9,7 +9,7 @@ void run_command(const Request& request) {
   if (request.model.empty()) throw UsageError("MODEL is required, or -m\nRun with --help for the options.");
   const Target& target = target_named(request.target);
   const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
-  const Model model = load_model(request);
+  const Model model = load_specialized_model(request);
   const auto compile = [&](const Placement& wanted) {
     return std::make_unique<CompiledModel>(model, request.model, wanted, target, request.gpu);
   };

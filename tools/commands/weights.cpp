@@ -1,7 +1,8 @@
 #include "commands/commands.hpp"
+#include "compiler/compiled_model.hpp"
+#include "compiler/opencl.hpp"
 #include "emit/weight_file.hpp"
-#include "host/compiled_model.hpp"
-#include "host/opencl.hpp"
+#include "messages.hpp"
 
 namespace ingot::tool {
 
@@ -11,7 +12,16 @@ void weights_command(const Request& request, bool packs) {
   const Model model = load_model(request);
   check_writable(request.product, request.sources(model.other_files));
   std::string packed;
-  if (packs) {
+  if (packs && ModelPlan::can_plan(model)) {
+    const detail::Machine machine = machine_of(target);
+    about(request.model.string(), [&] {
+      const ModelPlan plan(model, placement, machine);
+      for (const Diagnostic& fallback : plan.diagnostics) warn(fallback.text().data());
+      const Packing packing(plan, false);
+      packed.assign(reinterpret_cast<const char*>(&packing.key), sizeof packing.key);
+      packed += packing.bytes();
+    });
+  } else if (packs) {
     CompiledModel compiled(model, request.model, placement, target);
     compiled.description().warn_of_fallbacks();
     packed = compiled.packed_weights();

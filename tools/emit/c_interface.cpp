@@ -61,8 +61,7 @@ constexpr std::string_view source_pattern = R"(// Written by `ingot export`.
 #include <new>
 
 #include "ingot/ingot.hpp"
-$includes#include "$name_model.hpp"
-
+$includes
 #ifndef $NAME_MEMORY
 #define $NAME_MEMORY
 #endif
@@ -241,8 +240,18 @@ std::string CInterface::source() const {
       text += cat(type, " $name_", own, "_", field, "(void) { return net().", port.kind, "_quantization<",
                   index, ">().", field, "; }\n");
   });
+  std::string includes = loadable ? "#include \"ingot/weight_file.hpp\"\n" : "";
+  if (!machines.empty())
+    includes += "\n// The weights are packed for these processors. For any other, the compiler packs them.\n";
+  if (!machines.empty()) includes += "#pragma GCC diagnostic ignored \"-Wundef\"\n";
+  for (const std::string& machine : machines) {
+    includes += cat("#define $NAME_IS_FOR_", machine,
+                    " 1\n#if INGOT_MACHINE_AFTER($NAME_IS_FOR_) && !defined($NAME_IS_PACKED)\n",
+                    "#define $NAME_IS_PACKED\n#include \"$name_model_for_", machine, ".hpp\"\n#endif\n");
+  }
+  includes += "#ifndef $NAME_IS_PACKED\n#include \"$name_model.hpp\"\n#endif\n";
   return filled_in(source_pattern, name,
-                   {{"$includes", loadable ? "#include \"ingot/weight_file.hpp\"\n" : ""},
+                   {{"$includes", includes},
                     {"$backends", backends},
                     {"$types", std::string(loadable ? loadable_types : embedded_types)},
                     {"$policies", policies},

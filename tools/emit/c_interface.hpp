@@ -14,6 +14,7 @@ struct CInterface {
   Ports ports;
   bool loadable = false;
   bool reuses_inputs = false;
+  std::vector<std::string> machines;  // that have a header of their own, with packed weights
 
   [[nodiscard]] std::string header() const;
   [[nodiscard]] std::string source() const;

@@ -42,11 +42,17 @@ std::string list_of(const ModelTensor& constant) {
 // A tensor with arrays in the header, and the end of their names.
 struct Stored {
   const ModelTensor* tensor = nullptr;
-  std::string stem;  // alone, it could be a number, a keyword or a macro
+  std::string stem;    // alone, it could be a number, a keyword or a macro
+  std::string symbol;  // if its values are linked
 };
 
-void append_arrays(std::string& text, const ModelTensor& tensor, const std::string& stem) {
-  if (tensor.is_constant() && tensor.info.type == ElementType::int64) {
+void append_arrays(std::string& text, const ModelTensor& tensor, const std::string& stem,
+                   const std::string& symbol) {
+  if (!symbol.empty()) {
+    text += cat("extern \"C\" const ", spell(detail::stored_as(tensor.info.type)), " ", symbol,
+                "[];\ninline constexpr Values values_of_", stem, "(", symbol, ", ",
+                tensor.info.shape.elements(), ");\n\n");
+  } else if (tensor.is_constant() && tensor.info.type == ElementType::int64) {
     text += cat("inline constexpr std::int64_t values_of_", stem, "[] = ", list_of(tensor), ";\n\n");
   } else if (tensor.is_constant()) {
     text += cat("inline constexpr Values values_of_", stem, " = Values::encoded<",
@@ -64,13 +70,13 @@ void append_arrays(std::string& text, const ModelTensor& tensor, const std::stri
 void append_stored(std::string& text, const std::vector<Stored>& list) {
   // The literals can take gigabytes, which a growing string would hold twice.
   std::size_t room = 2 * text.size();
-  for (const Stored& stored : list) room += 5 * stored.tensor->values.size();
+  for (const Stored& stored : list) room += stored.symbol.empty() ? 5 * stored.tensor->values.size() : 0;
   text.reserve(room);
   text +=
       "// Each character holds one element's bits, which compiles much faster than a list of numbers.\n"
       "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
       "namespace stored {\n\n";
-  for (const auto& [tensor, stem] : list) append_arrays(text, *tensor, stem);
+  for (const auto& [tensor, stem, symbol] : list) append_arrays(text, *tensor, stem, symbol);
   text += "}  // namespace stored\n#pragma GCC diagnostic pop\n\n";
 }
 
@@ -99,7 +105,9 @@ std::string using_declarations(const std::vector<std::string>& declarations, boo
 // NOLINTBEGIN(misc-no-recursion): loops nest no deeper than an importer allows
 class Emitter {
  public:
-  explicit Emitter(const Model& model) : model_(model) {
+  // A specialized graph reads the arrays of the `general` one, as far as that has them.
+  Emitter(const Model& model, const HeaderOptions& options, const Emitter* general = nullptr)
+      : model_(model), options_(options), general_(general) {
     for (const Port& input : model.inputs) {
       declare_source("Input", input.tensor);
       if (input.label != model.tensor(input.tensor).name) label_last(input.label);
@@ -120,18 +128,26 @@ class Emitter {
     return text;
   }
 
-  void append_definition(std::string& text, const std::string& name_space,
-                         const std::string& members = "") const {
+  // `members` go into the struct, and `before` precedes it.
+  void append_definition(std::string& text, const std::string& name_space, const std::string& members = "",
+                         const std::string& before = "") const {
     std::vector<std::string> own_words = declarations_;
     for (const auto& [line, standard] : without_custom_layers_) own_words[line] = standard;
+    const std::pair<const char*, const std::vector<std::string>*> lists[] = {
+        {"numbers", &numbers_}, {"shape_numbers", &shape_numbers_}};
     text += cat("namespace ", name_space, " {\n\n", bodies_, using_declarations(own_words, !labels_.empty()),
-                "\nstruct Model : Graph<\n    ", join(labelled_declarations(), ",\n    "), "> {\n", members);
-    if (!numbers_.empty()) text += cat("  static const Numbers numbers[", numbers_.size(), "];\n");
+                before, "\nstruct Model : Graph<\n    ", join(labelled_declarations(), ",\n    "), "> {\n",
+                members);
+    for (const auto& [name, list] : lists) {
+      if (!list->empty()) text += cat("  static const Numbers ", name, "[", list->size(), "];\n");
+    }
+    if (options_.numbers == NumbersAre::linked) text += "  static constexpr bool links_numbers = true;\n";
     text += cat("};\n\n", assertions_);
     if (!stored_.empty()) append_stored(text, stored_);
-    if (!numbers_.empty()) {
-      text += cat("inline constexpr Numbers Model::numbers[", numbers_.size(), "] = {\n    ",
-                  join(numbers_, ",\n    "), ",\n};\n\n");
+    for (const auto& [name, list] : lists) {
+      if (!list->empty())
+        text += cat("inline constexpr Numbers Model::", name, "[", list->size(), "] = {\n    ",
+                    join(*list, ",\n    "), ",\n};\n\n");
     }
     text += cat("}  // namespace ", name_space, "\n");
   }
@@ -160,7 +176,7 @@ class Emitter {
   void declare_source(const char* kind, int id) {
     const ModelTensor& tensor = model_.tensor(id);
     declarations_.push_back(cat(kind, "<", quoted(tensor.name), ", ", spell(tensor.info), ">"));
-    add_numbers(tensor);
+    add_numbers(id);
   }
 
   void declare_constant(int id) {
@@ -170,7 +186,7 @@ class Emitter {
   void declare_node(const ModelNode& node) {
     const std::string body = cat("body_", declarations_.size());
     if (const auto* loop = node.as<LoopLayer>()) {
-      Emitter(*loop->body).append_definition(bodies_, body);
+      Emitter(*loop->body, {}).append_definition(bodies_, body);
       bodies_ += "\n";
     }
     std::vector<std::string> parts = {quoted(node.name), spell(node.layer, body)};
@@ -179,7 +195,7 @@ class Emitter {
       parts.push_back(quoted(model_.tensor(input).name));
     }
     declarations_.push_back(cat("Node<", join(parts), ">"));
-    for (const int output : node.outputs) add_numbers(model_.tensor(output));
+    for (const int output : node.outputs) add_numbers(output);
     if (node.as<CustomLayer>() == nullptr) return;
     std::string& words = without_custom_layers_[declarations_.size() - 1] = "Node ";
     for (const int output : node.outputs) {
@@ -191,22 +207,36 @@ class Emitter {
     }
   }
 
-  void add_numbers(const ModelTensor& tensor) {
+  void add_numbers(int id) {
+    if (options_.numbers == NumbersAre::left_out) return;
+    const ModelTensor& tensor = model_.tensor(id);
     std::vector<std::string> parts = {quoted(tensor.name)};
+    std::string place = "stored::";
     std::string stem = plain_text(tensor.name, "");
-    while (tensor.is_constant() && !variables_.insert(stem).second) stem += "_again";
-    if (tensor.is_constant() || !tensor.channel_scales.empty()) stored_.push_back({&tensor, stem});
-    if (tensor.is_constant()) parts.push_back("stored::values_of_" + stem);
+    if (general_ != nullptr && general_->stems_.contains(id)) {
+      place = "general::";
+      stem = general_->stems_.at(id);
+    } else if (tensor.is_constant() || !tensor.channel_scales.empty()) {
+      while (!variables_.insert(stem).second) stem += "_again";
+      stored_.push_back({&tensor, stems_[id] = stem, linked_symbol(options_, model_, id)});
+    }
+    if (tensor.is_constant()) parts.push_back(cat(place, "values_of_", stem));
     if (!tensor.channel_scales.empty()) {
-      parts.push_back(cat("{.channel_scales = stored::scales_of_", stem, "}"));
+      parts.push_back(cat("{.channel_scales = ", place, "scales_of_", stem, "}"));
     } else if (is_quantized(tensor.info.type) && !tensor.inherits_quantization) {
       const std::string zero_point = tensor.zero_point == 0 ? "" : cat(", .zero_point = ", tensor.zero_point);
       parts.push_back(cat("{.scale = ", float_literal(tensor.scale), zero_point, "}"));
     }
     if (parts.size() > 1) numbers_.push_back(cat("{", join(parts), "}"));
+    if (tensor.follows_shapes && options_.takes_weight_files && general_ == nullptr)
+      shape_numbers_.push_back(numbers_.back());
   }
 
   const Model& model_;
+  const HeaderOptions& options_;
+  const Emitter* general_;
+  std::map<int, std::string> stems_;  // by tensor
+  std::vector<std::string> shape_numbers_;
   std::vector<std::string> declarations_;
   std::map<std::size_t, std::string> labels_;  // by declaration
   std::vector<std::string> numbers_;
@@ -219,6 +249,46 @@ class Emitter {
 };
 // NOLINTEND(misc-no-recursion)
 
+// Returns what `packed_member` refers to.
+std::string packed_arrays(const Model& model, const HeaderOptions& options) {
+  if (options.packed.empty()) return "";
+  std::string text = "\ninline constexpr ingot::Quantization port_scales[] = {";
+  for (const auto* ports : {&model.inputs, &model.outputs}) {
+    for (const Port& port : *ports) {
+      const Scaling own = options.has_port_scales ? model.tensor(port.tensor).scaling() : Scaling{};
+      text += cat("{", float_literal(own.scale), ", ", own.zero_point, "}, ");
+    }
+  }
+  text += "};\n";
+  for (const PackedBuild& build : options.packed) {
+    text +=
+        build.definition.empty() ? cat("extern \"C\" const char ", build.symbol, "[];\n") : build.definition;
+    if (build.statistics.empty()) continue;
+    text += cat("inline constexpr ingot::detail::Statistics statistics_", build.key, "[] = {");
+    for (int index = 0; const detail::Statistics& own : build.statistics)
+      text += cat(index++ % 8 == 0 ? "\n    {" : " {", own.computed_channels, ", ", own.rescale_form, "},");
+    text += "\n};\n";
+  }
+  return text;
+}
+
+std::string packed_member(const HeaderOptions& options) {
+  std::string text;
+  for (const PackedBuild& build : options.packed) {
+    text += cat("      {0x", std::hex, build.key, std::dec, ", ", build.symbol, ", ",
+                build.statistics.empty() ? "{}" : cat("statistics_", build.key), ", port_scales},\n");
+  }
+  return text.empty() ? ""
+                      : cat("  static constexpr ingot::detail::PackedWeights packed[] = {\n", text, "  };\n");
+}
+
+std::string weight_file_members(const Model& model) {
+  return cat("  // For weight files. `ingot weights --level ", model.level,
+             "` writes those that this model takes.\n", std::hex,
+             "  static constexpr std::uint64_t architecture = 0x", architecture_of(model),
+             ";\n  static constexpr std::uint64_t source = 0x", source_of(model), ";\n");
+}
+
 }  // namespace
 
 std::string namespace_name(std::string_view wanted) {
@@ -227,13 +297,30 @@ std::string namespace_name(std::string_view wanted) {
   return reserved_words.find(cat(" ", name, " ")) == std::string_view::npos ? name : name + "_model";
 }
 
-std::string emit_header(const Model& model, const std::string& name_space, std::string_view source) {
-  const Emitter emitter(model);
-  const std::string architecture = cat("  static constexpr std::uint64_t architecture = 0x", std::hex,
-                                       architecture_of(model), ";  // for weight files\n");
+std::string linked_symbol(const HeaderOptions& options, const Model& model, int tensor) {
+  const bool is_linked = options.numbers == NumbersAre::linked && model.tensor(tensor).values.size() > 256;
+  return is_linked ? cat(options.numbers_symbol, "_", plain_text(model.tensor(tensor).name, ""), "_", tensor)
+                   : "";
+}
+
+std::string emit_header(const Model& model, const std::string& name_space, std::string_view source,
+                        const HeaderOptions& options) {
+  const Emitter emitter(model, options);
+  const std::string members = options.takes_weight_files ? weight_file_members(model) : "";
   std::string text = emitter.preamble(source);
   // Each instruction set's build has its own Graph, and so needs its own Model.
-  emitter.append_definition(text, name_space + "::inline INGOT_ISA", architecture);
+  const std::string scope = name_space + "::inline INGOT_ISA";
+  if (options.specialized == nullptr) {
+    emitter.append_definition(text, scope, members + packed_member(options), packed_arrays(model, options));
+    return text;
+  }
+  emitter.append_definition(
+      text, scope, members + "  using Specialized = specialized::Model;\n",
+      "\nnamespace specialized {\nstruct Model;\n}\nnamespace stored {}\nnamespace general = stored;\n");
+  text += "\n// Embedded weights run this graph, which leaves out what their values make needless.\n";
+  Emitter(*options.specialized, options, &emitter)
+      .append_definition(text, scope + "::specialized", packed_member(options),
+                         packed_arrays(*options.specialized, options));
   return text;
 }
 

@@ -1,7 +1,7 @@
 #include "emit/seal.hpp"
 
+#include "compiler/digest.hpp"
 #include "error.hpp"
-#include "host/digest.hpp"
 
 namespace ingot::tool {
 namespace {

@@ -6,6 +6,7 @@
 #include "format.hpp"
 #include "ingot/weights/format.hpp"
 #include "limits.hpp"
+#include "model/builder.hpp"
 #include "model/spelling.hpp"
 
 namespace ingot::tool {
@@ -27,34 +28,73 @@ detail::Region append_region(std::string& file, std::string_view bytes, std::siz
   return region;
 }
 
-std::string weight_file_of(const Model& model, std::uint64_t architecture, std::string_view packed) {
+template <class T>
+std::string_view bytes_of(std::span<const T> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+// Inputs are named after their labels, which may differ between the files of one model.
+std::string entry_name(const Model& model, int id) {
+  const auto input = std::ranges::find(model.inputs, id, &Port::tensor);
+  return input == model.inputs.end() ? model.tensor(id).name : cat("#", input - model.inputs.begin());
+}
+
+detail::WeightRole role_of(const ModelTensor& tensor) {
+  using detail::WeightRole;
+  return tensor.follows_shapes          ? WeightRole::follows_shapes
+         : tensor.inherits_quantization ? WeightRole::inherited
+                                        : WeightRole::own;
+}
+
+std::string weight_file_of(const Model& model, WeightHeader header, std::string_view packed) {
   const std::vector<int> order = declared_tensors(model);
-  WeightHeader header{.version = detail::weight_format_version, .architecture = architecture, .packed = {}};
+  const std::size_t entry_size = header.version == 1 ? offsetof(WeightEntry, name) : sizeof(WeightEntry);
   detail::weight_magic.copy(header.magic, sizeof header.magic);
   for (const int id : order) header.entry_count += has_numbers(model.tensor(id)) ? 1 : 0;
-  std::string file(sizeof header + header.entry_count * sizeof(WeightEntry), '\0');
-  for (std::size_t place = 0, at = sizeof header; place < order.size(); ++place) {
+  std::string file(header.size() + header.entry_count * entry_size, '\0');
+  const auto append = [&](std::string_view bytes) {
+    return append_region(file, bytes, detail::weight_array_alignment);
+  };
+  for (std::size_t place = 0, at = header.size(); place < order.size(); ++place) {
     const ModelTensor& tensor = model.tensor(order[place]);
     if (!has_numbers(tensor)) continue;
-    const std::string_view scales(reinterpret_cast<const char*>(tensor.channel_scales.data()),
-                                  tensor.channel_scales.size() * sizeof(float));
-    const WeightEntry entry{static_cast<std::uint32_t>(place),
-                            static_cast<std::uint32_t>(tensor.info.type),
-                            append_region(file, tensor.values, detail::weight_array_alignment),
-                            append_region(file, scales, detail::weight_array_alignment),
-                            tensor.scale,
-                            tensor.zero_point};
-    std::memcpy(&file[std::exchange(at, at + sizeof entry)], &entry, sizeof entry);
+    WeightEntry entry{static_cast<std::uint32_t>(place),
+                      static_cast<std::uint32_t>(tensor.info.type),
+                      append(tensor.values),
+                      append(bytes_of<float>(tensor.channel_scales)),
+                      tensor.scale,
+                      tensor.zero_point,
+                      {},
+                      {},
+                      role_of(tensor)};
+    if (header.version > 1) {
+      entry.name = append(entry_name(model, order[place]) + '\0');
+      entry.dims =
+          append(bytes_of<int>({tensor.info.shape.dims, static_cast<std::size_t>(tensor.info.shape.rank)}));
+    }
+    std::memcpy(&file[std::exchange(at, at + entry_size)], &entry, entry_size);
   }
   if (!packed.empty()) {
     packed.copy(reinterpret_cast<char*>(&header.packed_key), sizeof header.packed_key);
     header.packed = append_region(file, packed.substr(sizeof header.packed_key), weight_file_alignment);
   }
   header.file_bytes = static_cast<std::uint32_t>(file.size());
-  std::memcpy(file.data(), &header, sizeof header);
+  std::memcpy(file.data(), &header, header.size());
   header.checksum = detail::crc32_of(std::as_bytes(std::span(file)).subspan(detail::first_summed_byte));
-  std::memcpy(file.data(), &header, sizeof header);
+  std::memcpy(file.data(), &header, header.size());
   return file;
+}
+
+// A loop's weights cannot be replaced, so they count among its options.
+// NOLINTNEXTLINE(misc-no-recursion): loops nest no deeper than an importer allows
+std::string loop_as_digested(const LoopLayer& loop) {
+  return weight_file_of(*loop.body, {.version = 1, .architecture = architecture_of(*loop.body), .packed = {}},
+                        {});
+}
+
+Status open_for(detail::WeightFile& file, const std::string& bytes, const Model& model) {
+  return file.open(std::as_bytes(std::span(bytes)),
+                   {architecture_of(model), source_of(model), declared_tensors(model).size()});
 }
 
 // Without what changes how a layer computes but not what its numbers mean, and is newer than the format.
@@ -86,8 +126,7 @@ std::uint64_t architecture_of(const Model& model) {
   }
   for (const ModelNode& node : model.nodes) {
     text += spell(as_digested(node.layer), "body");
-    if (const auto* loop = node.as<LoopLayer>())
-      text += weight_file_of(*loop->body, architecture_of(*loop->body), {});
+    if (const auto* loop = node.as<LoopLayer>()) text += loop_as_digested(*loop);
     for (const int input : node.inputs) text += cat(" ", places[input]);
     text += ';';
   }
@@ -95,39 +134,73 @@ std::uint64_t architecture_of(const Model& model) {
   return detail::fingerprint(text);
 }
 
+// Stored weight files hold this too.
+std::uint64_t source_of(const Model& model) {
+  std::set<std::string> options;  // that an importer may have taken from constants
+  for (const ModelNode& node : model.nodes) {
+    if (node.as<UnaryOptions>() != nullptr || node.as<LayerNormOptions>() != nullptr ||
+        node.as<L2NormOptions>() != nullptr)
+      options.insert(node.name + spell(node.layer));
+    if (Layer layer = node.layer; activation_of(layer) != nullptr)
+      options.insert(cat(node.name, " ", static_cast<int>(*activation_of(layer))));
+    if (const auto* loop = node.as<LoopLayer>()) options.insert(loop_as_digested(*loop));
+  }
+  return detail::fingerprint(cat(model.level, ";", model.source, join(model.settings), join(options)));
+}
+
 std::string format_weight_file(const Model& model, std::string_view packed) {
-  return weight_file_of(model, architecture_of(model), packed);
+  return weight_file_of(model,
+                        {.version = detail::weight_format_version,
+                         .architecture = architecture_of(model),
+                         .packed = {},
+                         .source = source_of(model),
+                         .level = static_cast<std::uint32_t>(model.level)},
+                        packed);
 }
 
 void apply_weight_file(const std::string& bytes, Model& model) {
-  const std::vector<int> order = declared_tensors(model);
   detail::WeightFile file;
-  if (const Status status = file.open(std::as_bytes(std::span(bytes)), architecture_of(model), order.size());
-      !status.ok())
-    throw Error(status.reason());
-  bool fits = file.header.file_bytes == bytes.size();
-  std::uint32_t index = 0;
-  for (std::size_t place = 0; fits && place < order.size(); ++place) {
-    ModelTensor& tensor = model.tensors[order[place]];
-    if (!has_numbers(tensor)) continue;
-    const WeightEntry entry = index < file.header.entry_count ? file.entry(index) : WeightEntry{};
+  if (const Status status = open_for(file, bytes, model); !status.ok()) throw Error(status.reason());
+  if (file.header.file_bytes != bytes.size())
+    throw Error("the weight file is damaged: other bytes follow it");
+  // Entries go by their places in the same graph, and otherwise by their names.
+  const auto is_wanted = [&](detail::WeightRole role) {
+    return file.is_of_same_graph || role == detail::WeightRole::own;
+  };
+  std::map<std::string, WeightEntry> entries;
+  for (std::uint32_t index = 0; index < file.header.entry_count; ++index) {
+    const WeightEntry entry = file.entry(index);
+    if (is_wanted(entry.role))
+      entries[file.is_of_same_graph ? cat(entry.tensor) : file.numbers(entry).name] = entry;
+  }
+  const auto refuse = [&](const std::string& name) {
+    return Error(file.is_of_same_graph
+                     ? "the weight file is damaged: its entries do not fit the model"
+                     : cat("the weight file differs from the model in '", printable(name),
+                           "', which its numbers or its input sizes decide; write it for this model's own"));
+  };
+  for (int place = -1; const int id : declared_tensors(model)) {
+    ++place;
+    ModelTensor& tensor = model.tensors[id];
+    if (!has_numbers(tensor) || !is_wanted(role_of(tensor))) continue;
+    const auto found = entries.extract(file.is_of_same_graph ? cat(place) : entry_name(model, id));
+    const WeightEntry entry = found.empty() ? WeightEntry{} : found.mapped();
     const Quantization quantization = file.numbers(entry).quantization;
-    fits = index++ < file.header.entry_count && entry.tensor == place &&
-           entry.type == static_cast<std::uint32_t>(tensor.info.type) &&
-           entry.values.bytes == tensor.values.size() &&
-           detail::check_quantization(tensor.info.type, quantization).ok();
+    if (found.empty() || entry.type != static_cast<std::uint32_t>(tensor.info.type) ||
+        entry.values.bytes != tensor.values.size() ||
+        !detail::check_quantization(tensor.info.type, quantization).ok())
+      throw refuse(tensor.name);
     tensor.values = bytes.substr(entry.values.offset, entry.values.bytes);
     tensor.channel_scales.assign(quantization.channel_scales.begin(), quantization.channel_scales.end());
     static_cast<Scaling&>(tensor) = {entry.scale, entry.zero_point};
   }
-  if (!fits || index != file.header.entry_count)
-    throw Error("the weight file is damaged: its entries do not fit the model");
+  if (!entries.empty()) throw refuse(entries.begin()->first);
+  check_numbers(model);
 }
 
 bool is_weight_file_for(const std::string& bytes, const Model& model) {
-  return detail::WeightFile{}
-      .open(std::as_bytes(std::span(bytes)), architecture_of(model), declared_tensors(model).size())
-      .ok();
+  detail::WeightFile file;
+  return open_for(file, bytes, model).ok();
 }
 
 void migrate_weight_file(const std::string& bytes, const Model& earlier, Model& model) {
@@ -148,6 +221,7 @@ void migrate_weight_file(const std::string& bytes, const Model& earlier, Model& 
     tensor->channel_scales = given.channel_scales;
     static_cast<Scaling&>(*tensor) = given.scaling();
   }
+  check_numbers(model);
 }
 
 }  // namespace ingot::tool

@@ -1,11 +1,11 @@
-// The formats that need compiled libraries. host/decoders.cpp has them for the command. A runner from
+// The formats that need compiled libraries. compiler/decoders.cpp has them for the command. A runner from
 // `ingot build` is static, and often for a processor that has no such libraries here, so it has
-// run/standalone_decoders.cpp instead.
+// session/standalone_decoders.cpp instead.
 #pragma once
 
 #include <string_view>
 
-#include "ingot/weights/arrays.hpp"
+#include "ingot/host/arrays.hpp"
 #include "io/bitmap.hpp"
 
 namespace ingot::tool {

@@ -102,6 +102,10 @@ bool has_raw_name(const fs::path& path) {
 
 bool is_tflite(std::string_view bytes) { return bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3"; }
 
+void check_start(Content wanted, std::string_view head, const fs::path& path) {
+  about(path.string(), [&] { check_format(head, path, wanted); });
+}
+
 std::string read_file_of(Content wanted, const fs::path& path) {
   std::error_code ignored;
   const bool is_saved_model = wanted == Content::model && fs::exists(path / "saved_model.pb", ignored);

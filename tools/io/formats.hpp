@@ -17,4 +17,7 @@ std::string read_file_of(Content wanted, const fs::path& path);
 // Such a file holds a tensor's bytes and nothing else.
 bool has_raw_name(const fs::path& path);
 
+// Throws the same Error for a file that starts with `head`.
+void check_start(Content wanted, std::string_view head, const fs::path& path);
+
 }  // namespace ingot::tool

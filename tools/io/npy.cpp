@@ -2,7 +2,7 @@
 
 #include "error.hpp"
 #include "format.hpp"
-#include "ingot/weights/npy.hpp"
+#include "ingot/host/npy.hpp"
 #include "io/decoders.hpp"
 
 namespace ingot::tool {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "ingot/weights/arrays.hpp"
+#include "ingot/host/arrays.hpp"
 
 namespace ingot::tool {
 

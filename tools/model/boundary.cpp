@@ -104,6 +104,7 @@ int Boundary::add_input(ModelBuilder& b, DeclaredInput input, std::size_t place)
   input.tensor.info.shape = shape;
   require(is_valid_or_empty(input.tensor.info.shape), detail::invalid_shape);
   b.set_scope(input.name);
+  if (!input.has_rank || std::ranges::count(input.is_open, true) > 0) b.track_shapes();
   if (wishes.tied_output)
     return wishes.variable = b.add(VariableOptions{input.tensor.info}, {}, input.tensor.scaling());
   if (!wishes.fixed) return b.add_input(std::move(input.tensor), input.name);

@@ -25,8 +25,7 @@ class Operands {
     std::iota(ids_.begin(), ids_.end(), 0);
     for (const ModelTensor* input : inputs) {
       infos_.push_back(input->info);
-      const auto* floats = reinterpret_cast<const float*>(input->values.data());
-      numbers_.emplace_back("", Values(floats, input->values.size()), input->quantization());
+      numbers_.push_back(input->numbers());
     }
     require(std::ranges::any_of(inputs, &ModelTensor::is_empty) ? "an input has no elements" : "");
   }
@@ -83,6 +82,12 @@ std::vector<ModelTensor> infer_outputs(const Layer& layer, const std::vector<con
   return outputs;
 }
 
+// Integers of 32 bits or more are indices, and a few numbers are settings.
+bool holds_weights(const ModelTensor& tensor) {
+  return !tensor.follows_shapes && tensor.info.shape.elements() > 12 &&
+         !detail::is_one_of(tensor.info.type, ElementType::int32, ElementType::int64, ElementType::boolean);
+}
+
 // Gives each name that is asked for, or one close to it that nothing else has.
 class Names {
  public:
@@ -105,11 +110,13 @@ void give_names(Model& model) {
   Names names;
   for (const Port& input : model.inputs)
     model.tensors[input.tensor].name = names.take(model.tensor(input.tensor).name);
-  for (const bool helpers : {false, true}) {
+  for (const int turn : {0, 1, 2}) {
     for (ModelNode& node : model.nodes) {
       const bool is_helper = node.as<ReshapeOptions>() != nullptr || node.as<TransposeOptions>() != nullptr ||
                              node.as<ConvertOptions>() != nullptr || node.as<CastOptions>() != nullptr;
-      if (is_helper != helpers) continue;
+      // A conversion has a scale of its own, so its name must not depend on views that other sizes leave out.
+      const bool is_last = model.level >= portable_level && node.as<ConvertOptions>() == nullptr;
+      if (turn != (!is_helper ? 0 : is_last ? 2 : 1)) continue;
       node.name = names.take(node.name);
       for (int i = 0; const int output : node.outputs)
         model.tensors[output].name = node.outputs.size() == 1 ? node.name : cat(node.name, ":", i++);
@@ -150,6 +157,66 @@ Clamp* activation_of(Layer& layer) {
       layer);
 }
 
+void check_numbers(Model& model) {
+  for (const ModelNode& node : model.nodes) {
+    std::vector<const ModelTensor*> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const int id : node.inputs) inputs.push_back(&model.tensor(id));
+    std::vector<Scaling> scalings;
+    scalings.reserve(node.outputs.size());
+    for (const int id : node.outputs) scalings.push_back(model.tensor(id).scaling());
+    try {
+      const std::vector<ModelTensor> outputs = infer_outputs(node.layer, inputs, scalings);
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        static_cast<Scaling&>(model.tensors[node.outputs[i]]) = outputs[i].scaling();
+    } catch (const Refusal& refusal) {
+      throw Error(cat(node.name, ": ", refusal.reason));
+    }
+  }
+}
+
+int ModelBuilder::read(int id) {
+  const ModelTensor& tensor = (*this)[id];
+  if (!tensor.is_constant())
+    operator_.has_activations = true;
+  else if (tensor.follows_shapes)
+    operator_.has_sizes = true;
+  else if (holds_weights(tensor))
+    operator_.has_weights = true;
+  else
+    operator_.others.push_back(id);
+  return id;
+}
+
+void ModelBuilder::end_operator() {
+  const Reading read = operator_;
+  begin_operator();
+  // An operator that reads only activations, and gives a constant, has measured them.
+  const bool is_sized = read.has_sizes || (read.has_activations && read.others.empty());
+  if (!tracks_shapes_ || !is_sized || read.has_weights || nodes_.size() > read.first_node) return;
+  bool made_one = false;
+  for (int id = read.first_tensor; id < operator_.first_tensor; ++id) {
+    ModelTensor& tensor = tensors_[id].tensor;
+    if (tensor.is_constant() && std::ranges::count(read.others, id) == 0)
+      made_one = tensor.follows_shapes = true;
+  }
+  for (const int id : made_one ? read.others : Ids{}) settle(id);
+}
+
+void ModelBuilder::settle(int id) { settings_.insert(detail::fingerprint((*this)[id].values)); }
+
+void ModelBuilder::fold_constants(const Layer& layer, const std::vector<const ModelTensor*>& operands,
+                                  ModelTensor& output) const {
+  const bool has_weights =
+      std::ranges::any_of(operands, [](const ModelTensor* one) { return holds_weights(*one); });
+  const bool has_sizes = std::ranges::any_of(operands, &ModelTensor::follows_shapes);
+  // An operator of constants may also have turned sizes into options, as a Slice does.
+  const bool is_sized = has_sizes || (operator_.has_sizes && !operator_.has_activations);
+  if (has_weights && is_sized && !std::holds_alternative<ReshapeOptions>(layer)) return;
+  fold(layer, operands, output);
+  output.follows_shapes = output.is_constant() && std::ranges::all_of(operands, &ModelTensor::follows_shapes);
+}
+
 int ModelBuilder::add_input(ModelTensor tensor, const std::string& label) {
   require(tensor.info.shape.valid(), detail::invalid_shape);
   require_valid_quantization(tensor);
@@ -186,7 +253,7 @@ Ids ModelBuilder::add_all(const Layer& layer, const Ids& inputs, const std::vect
     if (*known >= 0) return {*known};
   }
   if (outputs.size() == 1 && !inputs.empty() && std::ranges::all_of(operands, &ModelTensor::is_constant))
-    fold(layer, operands, outputs[0]);
+    fold_constants(layer, operands, outputs[0]);
 
   ModelNode node{scope_, layer, inputs, {}};
   if (outputs[0].is_constant()) {
@@ -273,7 +340,8 @@ void ModelBuilder::rewrite(Rule rule) {
 }
 
 Model ModelBuilder::finish() && {
-  Model model{{}, take_needed_nodes(), std::move(inputs_), std::move(outputs_), {}};
+  Model model{{}, take_needed_nodes(), std::move(inputs_), std::move(outputs_), {}, {}, level_,
+              {}, std::move(settings_)};
   for (Entry& entry : tensors_) model.tensors.push_back(std::move(entry.tensor));
   give_names(model);
   return model;

@@ -14,10 +14,27 @@ namespace ingot::tool {
 
 using Ids = std::vector<int>;
 
+// Throws an Error if a layer refuses the model's numbers. Gives each tensor that inherits its scale its
+// input's.
+void check_numbers(Model& model);
+
 // Whatever adds to it throws a Refusal if it cannot. References to tensors and nodes stay valid.
 // Only one argument of a call may add nodes: compilers differ in their order, on which weight files depend.
 class ModelBuilder {
  public:
+  explicit ModelBuilder(int level = corrected_level) : level_(level) {}
+  [[nodiscard]] int level() const { return level_; }
+
+  // Once an input has an open dimension, the importer brackets each operator, and passes its inputs through
+  // `read`. Constants that come from sizes are then marked, and large weights are never folded with them.
+  void track_shapes() { tracks_shapes_ = level_ >= portable_level; }
+  void begin_operator() { operator_ = {static_cast<int>(tensors_.size()), nodes_.size()}; }
+  int read(int id);
+  void end_operator();
+  // Notes that a constant's values went into the graph, or into other weights, so that a weight file must
+  // have been made with the same.
+  void settle(int id);
+
   // What the next nodes and constants are named after. `finish` makes the names unique.
   void set_scope(std::string name) { scope_ = name.empty() ? "tensor" : std::move(name); }
   [[nodiscard]] const std::string& scope() const { return scope_; }
@@ -62,10 +79,26 @@ class ModelBuilder {
     int uses = 0;
   };
 
+  // What the operator at hand has read.
+  struct Reading {
+    int first_tensor = 0;
+    std::size_t first_node = 0;
+    bool has_activations = false;
+    bool has_sizes = false;
+    bool has_weights = false;
+    Ids others{};  // constants
+  };
+
+  void fold_constants(const Layer& layer, const std::vector<const ModelTensor*>& operands,
+                      ModelTensor& output) const;
   void append(ModelNode node);
   // Drops the nodes that nothing needs, and moves each Assign up to its operands.
   std::vector<ModelNode> take_needed_nodes();
 
+  int level_;
+  bool tracks_shapes_ = false;
+  Reading operator_;
+  std::set<std::uint64_t> settings_;
   std::deque<Entry> tensors_;
   std::deque<ModelNode> nodes_;
   std::vector<Port> inputs_;

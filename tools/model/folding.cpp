@@ -110,7 +110,7 @@ class Folder {
   }
 
   void operator()(const ConcatOptions& options) const {
-    const auto rows = static_cast<int>(ref::rows_before(result(), options.axis));
+    const auto rows = static_cast<int>(detail::rows_before(result(), options.axis));
     move([&](const int* numbers, int* output) {
       for (const ModelTensor* input : inputs_) {
         const std::size_t length = input->info.shape.elements() / rows;
@@ -149,7 +149,11 @@ class Folder {
   template <class Options>
   void operator()([[maybe_unused]] const Options& options) const {
     if constexpr (detail::Walks<Options>) {
-      move([&](const int* numbers, int* output) { ref::walk(options.walk(shape()), numbers, output); });
+      output_->values.resize(output_->info.bytes());
+      detail::with_storage(type(), [&]<class T>(T) {
+        ref::walk(options.walk(shape()), reinterpret_cast<const T*>(inputs_[0]->values.data()),
+                  reinterpret_cast<T*>(output_->values.data()));
+      });
       const Grid& grid = inputs_[0]->grid;
       if (grid.scales.size() == 1) output_->grid = grid;
       if constexpr (std::is_same_v<Options, TransposeOptions>)

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "error.hpp"
 #include "format.hpp"
+#include "model/level.hpp"
 
 namespace ingot::tool {
 
@@ -39,18 +41,6 @@ inline std::pair<std::string, std::string> split_at_equals(const std::string& wo
   return {word.substr(0, equals), word.substr(equals + 1)};
 }
 
-// Release 0.1.0 misread some models, and its weight files fit the graphs that it made of them. An importer
-// asks this at each such place, so that those graphs can be made again for `migrate_weight_file`.
-struct Corrections {
-  bool enabled = true;
-  mutable bool were_needed = false;
-
-  [[nodiscard]] bool apply() const {
-    were_needed = true;
-    return enabled;
-  }
-};
-
 struct ImportOptions {
   std::uint32_t subgraph = 0;
   std::vector<std::string>
@@ -63,7 +53,12 @@ struct ImportOptions {
   std::vector<std::string> ties;
   std::vector<std::string> custom_operators;
   std::vector<std::string> headers;
-  Corrections corrections;
+  int level = newest_level;
+
+  // Called whenever a constant has been copied from the model's file, whose memory may then be given back.
+  std::function<void()> copied = [] {};
+
+  [[nodiscard]] bool corrects() const { return level >= corrected_level; }
 
   // For each name or file that the command line gives, which of the model's inputs it is.
   [[nodiscard]] std::vector<std::size_t> input_order(const std::vector<std::string>& names) const {

@@ -14,6 +14,7 @@ struct Model;
 
 // The user's own. The generated header asserts that its shape rule agrees with the model's file.
 struct CustomLayer {
+  static constexpr const char* name = "Custom";
   std::string spelling;
   std::vector<TensorInfo> outputs;
 
@@ -22,6 +23,7 @@ struct CustomLayer {
 };
 
 struct LoopLayer {
+  static constexpr const char* name = "Loop";
   std::shared_ptr<const Model> body;
   int count = 0;
 

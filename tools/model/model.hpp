@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "model/layer.hpp"
+#include "model/level.hpp"
 
 namespace ingot::tool {
 
@@ -32,12 +34,20 @@ struct ModelTensor : Scaling {
   std::vector<float> channel_scales;
   Grid grid;
   bool inherits_quantization = false;
+  bool follows_shapes =
+      false;  // a constant that was computed from the sizes of the inputs, and from no weights
 
   // No layer takes an empty tensor, but the arithmetic on shapes has them.
   [[nodiscard]] bool is_empty() const { return info.shape.elements() == 0; }
   [[nodiscard]] bool is_constant() const { return !values.empty() || is_empty(); }
   [[nodiscard]] Scaling scaling() const { return {scale, zero_point}; }
   [[nodiscard]] Quantization quantization() const { return {scale, zero_point, channel_scales}; }
+  [[nodiscard]] Numbers numbers() const {
+    const auto view = [&]<class T>(T) {
+      return Values(reinterpret_cast<const T*>(values.data()), values.size() / sizeof(T));
+    };
+    return {name.c_str(), detail::with_storage(info.type, view), quantization()};
+  }
 };
 
 struct ModelNode {
@@ -66,6 +76,12 @@ struct Model {
   std::vector<std::string> headers;  // that define its custom layers
   // Those that it was made from, beside its own.
   std::vector<std::filesystem::path> other_files{};
+
+  // What its weight files are tied to.
+  int level = newest_level;
+  std::string source{};  // its file's operators, options and connections, and the import's flags
+  std::set<std::uint64_t>
+      settings{};  // digests of the constants that went into its graph, and not its weights
 
   [[nodiscard]] const ModelTensor& tensor(int id) const { return tensors.at(static_cast<std::size_t>(id)); }
 };

@@ -59,26 +59,47 @@ std::string spelled(const UnaryOptions& options) {
 }
 std::string literal(const UnaryOptions& options) { return spelled(options) + "::options"; }
 
-struct Field {
-  const char* name;
-  std::string value;
-  std::string usual;
+struct AnyValue {
+  template <class T>
+  operator T() const;
 };
 
-// The fields must come in the order of the struct's members.
-std::string with_fields(const char* layer, std::initializer_list<Field> fields, const char* none = "{}") {
-  std::vector<std::string> given;
-  for (const Field& field : fields) {
-    if (field.value != field.usual) given.push_back(cat(".", field.name, " = ", field.value));
-  }
-  return given.empty() ? cat(layer, "<", none, ">") : cat(layer, "<{", join(given), "}>");
+template <class Options, class... Fields>
+constexpr bool has_more_members = requires { Options{Fields{}..., AnyValue{}}; };
+
+// Returns each field's name and value.
+template <class Options>
+auto fields_of(const Options& options) {
+  return options.with_fields([]<class... Fields>(const char* names, const Fields&... values) {
+    static_assert(!has_more_members<Options, Fields...>, "INGOT_FIELDS must list every member");
+    std::istringstream words(names);
+    const auto next_name = [&] {
+      std::string name;
+      std::getline(words >> std::ws, name, ',');
+      return name;
+    };
+    return std::vector<std::pair<std::string, std::string>>{{next_name(), literal(values)}...};
+  });
 }
 
-#define FIELD(member) \
-  Field { #member, literal(options.member), literal(std::remove_cvref_t<decltype(options)>{}.member) }
-#define FIELDS(...) with_fields(detail::layer_name(options), {__VA_ARGS__})
-// For the layers whose template has a default argument.
-#define OPTIONAL_FIELDS(...) with_fields(detail::layer_name(options), {__VA_ARGS__}, "")
+// Spells the fields that differ from their defaults. Stored weight files hold a digest of this text.
+template <class Options>
+  requires requires(Options options) { options.with_fields([](const auto&...) {}); }
+std::string spelled(const Options& options) {
+  auto usual = fields_of(Options{});
+  if constexpr (requires { options.window; }) usual[1].second = literal(options.window);  // a pool's stride
+  std::vector<std::string> given;
+  for (std::size_t i = 0; const auto& [name, value] : fields_of(options)) {
+    if (value != usual[i++].second) given.push_back(cat(".", name, " = ", value));
+  }
+  const std::string layer = std::is_same_v<Options, GatherOptions> ? "Gather" : detail::layer_name(options);
+  // The other templates have a default argument.
+  const bool needs_braces = requires { options.window; } || requires { options.picks; } ||
+                            requires { options.smallest; } || requires { options.before; } ||
+                            requires { options.begin; } || requires { options.align_corners; } ||
+                            requires { options.classes; };
+  return given.empty() && !needs_braces ? layer + "<>" : cat(layer, "<{", join(given), "}>");
+}
 
 std::string with_list(const char* layer, const Shape& list) {
   return cat(layer, "<", join(dims_of(list)), ">");
@@ -109,93 +130,6 @@ template <bool ToDepth>
 std::string spelled(const BlockOptions<ToDepth>& options) {
   return with_list(options.name, {options.block});
 }
-template <Pooling Kind, int Axes>
-std::string spelled(const PoolOptions<Kind, Axes>& options) {
-  return FIELDS(FIELD(window), Field{"stride", literal(options.stride), literal(options.window)},
-                FIELD(padding), FIELD(activation), FIELD(dilation), FIELD(rounds_up), FIELD(counts_padding));
-}
-std::string spelled(const Conv2dOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(stride), FIELD(dilation), FIELD(padding), FIELD(groups), FIELD(activation),
-                         FIELD(rounds_once));
-}
-std::string spelled(const DepthwiseConv2dOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(stride), FIELD(dilation), FIELD(padding), FIELD(activation),
-                         FIELD(rounds_once));
-}
-std::string spelled(const FullyConnectedOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(keep_dims), FIELD(activation), FIELD(rounds_once));
-}
-template <int Axes, bool Transposed>
-std::string spelled(const VolumeConvOptions<Axes, Transposed>& options) {
-  return OPTIONAL_FIELDS(FIELD(stride), FIELD(dilation), FIELD(padding), FIELD(output), FIELD(activation));
-}
-std::string spelled(const MatMulOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(transpose_a), FIELD(transpose_b));
-}
-template <Reduction Kind>
-std::string spelled(const ReduceOptions<Kind>& options) {
-  return FIELDS(FIELD(axes), FIELD(keep_dims));
-}
-template <bool Largest>
-std::string spelled(const ArgOptions<Largest>& options) {
-  return OPTIONAL_FIELDS(FIELD(axis), FIELD(keep_dims), FIELD(last_of_ties), FIELD(int64));
-}
-std::string spelled(const TopKOptions& options) { return FIELDS(FIELD(count), FIELD(axis), FIELD(smallest)); }
-std::string spelled(const CumSumOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(axis), FIELD(exclusive), FIELD(reverse));
-}
-template <bool Logarithm>
-std::string spelled(const SoftmaxOptionsOf<Logarithm>& options) {
-  return OPTIONAL_FIELDS(FIELD(beta), FIELD(axis), FIELD(widens));
-}
-std::string spelled(const NormalizationOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(size), FIELD(alpha), FIELD(beta), FIELD(k), FIELD(within_channel),
-                         FIELD(channels_first));
-}
-std::string spelled(const LayerNormOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(axes), FIELD(epsilon), FIELD(gamma), FIELD(beta));
-}
-std::string spelled(const L2NormOptions& options) { return OPTIONAL_FIELDS(FIELD(axis), FIELD(epsilon)); }
-std::string spelled(const PadOptions& options) { return FIELDS(FIELD(before), FIELD(after)); }
-std::string spelled(const ConcatOptions& options) { return OPTIONAL_FIELDS(FIELD(axis)); }
-std::string spelled(const SplitOptions& options) { return OPTIONAL_FIELDS(FIELD(axis), FIELD(count)); }
-std::string spelled(const SliceOptions& options) { return FIELDS(FIELD(begin), FIELD(size), FIELD(step)); }
-std::string spelled(const MirrorPadOptions& options) {
-  return FIELDS(FIELD(before), FIELD(after), FIELD(mode));
-}
-template <bool ToBatch>
-std::string spelled(const BatchBlockOptions<ToBatch>& options) {
-  return FIELDS(FIELD(block), FIELD(before), FIELD(after));
-}
-template <Interpolation Kind>
-std::string spelled(const ResizeOptions<Kind>& options) {
-  return FIELDS(FIELD(size), FIELD(align_corners), FIELD(half_pixel_centers));
-}
-std::string spelled(const GatherOptions& options) {
-  return with_fields("Gather", {FIELD(axis), FIELD(batch_dims), FIELD(addressing)}, "");
-}
-std::string spelled(const ScatterOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(update), FIELD(addressing), FIELD(axis));
-}
-template <Cell Kind>
-std::string spelled(const RecurrentOptions<Kind>& options) {
-  return OPTIONAL_FIELDS(FIELD(time_major), FIELD(backwards), FIELD(external_state), FIELD(activation),
-                         FIELD(resets_first), FIELD(coupled_gates), FIELD(peephole), FIELD(layer_norm),
-                         FIELD(projection), FIELD(cell_clip), FIELD(projection_clip), FIELD(rounding));
-}
-std::string spelled(const SvdfOptions& options) {
-  return OPTIONAL_FIELDS(FIELD(rank), FIELD(activation), FIELD(rounding));
-}
-std::string spelled(const DetectionOptions& options) {
-  return FIELDS(FIELD(classes), FIELD(max_detections), FIELD(classes_per_detection),
-                FIELD(detections_per_class), FIELD(score_threshold), FIELD(overlap_threshold),
-                FIELD(per_class), FIELD(y_scale), FIELD(x_scale), FIELD(height_scale), FIELD(width_scale));
-}
-
-#undef FIELD
-#undef FIELDS
-#undef OPTIONAL_FIELDS
-
 }  // namespace
 
 std::string float_literal(float value) {

@@ -35,6 +35,7 @@ Scope::Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Sco
 
 int Scope::add_constant(const FileTensor& tensor) {
   const int constant = builder.add_constant(constant_from(tensor, source.folder));
+  source.options.copied();
   if (const auto location = tensor.external.find("location"); location != tensor.external.end())
     source.data_files.insert(source.folder / location->second);
   return is_floating(builder.type(constant)) ? dequantize(builder, constant) : constant;
@@ -91,9 +92,11 @@ void Scope::translate(const FileNode& node, const std::string& suffix) {
     return call_function(context, own->second);
   if (translator == nullptr)
     throw Refusal{is_standard ? "this operator is not supported" : unknown_custom_operator};
+  builder.begin_operator();
   translator->translate(context);
   context.finish();
   follow_precision(context);
+  builder.end_operator();
 }
 
 Ids Scope::run(const Ids& arguments) {
@@ -115,7 +118,7 @@ Ids Scope::run(const Ids& arguments) {
 
 int Context::input(int position) {
   require(has_input(position), cat("its input ", position, " is missing"));
-  return scope.find(node.inputs[position]);
+  return b.read(scope.find(node.inputs[position]));
 }
 
 Ids Context::all_inputs(int first) {

@@ -67,7 +67,7 @@ class Context {
   Context(Scope& names, const FileNode& own) : scope(names), b(names.builder), node(own) {}
 
   [[nodiscard]] std::int64_t opset() const { return scope.source.opset; }
-  [[nodiscard]] bool corrects() const { return scope.source.options.corrections.apply(); }
+  [[nodiscard]] bool corrects() const { return scope.source.options.corrects(); }
   [[nodiscard]] int input_count() const { return static_cast<int>(node.inputs.size()); }
   [[nodiscard]] int output_count() const { return static_cast<int>(node.outputs.size()); }
   [[nodiscard]] bool has_input(int position) const {

@@ -3,6 +3,7 @@
 #include "model/boundary.hpp"
 #include "model/translator_table.hpp"
 #include "onnx/context.hpp"
+#include "onnx/outline.hpp"
 #include "rewrite/rules.hpp"
 
 namespace ingot::tool::onnx {
@@ -74,7 +75,7 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   check_opset(file);
   std::set<fs::path> data_files;
   const Source source{file, file.opset, folder, options, data_files};
-  ModelBuilder b;
+  ModelBuilder b(options.level);
   Scope scope(source, file.graph, b);
   Report report;
   const auto attempt = [&](const std::string& subject, const std::string& place,
@@ -102,7 +103,7 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
       scope.define(inputs[place].name, is_floating(b.type(input)) ? dequantize(b, input) : input);
     });
   }
-  const bool checks_shapes = boundary.is_as_declared() && options.corrections.enabled;
+  const bool checks_shapes = boundary.is_as_declared() && options.corrects();
   for (const FileNode& node : file.graph.nodes) {
     attempt(node.domain.empty() ? node.type : cat(node.domain, ".", node.type),
             cat("node ", node.position, node.name.empty() ? "" : cat(" '", node.name, "'")), node.outputs,
@@ -129,6 +130,7 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   boundary.set_outputs(b, std::move(outputs));
   simplify(b, true);
   Model model = std::move(b).finish();
+  model.source = outline(file);
   model.other_files.assign(data_files.begin(), data_files.end());
   return model;
 }

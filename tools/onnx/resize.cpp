@@ -21,7 +21,7 @@ class Sampler {
                                             "round_prefer_floor", "round_prefer_ceil"})),
         cubic_(c.real("cubic_coeff_a", -0.75F)),
         excludes_outside_(c.integer("exclude_outside", 0) != 0),
-        corrections_(c.opset() < 11 ? &c.scope.source.options.corrections : nullptr) {
+        rounds_up_(c.opset() < 11 && c.corrects()) {
     c.ignore({"extrapolation_value"});  // of tf_crop_and_resize
     require(c.integer("antialias", 0) == 0, "antialiasing is not supported");
   }
@@ -67,7 +67,7 @@ class Sampler {
   }
   [[nodiscard]] bool rounds_up(float rest, float scale) const {
     // Before opset 11 there is no choice, and an axis that shrinks rounds up.
-    if (corrections_ != nullptr && scale < 1 && corrections_->apply()) return rest > 0;
+    if (rounds_up_ && scale < 1) return rest > 0;
     return rounding_ == "ceil"                ? rest > 0
            : rounding_ == "round_prefer_ceil" ? rest >= 0.5F
                                               : rounding_ != "floor" && rest > 0.5F;
@@ -83,7 +83,7 @@ class Sampler {
   std::string rounding_;
   float cubic_;
   bool excludes_outside_;
-  const Corrections* corrections_;  // before opset 11
+  bool rounds_up_;  // where it shrinks, before opset 11
 };
 
 // Whether a resize layer reads what `taps` says.

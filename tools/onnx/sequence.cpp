@@ -1,7 +1,7 @@
 // Recurrent operators and control flow.
-#include "model/control_flow.hpp"
 #include "onnx/context.hpp"
 #include "onnx/order.hpp"
+#include "rewrite/control_flow.hpp"
 
 namespace ingot::tool::onnx {
 namespace {
@@ -101,7 +101,7 @@ void branch(Context& c) {
   const auto add_side = [&](bool which) {
     return Scope(c.scope.source, *graphs[which ? 1 : 0], c.b, &c.scope).run({});
   };
-  c.give_all(choose(c.b, c.input(), add_side, c.scope.source.options.corrections.enabled));
+  c.give_all(choose(c.b, c.input(), add_side, c.scope.source.options.corrects()));
 }
 
 // Its values are: whether to go on, the round, the limit, the carried ones, and those that the body captures.

@@ -53,8 +53,9 @@ int integer_bias(ModelBuilder& b, int bias, int x, int weights) {
   return b.add_constant(constant_of({ElementType::int32, b.shape(bias)}, steps), "bias");
 }
 
+// Another calibration may make equal scales differ, so only `specialize` drops a conversion between them.
 int requantized(ModelBuilder& b, int x, ElementType type, Scaling scaling) {
-  return b.type(x) == type && b[x].scaling() == scaling
+  return b.level() < portable_level && b.type(x) == type && b[x].scaling() == scaling
              ? x
              : b.add(ConvertOptions{type, Rounding::in_float}, {x}, scaling);
 }
@@ -107,10 +108,15 @@ int in_integers(ModelBuilder& b, int x, ElementType type, Scaling scaling, Clamp
                                                    : operand(input);
   }
   require(b.type(inputs[0]) == type, "it changes the type");
-  // An average is rounded to its input's steps, which must be no coarser than the output's.
-  require(only_picks(*node) || !traits_of(layer).keeps_quantization || b[inputs[0]].scale <= scaling.scale,
-          "it would lose precision");
-  return requantized(b, b.add(layer, inputs, scaling), type, scaling);
+  auto* average = std::get_if<PoolOptions<Pooling::average, 2>>(&layer);
+  if (average != nullptr && b.level() >= portable_level) average->rescales = true;
+  if (!traits_of(layer).keeps_quantization || node->as<ConcatOptions>() != nullptr)
+    return b.add(layer, inputs, scaling);
+  // An interpolation is rounded to its input's steps, which must not be much coarser than the output's.
+  require(
+      only_picks(*node) || b[inputs[0]].scale <= (b.level() >= portable_level ? 2.0F : 1.0F) * scaling.scale,
+      "it would lose precision");
+  return requantized(b, b.add(layer, inputs), type, scaling);
 }
 
 // The uint8 tensor as int8, if it came from one or `may_convert`. Otherwise -1.
@@ -144,10 +150,12 @@ std::optional<int> use_signed_bytes(ModelBuilder& b, const ModelNode& node) {
   const auto is_unsigned = [&](int x) { return b.type(x) == ElementType::qasymm_u8; };
   if (node.inputs.empty() || !is_unsigned(node.inputs[0])) return std::nullopt;
   const auto* conversion = node.as<ConvertOptions>();
+  const auto* average = node.as<PoolOptions<Pooling::average, 2>>();
   const bool computes = channel_axis_of(node.layer) >= 0 || node.as<BinaryOptions>() != nullptr ||
                         node.as<UnaryOptions>() != nullptr || node.as<MatMulOptions>() != nullptr ||
                         node.as<MeanOptions>() != nullptr ||
-                        node.as<PoolOptions<Pooling::max, 2>>() != nullptr;
+                        node.as<PoolOptions<Pooling::max, 2>>() != nullptr ||
+                        (average != nullptr && average->rescales);
   const bool is_indifferent = only_picks(node) || conversion != nullptr ||
                               node.as<SoftmaxOptions>() != nullptr || node.as<ArgOptions<true>>() != nullptr;
   // An average rounds its ties up as uint8, and away from zero as int8.

@@ -1,3 +1,4 @@
+#include "model/folding.hpp"
 #include "rewrite/rules.hpp"
 
 namespace ingot::tool {
@@ -16,6 +17,18 @@ std::vector<float> per_channel(const ModelBuilder& b, int x, int channels) {
 
 bool has_constant_weights(const ModelBuilder& b, const ModelNode& node) {
   return b[node.inputs[1]].is_constant() && (node.inputs.size() < 3 || b[node.inputs[2]].is_constant());
+}
+
+// The builder would keep a second copy of what it folds.
+ModelTensor transposed(const ModelTensor& matrix) {
+  ModelTensor result;
+  static_cast<Scaling&>(result) = matrix.scaling();
+  result.info = {matrix.info.type, {matrix.info.shape[1], matrix.info.shape[0]}};
+  result.follows_shapes = matrix.follows_shapes;
+  require(matrix.info.type != ElementType::qsymm_s8, "its scales would move");
+  const ModelTensor* const inputs[] = {&matrix};
+  fold(TransposeOptions{{1, 0}}, inputs, result);
+  return result;
 }
 
 // The convolution's operands for `count` new output channels, of which channel c is the old `channel(c)`.
@@ -101,8 +114,8 @@ std::optional<int> multiply_by_weights(ModelBuilder& b, const ModelNode& node) {
   const ElementType type = b.type(node.inputs[0]);
   if (right.product(0, right.rank - 2) != 1 || (type != ElementType::float32 && size_of(type) != 1))
     return std::nullopt;
-  const int matrix = reshape(b, node.inputs[1], right.part(right.rank - 2, right.rank));
-  ModelTensor weights = b[options->transpose_b ? matrix : transpose(b, matrix, {1, 0})];
+  const ModelTensor& matrix = b[reshape(b, node.inputs[1], right.part(right.rank - 2, right.rank))];
+  ModelTensor weights = options->transpose_b ? matrix : transposed(matrix);
   if (type == ElementType::qasymm_s8 && weights.zero_point == 0) weights.info.type = ElementType::qsymm_s8;
   Shape order = all_axes(b.shape(node.inputs[0]).rank);
   if (options->transpose_a) std::swap(order.dims[order.rank - 1], order.dims[order.rank - 2]);
@@ -138,6 +151,7 @@ std::optional<int> fold_into_weights(ModelBuilder& b, const ModelNode& node) {
                                            : detail::combine(operation, value, values[channel]);
   };
   b.set_scope(layer->name);
+  if (b[node.inputs[1 - side]].follows_shapes) b.settle(node.inputs[1 - side]);
   if (operation >= Operation::multiply) {
     const ModelTensor& old = b[layer->inputs[1]];
     if (old.info.type != ElementType::float32 || !old.grid.scales.empty() ||

@@ -7,6 +7,7 @@
 #include "harness.hpp"
 #include "marks.hpp"
 #include "observer.hpp"
+#include "ports.hpp"
 #include "semihosting.hpp"
 
 namespace ingot::runner {
@@ -36,11 +37,21 @@ struct BoardLink : board::HostClock {
 
 template <class Model, class BackendList, class... Policies>
 struct Observing {
-  static inline Network<Model, BackendList, Hooked<Observer<BoardLink>>, Policies...> net;
+  using Net = Network<Model, BackendList, Hooked<Observer<BoardLink>>, Policies...>;
+  using Plain = Running<Net>;
+  static inline Observer<BoardLink>::Times times[Net::step_count + 1];
 
-  static void receive_inputs() { receive_request(net); }
-  static void infer() { infer_or_stop(net); }
-  static void send_outputs() { send_reply(net); }
+  static void receive_inputs() {
+    Plain::receive_inputs();
+    Plain::net.hook().times = times;
+    Plain::net.hook().receive_wishes();
+    if (Plain::net.hook().wishes.fresh_state != 0) Plain::net.reset();
+  }
+  static void infer() { Plain::infer(); }
+  static void send_outputs() {
+    Plain::net.hook().send_times();
+    Plain::send_outputs();
+  }
 };
 
 struct Empty {

@@ -12,7 +12,7 @@ template <class Model, class BackendList>
 Status send_packed(Weights<Model, BackendList>& weights, auto send) {
   if (const Status status = weights.load(detail::embedded_numbers<Model>()); !status.ok()) return status;
   const std::span<const std::byte> bytes = detail::WeightAccess::packed(weights);
-  send(&detail::packed_key<Model, BackendList>, sizeof(std::uint64_t));
+  send(&detail::packed_key<detail::Schedule<Model, BackendList>>, sizeof(std::uint64_t));
   send(bytes.data(), bytes.size());
   return {};
 }

@@ -17,6 +17,9 @@ struct Wishes {
   std::uint16_t step_times;  // on a device they are exact only if wished for
 };
 
+// Under Linux a program reads its weights from this descriptor.
+inline constexpr int weights_descriptor = 3;
+
 // Of a loop of two instructions.
 inline constexpr std::uint32_t calibration_rounds[] = {1, 12'346, 1'000'001};
 

@@ -44,6 +44,7 @@ int Translation::tensor(int index, const char* role, std::optional<int> channel_
   if (const auto found = constants.find(key); found != constants.end()) return found->second;
 
   FileTensor source = file.tensor(index);
+  options.copied();
   require(!source.is_variable, "only a recurrent operator may read a variable tensor");
   if (source.data.empty() && std::ranges::count(source.dims, 0) == 0) {
     element_and_scale(source);
@@ -67,7 +68,9 @@ void Translation::translate(const wire::Operator& op, const std::string& suffix)
   if (translator == nullptr)
     throw Refusal{file.is_custom(op) ? unknown_custom_operator : "this operator is not supported"};
   builder.set_scope(translator->stem + suffix);
+  builder.begin_operator();
   translator->translate(context);
+  builder.end_operator();
 }
 
 Translation Translation::enter(int subgraph, ModelBuilder& into, Resources& variables) const {
@@ -126,7 +129,7 @@ int Context::output_index(int position) const {
 }
 
 int Context::input(int position, const char* role, std::optional<int> channel_axis) {
-  return translation.tensor(input_index(position), role, channel_axis);
+  return b.read(translation.tensor(input_index(position), role, channel_axis));
 }
 
 Ids Context::all_inputs(int first) {

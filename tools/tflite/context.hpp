@@ -61,7 +61,7 @@ class Context {
   // The weights of a layer whose data is its input `data`.
   int weights(int position, const char* role, int channel_axis, int data = 0);
   [[nodiscard]] FileTensor declared_weights(int position, int data = 0);
-  [[nodiscard]] bool corrects() const { return translation.options.corrections.apply(); }
+  [[nodiscard]] bool corrects() const { return translation.options.corrects(); }
   // These inputs decide shapes, and so must be known now.
   std::vector<int> integers(int position);
   int integer(int position);

@@ -1,5 +1,5 @@
 // Branches and loops. The variables that their subgraphs use go in and out as further values.
-#include "model/control_flow.hpp"
+#include "rewrite/control_flow.hpp"
 #include "tflite/operators.hpp"
 #include "tflite/variables.hpp"
 
@@ -75,7 +75,7 @@ void branch(Context& c) {
   const auto add_side = [&](bool which) {
     return carried.call(which ? stored.then_graph() : stored.else_graph(), c.b, carried.values);
   };
-  carried.finish(choose(c.b, c.input(0), add_side, c.translation.options.corrections.enabled), false);
+  carried.finish(choose(c.b, c.input(0), add_side, c.translation.options.corrects()), false);
 }
 
 void loop(Context& c) {

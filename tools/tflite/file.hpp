@@ -62,7 +62,14 @@ class File {
   [[nodiscard]] std::string operator_name(const wire::Operator& op) const;
   [[nodiscard]] bool is_custom(const wire::Operator& op) const;
 
+  // Returns the operators, options and connections of all subgraphs, and the types and shapes of their
+  // constants. Names and weights are not in it. Stored weight files hold its digest, so its text must not
+  // change.
+  [[nodiscard]] std::string outline() const;
+
  private:
+  [[nodiscard]] std::string outline_of(const wire::Operator& op) const;
+  [[nodiscard]] std::string outline_of(int index, bool may_be_setting) const;
   [[nodiscard]] std::string_view buffer(std::uint32_t index) const;
 
   std::string_view bytes_;

@@ -31,7 +31,7 @@ DeclaredInput declared_input(const FileTensor& stored) {
 class Importer {
  public:
   Importer(std::string_view bytes, const ImportOptions& options)
-      : main_{File(bytes, options.subgraph), options, builder_, resources_} {}
+      : builder_(options.level), main_{File(bytes, options.subgraph), options, builder_, resources_} {}
 
   Model run() && {
     const wire::Graph& graph = main_.file.graph();
@@ -54,8 +54,8 @@ class Importer {
              std::ranges::equal(dims_of(builder_.shape(main_.computed[index])),
                                 main_.file.tensor(index).dims);
     };
-    main_.checks_shapes = boundary.is_as_declared() && std::ranges::all_of(indices, is_as_stored) &&
-                          main_.options.corrections.enabled;
+    main_.checks_shapes =
+        boundary.is_as_declared() && std::ranges::all_of(indices, is_as_stored) && main_.options.corrects();
     main_.has_open_input = std::ranges::any_of(indices, [&](int index) {
       return main_.computed.contains(index) && std::ranges::count(main_.file.tensor(index).open_dims, -1) > 0;
     });
@@ -119,7 +119,9 @@ std::vector<std::string> supported_operators() { return translators().sorted_nam
 
 Model import_model(std::string_view bytes, const ImportOptions& options) {
   Budget::start(bytes.size());
-  return Importer(bytes, options).run();
+  Model model = Importer(bytes, options).run();
+  model.source = File(bytes, options.subgraph).outline();
+  return model;
 }
 
 }  // namespace ingot::tool::tflite

@@ -20,7 +20,7 @@
 #include "ingot/backends/cpu_acc/simd/resize.hpp"
 #pragma GCC diagnostic pop
 #else
-#include "ingot/backends/cpu_acc/cortex_m/convolution.hpp"
-#include "ingot/backends/cpu_acc/cortex_m/elementwise.hpp"
-#include "ingot/backends/cpu_acc/cortex_m/reduction.hpp"
+#include "ingot/backends/cpu_acc/small/convolution.hpp"
+#include "ingot/backends/cpu_acc/small/elementwise.hpp"
+#include "ingot/backends/cpu_acc/small/reduction.hpp"
 #endif

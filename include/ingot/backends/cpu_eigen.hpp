@@ -1,16 +1,16 @@
-// The CpuEigen backend: the float matrix layers on fixed-size Eigen matrices. It needs Eigen 3.4, and uses
-// nothing but the public interface of a backend.
+// The CpuEigen backend: the float matrix layers on fixed-size Eigen matrices. It needs Eigen 3.4.
 #pragma once
 
-#include "ingot/backends/recurrent_step.hpp"
+#include "ingot/backends/planned.hpp"
+#include "ingot/backends/recurrent/step.hpp"
 #include "ingot/eigen.hpp"
-#include "ingot/layers/fully_connected.hpp"
-#include "ingot/layers/matmul.hpp"
+#include "ingot/plans/cpu_eigen.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
 struct CpuEigen {
   static constexpr const char* name = "CpuEigen";
+  static constexpr int packing_version = detail::EigenPlanner::packing_version;
 
   // Eigen's blocked product may allocate, so these workloads go a row at a time.
   template <int Rows, int Columns, bool Transposed>
@@ -20,22 +20,13 @@ struct CpuEigen {
     else
       as_matrix<1, Columns>(output).noalias() = row * as_matrix<Rows, Columns>(matrix);
   }
-
-  static constexpr Status all_float(const NodeView& node) {
-    for (int i = 0; i < node.inputs.count; ++i) {
-      if (node.inputs[i].type != ElementType::float32) return "it takes only float";
-    }
-    return {};
-  }
 };
 
 template <FullyConnectedOptions Options>
-struct Implementation<CpuEigen, FullyConnected<Options>> {
-  static constexpr Status claim(const NodeView& node) { return CpuEigen::all_float(node); }
-
+struct Implementation<CpuEigen, FullyConnected<Options>>
+    : detail::Claims<detail::EigenPlanner, FullyConnected<Options>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "eigen";
+  struct For : detail::Planned<detail::EigenPlanner, S> {
     static constexpr int units = S::input(1).shape[0];
     static constexpr int depth = S::input(1).shape[1];
 
@@ -55,14 +46,10 @@ struct Implementation<CpuEigen, FullyConnected<Options>> {
 };
 
 template <MatMulOptions Options>
-struct Implementation<CpuEigen, MatMul<Options>> {
-  static constexpr Status claim(const NodeView& node) { return CpuEigen::all_float(node); }
-
+struct Implementation<CpuEigen, MatMul<Options>> : detail::Claims<detail::EigenPlanner, MatMul<Options>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "eigen";
+  struct For : detail::Planned<detail::EigenPlanner, S> {
     static constexpr auto sizes = Options.product(S::input(0).shape, S::input(1).shape);
-    static constexpr std::size_t scratch_bytes = sizeof(float) * sizes.depth;
 
     static void run(const auto& arguments) {
       float* output = arguments.output();
@@ -80,36 +67,12 @@ struct Implementation<CpuEigen, MatMul<Options>> {
 };
 
 template <Cell Kind, RecurrentOptions<Kind> Options>
-struct Implementation<CpuEigen, Recurrent<Kind, Options>> {
-  static constexpr Status claim(const NodeView& node) {
-    if (Options.coupled_gates || Options.peephole || Options.layer_norm || Options.projection ||
-        Options.cell_clip > 0 || Options.resets_first || Options.activation.function != Function::tanh ||
-        Options.activation.has_coefficients() || Options.rounding != InputRounding::none)
-      return "it has kernels only for the plain cells";
-    if (!node.is_constant(1) || !node.is_constant(2)) return "the weights must be Constant nodes";
-    return CpuEigen::all_float(node);
-  }
-
+struct Implementation<CpuEigen, Recurrent<Kind, Options>>
+    : detail::Claims<detail::EigenPlanner, Recurrent<Kind, Options>> {
   template <class S>
-  struct For : RecurrentWorkload<S> {
-    static constexpr const char* kernel = "eigen";
+  struct For : RecurrentWorkload<S, detail::Planned<detail::EigenPlanner, S>> {
     static constexpr int units = For::sizes.units;
     static constexpr int rows = For::sizes.gates * units;
-    static constexpr std::size_t scratch_bytes = 2 * sizeof(float) * rows;
-
-    // Stored by columns, a matrix multiplies a vector without sums across lanes.
-    static constexpr float by_columns(const Values& matrix, int columns, int index) {
-      return matrix.at<float>(index % rows * columns + index / rows);
-    }
-    static constexpr float weight(const OperandNumbers& numbers, int index) {
-      return by_columns(numbers.values(1), For::sizes.depth, index);
-    }
-    static constexpr float recurrent_weight(const OperandNumbers& numbers, int index) {
-      return by_columns(numbers.values(2), units, index);
-    }
-    using Tables =
-        std::tuple<Table<&weight, rows * For::sizes.depth, 24>, Table<&recurrent_weight, rows * units, 24>>;
-    static constexpr std::uint64_t packed = 0b110;
 
     static void run(const auto& arguments) {
       constexpr int depth = For::sizes.depth;
@@ -118,10 +81,10 @@ struct Implementation<CpuEigen, Recurrent<Kind, Options>> {
       const float* bias = arguments.template input<3>();
       const auto gate = [](auto* sums, int index) { return as_array<units>(sums + index * units); };
       For::each_step(arguments, [&](const float* input, float* hidden, [[maybe_unused]] float* cell) {
-        CpuEigen::multiply_row<depth, rows, false>(as_matrix<1, depth>(input), arguments.template table<0>(),
-                                                   fresh);
-        CpuEigen::multiply_row<units, rows, false>(as_matrix<1, units>(hidden), arguments.template table<1>(),
-                                                   recalled);
+        CpuEigen::multiply_row<depth, rows, false>(as_matrix<1, depth>(input),
+                                                   detail::table<"weights", float>(arguments), fresh);
+        CpuEigen::multiply_row<units, rows, false>(
+            as_matrix<1, units>(hidden), detail::table<"recurrent_weights", float>(arguments), recalled);
         as_array<rows>(fresh) += as_array<rows>(bias);
         const auto sum = [&](int index) { return gate(fresh, index) + gate(recalled, index); };
         if constexpr (Kind == Cell::lstm) {

@@ -16,7 +16,7 @@
 #include "ingot/backends/cpu_ref/standardize.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/backends/cpu_ref/variable.hpp"
-#include "ingot/backends/wrapped.hpp"
+#include "ingot/backends/cpu_ref/wrapped.hpp"
 
 namespace ingot::inline INGOT_ISA {
 

@@ -61,13 +61,43 @@
 #define INGOT_QUOTE(text) #text
 #define INGOT_QUOTE_EXPANDED(macro) INGOT_QUOTE(macro)
 
+#if defined(INGOT_NO_SIMD)  // the user asks for plain C++
+#define INGOT_KERNELS scalar
+#else
+#define INGOT_KERNELS INGOT_FAMILY
+#endif
+
+#if defined(INGOT_SIMD) && defined(__FMA__)
+#define INGOT_FEATURES _with_fma
+#elif defined(INGOT_SIMD)
+#define INGOT_FEATURES
+#elif defined(INGOT_HELIUM) && (__ARM_FEATURE_MVE & 2) == 0 && defined(__ARM_FP)
+#define INGOT_FEATURES _with_integer_vectors
+#elif defined(INGOT_HELIUM) && (__ARM_FEATURE_MVE & 2) == 0
+#define INGOT_FEATURES _with_integer_vectors_with_soft_float
+#elif defined(__thumb__) && !defined(__thumb2__) && defined(__ARM_FP)
+#define INGOT_FEATURES _with_thumb1
+#elif defined(__thumb__) && !defined(__thumb2__)
+#define INGOT_FEATURES _with_thumb1_with_soft_float
+#elif defined(__arm__) && !defined(__ARM_FP)
+#define INGOT_FEATURES _with_soft_float
+#else
+#define INGOT_FEATURES
+#endif
+
+#if defined(INGOT_KEEP_CONSTANT_CHANNELS)  // to measure what leaving them out gains
+#define INGOT_PRUNING _with_all_channels
+#else
+#define INGOT_PRUNING
+#endif
+
+// A word with all that plans depend on, such as avx2_with_fma, after a prefix. core/machine.hpp reads it.
+#define INGOT_MACHINE_AFTER(prefix) \
+  INGOT_PASTE_EXPANDED(prefix, INGOT_KERNELS, INGOT_FEATURES, INGOT_PRUNING, , )
+
 namespace ingot::inline INGOT_ISA {
 
-#if defined(INGOT_NO_SIMD)  // the user asks for plain C++
-inline constexpr const char* instruction_set = "scalar";
-#else
-inline constexpr const char* instruction_set = INGOT_QUOTE_EXPANDED(INGOT_FAMILY);
-#endif
+inline constexpr const char* instruction_set = INGOT_QUOTE_EXPANDED(INGOT_KERNELS);
 
 // Tensors, scratch and tables start at a multiple of this: the widest vector.
 #if !defined(INGOT_SIMD)

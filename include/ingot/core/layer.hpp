@@ -9,6 +9,10 @@
 #include "ingot/core/tensor.hpp"
 #include "ingot/core/window.hpp"
 
+// Lists all the members of an options struct, in their order. The command spells a layer's type from them.
+#define INGOT_FIELDS(...) \
+  constexpr auto with_fields(auto visit) const { return visit(#__VA_ARGS__, __VA_ARGS__); }
+
 namespace ingot::inline INGOT_ISA {
 
 // A node's input tensors.

@@ -56,6 +56,22 @@ struct OutputRange {
   }
 };
 
+// Takes a window's sum to an output of another quantization. It rounds once, in float.
+struct AverageRescale {
+  float ratio = 0;  // 0 if the two are the same: the average is then a division of integers
+  std::int32_t input_zero_point = 0;
+
+  static constexpr AverageRescale of(const Quantization& input, const Quantization& output) {
+    const bool same = input.scale == output.scale && input.zero_point == output.zero_point;
+    return {same ? 0 : clamp(quotient(input.scale, output.scale), 0x1p-60F, 0x1p60F), input.zero_point};
+  }
+  [[nodiscard]] constexpr float factor(int count) const { return quotient(ratio, static_cast<float>(count)); }
+  // The result is relative to the output's zero point.
+  constexpr std::int32_t operator()(std::int64_t sum, int count) const {
+    return Rescale::once(saturate_to_int32(sum - std::int64_t{input_zero_point} * count), factor(count));
+  }
+};
+
 // How two quantized operands are combined. Sums bring both to a common, finer scale first; products do not.
 template <class T>
 struct RescalesOf {

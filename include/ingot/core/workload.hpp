@@ -3,12 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 
 #include "ingot/core/layer.hpp"
-#include "ingot/core/overlap.hpp"
-#include "ingot/core/text.hpp"
+#include "ingot/core/plan.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -39,6 +39,10 @@ struct Signature {
   int chained_input[LayerCount];  // the input that the layer before computes; -1 for the first layer
   Padding border;                 // zeros around input 0, from a Pad that was folded in
 };
+
+namespace detail {
+inline constexpr int max_fused_layers = 8;
+}  // namespace detail
 
 // One layer, or several that a backend fused. It holds no names, so equal steps share their code.
 template <auto Tensors, class... Layers>
@@ -77,31 +81,28 @@ Result result_type(Result (*function)(Parameters...));
 }  // namespace detail
 
 // An array that a workload derives from the model's numbers: packed weights, multipliers, a lookup
-// table. `Make(numbers)`, `Make(numbers, index)` or `Make(numbers, index, findings)` gives one element.
-// `Cost` is about how many loop rounds that takes, and decides how many elements one constant expression
-// computes. `Used(findings)`, if given, is how many of the `Count` elements these numbers need.
-template <auto Make, int Count = 1, int Cost = 1, auto Used = nullptr>
+// table. `Make(numbers)` or `Make(numbers, index)` gives one element. `Cost` is about how many loop rounds
+// that takes, and decides how many elements one constant expression computes.
+template <auto Make, int Count = 1, int Cost = 1>
 struct Table {
+  using Element = decltype(detail::result_type(Make));
+  static constexpr const char* name = "";
+  static constexpr int part = 0;
   static constexpr int count = Count;
   static constexpr int cost = Cost;
+  static constexpr int item_elements = 1;
+  static constexpr int alignment = alignof(Element);
 
-  static constexpr int used([[maybe_unused]] const auto& findings) {
-    if constexpr (std::is_null_pointer_v<decltype(Used)>)
-      return Count;
-    else
-      return Used(findings);
+  static constexpr int used(const detail::Statistics& /*statistics*/) { return Count; }
+  static constexpr void fill(const OperandNumbers& numbers, const detail::Measurements& /*measured*/,
+                             int first, int items, Element* elements) {
+    for (int i = 0; i < items; ++i) {
+      if constexpr (requires { Make(numbers, i); })
+        elements[i] = Make(numbers, first + i);
+      else
+        elements[i] = Make(numbers);
+    }
   }
-
-  static constexpr auto make(const OperandNumbers& numbers, [[maybe_unused]] int index,
-                             [[maybe_unused]] const auto& findings) {
-    if constexpr (requires { Make(numbers, index, findings); })
-      return Make(numbers, index, findings);
-    else if constexpr (requires { Make(numbers, index); })
-      return Make(numbers, index);
-    else
-      return Make(numbers);
-  }
-  using Element = decltype(detail::result_type(Make));
 };
 
 namespace detail {
@@ -109,13 +110,20 @@ namespace detail {
 template <bool Wanted, class... T>
 using TablesIf = std::conditional_t<Wanted, std::tuple<T...>, std::tuple<>>;
 
-// A workload may look at its numbers before it packs them. It declares `Survey`, a Table that is never
-// stored, and `conclude(numbers, survey)`, whose result its tables get as `findings`. With Embedded
-// weights, `Knowing<findings.facts>::run` then replaces its own `run`.
+// A workload that looks at its weights before it packs them. Where they are fixed,
+// `Specialized<statistics>::run` replaces its own `run`.
 template <class Work>
-concept Surveys = requires { typename Work::Survey; };
+concept Measures = Work::Notes::count > 0;
 
-struct NoFindings {};
+// Returns the place of a named table, or -1.
+template <class... T>
+constexpr int find_table(const std::tuple<T...>* /*tables*/, [[maybe_unused]] std::string_view name,
+                         [[maybe_unused]] int part = 0) {
+  const bool matches[] = {(name == T::name && part == T::part)..., true};
+  int place = 0;
+  while (!matches[place]) ++place;
+  return place < static_cast<int>(sizeof...(T)) ? place : -1;
+}
 
 }  // namespace detail
 
@@ -139,6 +147,8 @@ struct Workload {
   // The output is input 0's memory, and nothing runs.
   static constexpr bool is_view = false;
   using Tables = std::tuple<>;
+  // Raise it whenever the contents of the tables change, so that weights that were packed before are refused.
+  static constexpr int packing_version = 0;
 };
 
 // Where one step's data lies during a run.
@@ -164,4 +174,15 @@ struct Arguments {
   }
 };
 
+namespace detail {
+
+// Returns the table that the step's plan declared under this name, as the type that its kernel reads.
+template <Name Id, class T = void, int Part = 0, class S, class Tables>
+[[gnu::always_inline]] inline const T* table(const Arguments<S, Tables>& arguments) {
+  constexpr int place = find_table(static_cast<const Tables*>(nullptr), Id.text, Part);
+  static_assert(place >= 0, "the step's plan has no table of this name");
+  return static_cast<const T*>(arguments.tables[place]);
+}
+
+}  // namespace detail
 }  // namespace ingot::inline INGOT_ISA

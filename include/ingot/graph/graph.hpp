@@ -11,14 +11,14 @@
 namespace ingot::inline INGOT_ISA {
 namespace detail {
 
-// A layer type, as values.
+// A layer type, as values. The command derives from it, and finds its options through `own`.
 struct LayerRecord {
   const char* name;
   const char* family;
   bool has_weights;
   Traits traits;
   Inference (*infer)(Inputs, int output);
-  std::int64_t (*macs)(Inputs, const TensorInfo& output);
+  std::int64_t (*macs)(const LayerRecord& own, Inputs, const TensorInfo& output);
   Status (*check_numbers)(Inputs, const OperandNumbers&);
 };
 
@@ -26,7 +26,7 @@ template <class Layer>
 struct LayerFunctions {
   static constexpr auto rules = rules_of<Layer>();
   static constexpr Inference infer(Inputs inputs, int output) { return detail::infer(rules, inputs, output); }
-  static constexpr std::int64_t macs(Inputs inputs, const TensorInfo& output) {
+  static constexpr std::int64_t macs(const LayerRecord& /*own*/, Inputs inputs, const TensorInfo& output) {
     return detail::macs(rules, inputs, output);
   }
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {

@@ -6,14 +6,6 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
-struct GraphSize {
-  int nodes = 0;
-  int edges = 0;
-  int tensors = 0;
-  int inputs = 0;
-  int outputs = 0;
-};
-
 constexpr GraphSize measure(const Declaration* declarations, int count) {
   GraphSize size{count};
   for (int node = 0; node < count; ++node) {
@@ -149,8 +141,7 @@ struct Lowered {
     return result;
   }();
 
-  static constexpr GraphView linked{size.nodes,  size.tensors,  Model::declarations,
-                                    links.nodes, links.sources, links.uses};
+  static constexpr GraphView linked{size, Model::declarations, links.nodes, links.sources, links.uses};
 
   static constexpr auto order = [] {
     Order<size.nodes> result{};
@@ -176,8 +167,8 @@ struct Lowered {
 
   static constexpr Problem problem = result_of<ShapePass>.problem;
   static constexpr GraphView graph{
-      size.nodes,    size.tensors, Model::declarations, links.nodes,
-      links.sources, links.uses,   order.nodes,         result_of<ShapePass>.tensors};
+      size,        Model::declarations,          links.nodes,       links.sources, links.uses,
+      order.nodes, result_of<ShapePass>.tensors, links.output_nodes};
 
   template <int NodeIndex>
   using Layer = TypeAt<NodeIndex, typename Model::Layers>;
@@ -193,6 +184,11 @@ struct Lowered {
   }
   static constexpr int port_tensor(int port) {
     return port < size.inputs ? input_tensor(port) : output_tensor(port - size.inputs);
+  }
+  static constexpr int port_with(int tensor) {
+    int port = 0;
+    while (port_tensor(port) != tensor) ++port;
+    return port;
   }
 };
 

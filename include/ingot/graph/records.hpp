@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "ingot/core/workload.hpp"
+#include "ingot/graph/array.hpp"
 #include "ingot/graph/graph.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
@@ -29,21 +30,34 @@ struct TensorRecord {
   int last_user = -1;
 };
 
+struct GraphSize {
+  int nodes = 0;
+  int edges = 0;
+  int tensors = 0;
+  int inputs = 0;
+  int outputs = 0;
+};
+
 struct GraphView {
-  int node_count = 0;
-  int tensor_count = 0;
+  GraphSize size{};
   const Declaration* declarations = nullptr;
   const NodeRecord* nodes = nullptr;
   const int* sources = nullptr;  // the tensor that each input of each node reads
   const TensorRecord* uses = nullptr;
   const int* order = nullptr;  // every node after those that it reads
   const TensorInfo* tensors = nullptr;
+  const int* output_nodes = nullptr;
 
   [[nodiscard]] constexpr int source(int node, int input) const {
     return sources[nodes[node].first_input + input];
   }
   [[nodiscard]] constexpr const Declaration& producer(int tensor) const {
     return declarations[uses[tensor].producer];
+  }
+  [[nodiscard]] constexpr int output_tensor(int index) const { return source(output_nodes[index], 0); }
+  [[nodiscard]] constexpr std::int64_t macs(int node) const {
+    const LayerRecord& layer = *declarations[node].layer;
+    return layer.macs(layer, inputs(node), tensors[nodes[node].first_output]);
   }
   [[nodiscard]] constexpr bool is_constant(int tensor) const {
     return producer(tensor).kind == NodeKind::constant;

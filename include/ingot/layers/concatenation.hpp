@@ -7,6 +7,7 @@ namespace ingot::inline INGOT_ISA {
 
 struct ConcatOptions {
   int axis = -1;
+  INGOT_FIELDS(axis)
 
   static constexpr const char* name = "Concat";
   static constexpr Traits traits() { return {.keeps_quantization = true}; }
@@ -62,6 +63,7 @@ struct StackOptions {
 struct SplitOptions {
   int axis = -1;
   int count = 2;
+  INGOT_FIELDS(axis, count)
 
   static constexpr const char* name = "Split";
   static constexpr Traits traits() { return {.keeps_quantization = true}; }

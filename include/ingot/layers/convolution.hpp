@@ -66,6 +66,7 @@ struct Conv2dOptions {
   int groups = 1;
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
+  INGOT_FIELDS(filters, kernel, stride, dilation, padding, groups, activation, rounds_once)
 
   static constexpr const char* name = "Conv2d";
   static constexpr int channel_axis = 0;
@@ -110,6 +111,7 @@ struct DepthwiseConv2dOptions {
   Padding padding = valid;
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
+  INGOT_FIELDS(multiplier, kernel, stride, dilation, padding, activation, rounds_once)
 
   static constexpr const char* name = "DepthwiseConv2d";
   static constexpr int channel_axis = 3;

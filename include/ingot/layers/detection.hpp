@@ -20,6 +20,8 @@ struct DetectionOptions {
   float x_scale = 1;
   float height_scale = 1;
   float width_scale = 1;
+  INGOT_FIELDS(classes, max_detections, classes_per_detection, detections_per_class, score_threshold,
+               overlap_threshold, per_class, y_scale, x_scale, height_scale, width_scale)
 
   static constexpr const char* name = "DetectionPostProcess";
   static constexpr int output_count() { return 4; }

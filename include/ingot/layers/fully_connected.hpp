@@ -10,6 +10,7 @@ struct FullyConnectedOptions {
   bool keep_dims = false;  // the output is the input's shape with `units` last, not [rows, units]
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
+  INGOT_FIELDS(units, keep_dims, activation, rounds_once)
 
   static constexpr const char* name = "FullyConnected";
   static constexpr int channel_axis = 0;

@@ -51,6 +51,7 @@ struct GatherOptions {
   int axis = 0;
   int batch_dims = 0;
   Addressing addressing = Addressing::axis;
+  INGOT_FIELDS(axis, batch_dims, addressing)
 
   [[nodiscard]] constexpr const char* name() const {
     return addressing == Addressing::coordinates ? "GatherNd" : "Gather";
@@ -79,6 +80,7 @@ struct ScatterOptions {
   Update update = Update::replace;
   Addressing addressing = Addressing::coordinates;
   int axis = 0;
+  INGOT_FIELDS(update, addressing, axis)
 
   static constexpr const char* name = "Scatter";
   static constexpr const char* family() { return "ScatterNd"; }

@@ -36,6 +36,7 @@ struct MatrixProduct {
 struct MatMulOptions {
   bool transpose_a = false;
   bool transpose_b = false;
+  INGOT_FIELDS(transpose_a, transpose_b)
 
   static constexpr const char* name = "MatMul";
   static constexpr const char* family() { return "BatchMatMul"; }

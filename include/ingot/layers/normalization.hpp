@@ -12,6 +12,7 @@ struct NormalizationOptions {
   float k = 1;
   bool within_channel = false;  // s is over a square of the image, not over the channels
   bool channels_first = false;  // NCHW
+  INGOT_FIELDS(size, alpha, beta, k, within_channel, channels_first)
 
   static constexpr const char* name = "Normalization";
 

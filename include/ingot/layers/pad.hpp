@@ -9,6 +9,7 @@ namespace ingot::inline INGOT_ISA {
 struct PadOptions {
   Shape before{};  // one amount per axis
   Shape after{};
+  INGOT_FIELDS(before, after)
 
   static constexpr const char* name = "Pad";
 

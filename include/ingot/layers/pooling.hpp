@@ -19,6 +19,8 @@ struct PoolOptions {
   Size dilation = detail::ones<Axes>();
   bool rounds_up = false;       // a last window may reach past the padding
   bool counts_padding = false;  // in an average's divisor
+  bool rescales = false;        // an 8-bit average whose output has a scale and a zero point of its own
+  INGOT_FIELDS(window, stride, padding, activation, dilation, rounds_up, counts_padding, rescales)
 
   static constexpr Pooling kind = Kind;
   static constexpr const char* name() {
@@ -26,7 +28,7 @@ struct PoolOptions {
                                      "AveragePool3d", "MaxPool3d", "L2Pool3d"};
     return names[3 * (Axes - 2) + static_cast<int>(Kind)];
   }
-  static constexpr Traits traits() { return {.keeps_quantization = true}; }
+  [[nodiscard]] constexpr Traits traits() const { return {.keeps_quantization = !rescales}; }
 
   constexpr Status place(const Shape& input, detail::Volume& volume) const {
     volume = detail::Volume::over(input, detail::deep(window), detail::deep(stride), detail::deep(dilation));
@@ -48,6 +50,8 @@ struct PoolOptions {
       return Axes == 2 ? "the input must have 4 dimensions (NHWC)"
                        : "the input must have 5 dimensions (NDHWC)";
     if (Kind == Pooling::l2 && is_quantized(inputs[0].type)) return "the input must be float";
+    if (rescales && (Kind != Pooling::average || size_of(inputs[0].type) != 1))
+      return "only an 8-bit average rescales";
     detail::Volume placed;
     if (const Status status = place(inputs[0].shape, placed); !status.ok()) return status;
     for (const detail::WindowAxis& axis : placed.axes) {

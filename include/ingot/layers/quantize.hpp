@@ -62,19 +62,34 @@ struct Cast {
 
 namespace detail {
 
+struct ConversionScales {
+  float input_scale;
+  std::int32_t input_zero_point;
+  float output_scale;
+  std::int32_t output_zero_point;
+  Rescale ratio;  // if both sides are quantized
+
+  static constexpr ConversionScales of(const OperandNumbers& numbers) {
+    const Quantization from = numbers.input();
+    const Quantization to = numbers.output();
+    const bool both = from.scale > 0 && to.scale > 0;
+    return {from.scale, from.zero_point, to.scale, to.zero_point,
+            both ? Rescale::of(double{from.scale} / double{to.scale}) : Rescale{}};
+  }
+};
+
 template <class From, class To, Rounding How = Rounding::ties_away>
 struct Conversion {
   Quantization input;
   Quantization output;
   Rescale ratio;
 
-  static constexpr Conversion of(const OperandNumbers& numbers) {
-    Conversion conversion{numbers.input(), numbers.output(), {}};
-    if (std::is_integral_v<From> && std::is_integral_v<To>) {
-      conversion.ratio = Rescale::of(double{conversion.input.scale} / double{conversion.output.scale});
-    }
-    return conversion;
+  static constexpr Conversion of(const ConversionScales& scales) {
+    return {{scales.input_scale, scales.input_zero_point},
+            {scales.output_scale, scales.output_zero_point},
+            scales.ratio};
   }
+  static constexpr Conversion of(const OperandNumbers& numbers) { return of(ConversionScales::of(numbers)); }
 
   constexpr To operator()(From value) const {
     if constexpr (How == Rounding::ties_to_even) {

@@ -62,7 +62,7 @@ struct TwoSlopes {
   std::int32_t zero_point;
   Rescale below;
   Rescale above;
-  bool mirrors;
+  std::int32_t mirrors;  // a word, so that the struct has no padding
   OutputRange<T> range;
 
   static constexpr bool can_be(const UnaryOptions& options) {
@@ -72,12 +72,12 @@ struct TwoSlopes {
                                 const Quantization& output) {
     const float slope = options.function == Function::leaky_relu ? options.alpha : 1;
     return {input.zero_point, Rescale::of(quotient(input.scale * slope, output.scale)),
-            Rescale::of(quotient(input.scale, output.scale)), options.function == Function::abs,
+            Rescale::of(quotient(input.scale, output.scale)), options.function == Function::abs ? 1 : 0,
             OutputRange<T>::of(output, options.limits())};
   }
   constexpr T operator()(std::int32_t value) const {
     const std::int32_t centered = value - zero_point;
-    return range(centered >= 0 ? above(centered) : below(mirrors ? -centered : centered));
+    return range(centered >= 0 ? above(centered) : below(mirrors != 0 ? -centered : centered));
   }
 };
 

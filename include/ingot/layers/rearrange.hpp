@@ -63,6 +63,7 @@ struct SliceOptions {
   Shape begin{};
   Shape size{};
   Shape step{};
+  INGOT_FIELDS(begin, size, step)
 
   static constexpr const char* name = "Slice";
   static constexpr Traits traits() { return detail::only_moves; }

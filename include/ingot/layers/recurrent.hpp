@@ -52,6 +52,8 @@ struct RecurrentOptions {
   float projection_clip = 0;
   // Of a float layer: each vector is rounded to 8 bits before a matrix multiplies it.
   InputRounding rounding = InputRounding::none;
+  INGOT_FIELDS(units, time_major, backwards, external_state, activation, resets_first, coupled_gates,
+               peephole, layer_norm, projection, cell_clip, projection_clip, rounding)
 
   static constexpr Cell cell = Kind;
   static constexpr const char* name = Kind == Cell::rnn ? "Rnn" : Kind == Cell::gru ? "Gru" : "Lstm";
@@ -212,6 +214,7 @@ struct SvdfOptions {
   int rank = 1;
   Clamp activation = Clamp::none;
   InputRounding rounding = InputRounding::none;  // of a float input
+  INGOT_FIELDS(rank, activation, rounding)
 
   static constexpr const char* name = "Svdf";
 

@@ -15,6 +15,7 @@ template <Reduction Kind>
 struct ReduceOptions {
   Shape axes{};  // negative ones count from the end
   bool keep_dims = false;
+  INGOT_FIELDS(axes, keep_dims)
 
   static constexpr Reduction kind = Kind;
   static constexpr bool picks = Kind == Reduction::max || Kind == Reduction::min;
@@ -88,6 +89,7 @@ struct ArgOptions {
   bool keep_dims = false;
   bool last_of_ties = false;
   bool int64 = false;
+  INGOT_FIELDS(axis, keep_dims, last_of_ties, int64)
 
   static constexpr bool largest = Largest;
   static constexpr const char* name = Largest ? "ArgMax" : "ArgMin";
@@ -120,6 +122,7 @@ struct TopKOptions {
   int count = 1;
   int axis = -1;
   bool smallest = false;
+  INGOT_FIELDS(count, axis, smallest)
 
   static constexpr const char* name = "TopK";
   static constexpr int output_count() { return 2; }
@@ -148,6 +151,7 @@ struct CumSumOptions {
   int axis = -1;
   bool exclusive = false;
   bool reverse = false;
+  INGOT_FIELDS(axis, exclusive, reverse)
 
   static constexpr const char* name = "CumSum";
 

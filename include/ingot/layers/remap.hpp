@@ -23,6 +23,7 @@ struct MirrorPadOptions {
   Shape before{};
   Shape after{};
   Mirror mode = Mirror::reflect;
+  INGOT_FIELDS(before, after, mode)
 
   static constexpr const char* name = "MirrorPad";
   static constexpr const char* family() { return "Pad"; }
@@ -66,6 +67,7 @@ struct BatchBlockOptions {
   Shape block{};
   Shape before{};
   Shape after{};
+  INGOT_FIELDS(block, before, after)
 
   static constexpr const char* name = ToBatch ? "SpaceToBatch" : "BatchToSpace";
   static constexpr const char* family() { return ToBatch ? "SpaceToBatchNd" : "BatchToSpaceNd"; }

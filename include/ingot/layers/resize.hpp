@@ -12,6 +12,7 @@ struct ResizeOptions {
   Size2d size{};
   bool align_corners = false;
   bool half_pixel_centers = false;
+  INGOT_FIELDS(size, align_corners, half_pixel_centers)
 
   static constexpr const char* name = Kind == Interpolation::nearest ? "ResizeNearest" : "ResizeBilinear";
   static constexpr const char* family() { return "Resize"; }

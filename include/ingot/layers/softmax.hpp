@@ -13,6 +13,7 @@ struct SoftmaxOptionsOf {
   float beta = 1;
   int axis = -1;
   bool widens = false;  // a QAsymmS8 input gives QAsymmS16
+  INGOT_FIELDS(beta, axis, widens)
 
   static constexpr const char* name = Logarithm ? "LogSoftmax" : "Softmax";
 

@@ -13,6 +13,7 @@ struct LayerNormOptions {
   float epsilon = 1e-5F;
   float gamma = 1;
   float beta = 0;
+  INGOT_FIELDS(axes, epsilon, gamma, beta)
 
   static constexpr const char* name = "LayerNorm";
 
@@ -37,6 +38,7 @@ struct LayerNormOptions {
 struct L2NormOptions {
   int axis = -1;
   float epsilon = 1e-12F;
+  INGOT_FIELDS(axis, epsilon)
 
   static constexpr const char* name = "L2Norm";
   static constexpr const char* family() { return "L2Normalization"; }

@@ -17,6 +17,7 @@ struct VolumeConvOptions {
   detail::PaddingIn<Axes> padding = valid;
   Size output{};  // of a transposed convolution, if it is to be longer or shorter at the end
   Clamp activation = Clamp::none;
+  INGOT_FIELDS(stride, dilation, padding, output, activation)
 
   static constexpr const char* name = !Transposed ? "Conv3d"
                                       : Axes == 2 ? "TransposeConv2d"

@@ -57,6 +57,29 @@ struct Assignment {
 
 namespace detail {
 
+// Writes each node with its backend to `list`. `backends` is null if no assignment could be tried.
+constexpr void name_backends(const GraphView& graph, const Capabilities& capabilities, const int* backends,
+                             AssignedNode* list) {
+  const int count = graph.size.nodes;
+  const bool tried = backends != nullptr;
+  for (int node = 0; node < count; ++node) {
+    const Declaration& declared = graph.declarations[node];
+    list[node] = {declared.kind == NodeKind::output ? declared.label : declared.name, declared.type()};
+    const int entry = !tried                             ? -1
+                      : declared.kind == NodeKind::layer ? backends[node]
+                                                         : capabilities.first_tried();
+    if (entry >= 0) list[node].backend = capabilities.entries[entry].backend;
+  }
+  for (int item = tried ? count - 1 : -1; item >= 0; --item) {
+    const int reader = graph.order[item];
+    if (graph.declarations[reader].kind != NodeKind::layer) continue;
+    for (int i = 0; i < graph.declarations[reader].input_count; ++i) {
+      const int source = graph.uses[graph.source(reader, i)].producer;
+      if (graph.declarations[source].kind != NodeKind::layer) list[source].backend = list[reader].backend;
+    }
+  }
+}
+
 template <class Model, class List>
 struct Assigned {
   using Pass = AssignPass<Model, List>;
@@ -71,24 +94,7 @@ struct Assigned {
 
   static constexpr Nodes nodes = [] {
     Nodes result{};
-    for (int node = 0; node < count; ++node) {
-      const Declaration& declared = graph.declarations[node];
-      result.list[node] = {declared.kind == NodeKind::output ? declared.label : declared.name,
-                           declared.type()};
-      const int entry = !tried                             ? -1
-                        : declared.kind == NodeKind::layer ? state.backends[node]
-                                                           : Pass::offers.first_tried();
-      if (entry >= 0) result.list[node].backend = Pass::offers.entries[entry].backend;
-    }
-    for (int item = tried ? count - 1 : -1; item >= 0; --item) {
-      const int reader = graph.order[item];
-      if (graph.declarations[reader].kind != NodeKind::layer) continue;
-      for (int i = 0; i < graph.declarations[reader].input_count; ++i) {
-        const int source = graph.uses[graph.source(reader, i)].producer;
-        if (graph.declarations[source].kind != NodeKind::layer)
-          result.list[source].backend = result.list[reader].backend;
-      }
-    }
+    name_backends(graph, Pass::capabilities, tried ? state.backends : nullptr, result.list);
     return result;
   }();
 
@@ -120,8 +126,8 @@ struct Assigned {
       const auto warn = [&](const char* backend, const char* reason) {
         add(Severity::warning, backend, reason);
       };
-      if (choose_backend(graph, Pass::offers, node, warn) < 0)
-        add(Severity::error, "", why_unassigned(graph, Pass::offers, node));
+      if (choose_backend(graph, Pass::capabilities, node, warn) < 0)
+        add(Severity::error, "", why_unassigned(graph, Pass::capabilities, node));
     }
   };
 

@@ -47,76 +47,77 @@ struct DeviceOf<Backends<Entries...>> {
   }
 };
 
-template <class S, class Layout, class Device>
+template <GraphSize Size>
 struct BorderCopies {
-  static constexpr int owner_of(int tensor) { return Layout::lives.tensors[tensor].owner; }
+  Array<BorderCopy, Size.tensors + Size.outputs> copies = {};
+  std::size_t size = 0;
 
-  struct List {
-    BorderCopy copies[S::size.tensors + S::size.outputs + 1];
-    std::size_t size = 0;
-    bool read_on_host[S::size.tensors + 1] = {};
-    bool on_device[S::size.tensors + 1] = {};
+  // `on_device(step)` says where a step runs, and `offsets` are those of the buffers.
+  constexpr BorderCopies(const GraphView& graph, const StepList& steps, const Needs* needs,
+                         const Lifetimes<Size>& lives, const std::size_t* offsets, auto on_device) {
+    Array<bool, Size.tensors> read_on_host = {};
+    Array<bool, Size.tensors> uploaded = {};
+    make_room(graph.size.tensors + graph.size.outputs, copies, read_on_host, uploaded);
 
+    const auto owner_of = [&](int tensor) { return lives.tensors[tensor].owner; };
     // Calls `visit` with the owner of each input of a step that lies in the arena.
-    static constexpr void each_read(int step, auto visit) {
-      for (int i = 0; i < S::steps.records[step].input_count && !Layout::needs[step].is_view; ++i) {
-        if (Layout::lives.buffer_of(S::inputs_of(step)[i]) >= 0) visit(owner_of(S::inputs_of(step)[i]));
+    const auto each_read = [&](int step, auto visit) {
+      for (int i = 0; i < steps.records[step].input_count && !needs[step].is_view; ++i) {
+        if (lives.buffer_of(steps.inputs_of(step)[i]) >= 0) visit(owner_of(steps.inputs_of(step)[i]));
       }
-    }
-
-    constexpr void add(bool to_device, int step, int tensor, int port) {
+    };
+    const auto add = [&](bool to_device, int step, int tensor, int port) {
       copies[size++] = {to_device,
                         step,
-                        S::graph.producer(tensor).name,
-                        S::graph.tensors[tensor],
-                        Layout::plan.offsets[Layout::lives.buffer_of(tensor)],
+                        graph.producer(tensor).name,
+                        graph.tensors[tensor],
+                        offsets[lives.buffer_of(tensor)],
                         port,
                         read_on_host[tensor]};
-    }
-
-    constexpr void upload(int step, int tensor) {
-      if (std::exchange(on_device[tensor], true)) return;
-      int port = S::size.inputs - 1;
-      while (port >= 0 && S::Records::input_tensor(port) != tensor) --port;
-      add(true, step, tensor, port);
-    }
-
-    constexpr void download(int step, int tensor) {
+    };
+    const auto download = [&](int step, int tensor) {
       const std::size_t before = size;
-      for (int port = 0; port < S::size.outputs; ++port) {
-        if (owner_of(S::Records::output_tensor(port)) == tensor) add(false, step, tensor, port);
+      for (int port = 0; port < graph.size.outputs; ++port) {
+        if (owner_of(graph.output_tensor(port)) == tensor) add(false, step, tensor, port);
       }
       if (size == before && read_on_host[tensor]) add(false, step, tensor, -1);
-    }
+    };
 
-    constexpr void add_run(int first, int last) {
-      for (int step = first; step <= last; ++step) {
-        each_read(step, [&](int tensor) { upload(first, tensor); });
-        const StepRecord& record = S::steps.records[step];
-        for (int i = 0; i < record.output_count; ++i) on_device[record.first_output + i] = true;
-      }
-      for (int step = first; step <= last; ++step) {
-        const StepRecord& record = S::steps.records[step];
-        for (int i = 0; i < record.output_count && !Layout::needs[step].is_view; ++i)
-          download(last, record.first_output + i);
-      }
+    for (int step = 0; step < steps.count; ++step) {
+      if (!on_device(step)) each_read(step, [&](int tensor) { read_on_host[tensor] = true; });
     }
-  };
-
-  static constexpr List list = [] {
-    List result{};
-    for (int step = 0; step < S::steps.count; ++step) {
-      if (!Device::template runs<S>(step))
-        List::each_read(step, [&](int tensor) { result.read_on_host[tensor] = true; });
-    }
-    for (int step = 0, first = 0; step < S::steps.count; ++step) {
-      if (!Device::template runs<S>(step))
+    for (int step = 0, first = 0; step < steps.count; ++step) {
+      if (!on_device(step)) {
         first = step + 1;
-      else if (!Device::template runs<S>(step + 1))
-        result.add_run(first, step);
+        continue;
+      }
+      each_read(step, [&](int tensor) {
+        if (!std::exchange(uploaded[tensor], true)) add(true, first, tensor, input_port(graph, tensor));
+      });
+      const StepRecord& record = steps.records[step];
+      for (int i = 0; i < record.output_count; ++i) uploaded[record.first_output + i] = true;
+      if (step + 1 < steps.count && on_device(step + 1)) continue;
+      for (int each = first; each <= step; ++each) {
+        for (int i = 0; i < steps.records[each].output_count && !needs[each].is_view; ++i)
+          download(step, steps.records[each].first_output + i);
+      }
     }
-    return result;
-  }();
+  }
+
+ private:
+  // Returns which of the graph's inputs the tensor is, or -1.
+  static constexpr int input_port(const GraphView& graph, int tensor) {
+    if (graph.producer(tensor).kind != NodeKind::input) return -1;
+    int port = 0;
+    for (int node = 0; node < graph.uses[tensor].producer; ++node)
+      port += graph.declarations[node].kind == NodeKind::input ? 1 : 0;
+    return port;
+  }
 };
+
+template <class S, class Layout, class Device>
+inline constexpr BorderCopies<S::size> border_copies_of{
+    S::graph,      S::step_list,         Layout::needs,
+    Layout::lives, Layout::plan.offsets, [](int step) { return Device::template runs<S>(step); }};
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -6,8 +6,6 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
-inline constexpr int max_fused_layers = 8;
-
 struct Placement {
   int backend = -1;       // -1 for a node that is no layer
   int follower = -1;      // the next layer of the same step
@@ -30,11 +28,12 @@ constexpr void fold_border(const GraphView& graph, int node, Placement* placemen
 
 // Starts a step at `node` and extends it while the backend wants the only reader of its result. Nodes
 // must come in topological order. The step runs in the place of its last layer, when all its inputs exist.
-constexpr void fuse_from(const GraphView& graph, const Offers& offers, int node, Placement* placements) {
+constexpr void fuse_from(const GraphView& graph, const Capabilities& capabilities, int node,
+                         Placement* placements) {
   const int backend = placements[node].backend;
   if (backend < 0 || placements[node].absorbed) return;
-  const Offer& offer = offers.of_node[node][backend];
-  if (offer.folds_border) fold_border(graph, node, placements);
+  const Capability& capability = capabilities.of_node[node][backend];
+  if (capability.folds_border) fold_border(graph, node, placements);
 
   NodeView run[max_fused_layers] = {graph.view(node)};
   int last = node;
@@ -44,12 +43,20 @@ constexpr void fuse_from(const GraphView& graph, const Offers& offers, int node,
     const int next = result.last_user;
     if (placements[next].backend != backend || placements[next].absorbed) break;
     run[length] = graph.view(next);
-    if (!offer.absorbs(run, length, run[length])) break;
+    if (!capability.absorbs(capability, run, length, run[length])) break;
     placements[next].absorbed = true;
     placements[last].follower = next;
     last = next;
   }
   placements[last].step_ending = node;
+}
+
+constexpr void place_node(const GraphView& graph, const Capabilities& capabilities, int node, bool fuses,
+                          Placement* placements) {
+  if (fuses)
+    fuse_from(graph, capabilities, node, placements);
+  else if (placements[node].backend >= 0)
+    placements[node].step_ending = node;
 }
 
 struct StepRecord {
@@ -64,17 +71,54 @@ struct StepRecord {
 };
 
 // The steps in the order that they run.
+struct StepList {
+  int count = 0;
+  const StepRecord* records = nullptr;
+  const int* layers = nullptr;
+  const int* inputs = nullptr;
+
+  [[nodiscard]] constexpr const int* inputs_of(int step) const { return inputs + records[step].first_input; }
+  [[nodiscard]] constexpr const int* layers_of(int step) const { return layers + records[step].first_layer; }
+
+  // Calls `visit` with each node of a step.
+  constexpr void each_node(int step, auto visit) const {
+    if (records[step].border >= 0) visit(records[step].border);
+    for (int i = 0; i < records[step].layer_count; ++i) visit(layers_of(step)[i]);
+  }
+
+  // Writes where each layer's inputs start among the step's, and which of them the layer before it computes.
+  constexpr void link_layers(const GraphView& graph, int step, int* first_input, int* chained_input) const {
+    const int* own = layers_of(step);
+    first_input[0] = 0;
+    chained_input[0] = -1;
+    for (int layer = 1; layer < records[step].layer_count; ++layer) {
+      int input = first_input[layer] =
+          first_input[layer - 1] + graph.declarations[own[layer - 1]].input_count;
+      while (inputs_of(step)[input] != graph.nodes[own[layer - 1]].first_output) ++input;
+      chained_input[layer] = input;
+    }
+  }
+  [[nodiscard]] constexpr Padding border_of(const GraphView& graph, int step) const {
+    return records[step].border < 0 ? Padding{}
+                                    : graph.declarations[records[step].border].layer->traits.border;
+  }
+};
+
 template <GraphSize Size>
 struct Steps {
   int count = 0;
-  StepRecord records[Size.nodes + 1];
-  int layers[Size.nodes + 1] = {};
-  int inputs[Size.edges + 1] = {};
+  Array<StepRecord, Size.nodes> records = {};
+  Array<int, Size.nodes> layers = {};
+  Array<int, Size.edges> inputs = {};
+
+  [[nodiscard]] constexpr StepList list() const { return {count, records, layers, inputs}; }
 
   constexpr void collect(const GraphView& graph, const Placement* placements) {
+    make_room(graph.size.nodes, records, layers);
+    make_room(graph.size.edges, inputs);
     int layer_count = 0;
     int input_count = 0;
-    for (int item = 0; item < graph.node_count; ++item) {
+    for (int item = 0; item < graph.size.nodes; ++item) {
       const int last = graph.order[item];
       const int first = placements[last].step_ending;
       if (first < 0) continue;
@@ -99,19 +143,13 @@ struct Steps {
 };
 
 template <int InputCount, int OutputCount, int LayerCount>
-constexpr auto signature_of(const GraphView& graph, const StepRecord& step, const int* layers,
-                            const int* inputs) {
+constexpr auto signature_of(const GraphView& graph, const StepList& steps, int step) {
   Signature<InputCount, OutputCount, LayerCount> signature{};
-  for (int i = 0; i < InputCount; ++i) signature.inputs[i] = graph.tensors[inputs[i]];
-  for (int i = 0; i < OutputCount; ++i) signature.outputs[i] = graph.tensors[step.first_output + i];
-  signature.chained_input[0] = -1;
-  for (int layer = 1; layer < LayerCount; ++layer) {
-    int input = signature.first_input[layer - 1] + graph.declarations[layers[layer - 1]].input_count;
-    signature.first_input[layer] = input;
-    while (inputs[input] != graph.nodes[layers[layer - 1]].first_output) ++input;
-    signature.chained_input[layer] = input;
-  }
-  if (step.border >= 0) signature.border = graph.declarations[step.border].layer->traits.border;
+  for (int i = 0; i < InputCount; ++i) signature.inputs[i] = graph.tensors[steps.inputs_of(step)[i]];
+  for (int i = 0; i < OutputCount; ++i)
+    signature.outputs[i] = graph.tensors[steps.records[step].first_output + i];
+  steps.link_layers(graph, step, signature.first_input, signature.chained_input);
+  signature.border = steps.border_of(graph, step);
   return signature;
 }
 

@@ -9,7 +9,8 @@ namespace ingot::inline INGOT_ISA::detail {
 // The caller writes the inputs at time 0, step s runs at time s + 1, and the outputs are read after that.
 template <GraphSize Size>
 struct Lifetimes {
-  static constexpr int capacity = Size.tensors + Size.nodes + 2;
+  static constexpr int capacity_for(const GraphSize& size) { return size.tensors + size.nodes + 2; }
+  static constexpr int capacity = capacity_for(Size);
 
   struct TensorUse {
     int owner = 0;    // the tensor whose memory it is; itself unless it is a view
@@ -18,19 +19,22 @@ struct Lifetimes {
     int step = 0;     // that computes it
     int port = -1;    // of an owner that lies in the caller's memory: its place among the inputs and outputs
   };
-  TensorUse tensors[Size.tensors + 1];
-  int scratch[Size.nodes + 1] = {};          // each step's buffer
-  int output_copies[Size.outputs + 1] = {};  // the buffer that an output is copied to, or 0 for none
-  std::size_t state_offsets[Size.nodes + 1] = {};
+  const Machine* machine = &native_machine;
+  Array<TensorUse, Size.tensors> tensors = {};
+  Array<int, Size.nodes> scratch = {};          // each step's buffer
+  Array<int, Size.outputs> output_copies = {};  // the buffer that an output is copied to, or 0 for none
+  Array<std::size_t, Size.nodes> state_offsets = {};
   std::size_t state_bytes = 0;
-  int first_quantized_state[Size.nodes + 1] = {};
+  Array<int, Size.nodes> first_quantized_state = {};
   int quantized_states = 0;
-  Buffer buffers[capacity];
+  Array<Buffer, capacity> buffers = {};
   int buffer_count = 0;
 
-  constexpr void trace_reads(const GraphView& graph, const Steps<Size>& steps, const Needs* needs,
+  constexpr void trace_reads(const GraphView& graph, const StepList& steps, const Needs* needs,
                              bool keep_inputs) {
-    for (int tensor = 0; tensor < Size.tensors; ++tensor) tensors[tensor].owner = tensor;
+    make_room(capacity_for(graph.size), tensors, scratch, output_copies, state_offsets, first_quantized_state,
+              buffers);
+    for (int tensor = 0; tensor < graph.size.tensors; ++tensor) tensors[tensor].owner = tensor;
     for (int index = 0; index < steps.count; ++index) {
       const StepRecord& step = steps.records[index];
       const int* inputs = steps.inputs + step.first_input;
@@ -39,7 +43,7 @@ struct Lifetimes {
       tensors[step.first_output].step = index;
       if (needs[index].is_view) tensors[step.first_output].owner = tensors[inputs[0]].owner;
     }
-    for (int node = 0; node < Size.nodes; ++node) {
+    for (int node = 0; node < graph.size.nodes; ++node) {
       const NodeKind kind = graph.declarations[node].kind;
       if (kind == NodeKind::output) tensors[tensors[graph.source(node, 0)].owner].last = steps.count + 1;
       if (kind == NodeKind::input && keep_inputs)
@@ -49,7 +53,7 @@ struct Lifetimes {
 
   // An output that is also an input, a constant or an earlier output gets no port: it must be copied.
   constexpr void leave_ports_to_caller(const GraphView& graph) {
-    for (int node = 0, input = 0, output = Size.inputs; node < Size.nodes; ++node) {
+    for (int node = 0, input = 0, output = graph.size.inputs; node < graph.size.nodes; ++node) {
       const NodeKind kind = graph.declarations[node].kind;
       if (kind == NodeKind::input) tensors[graph.nodes[node].first_output].port = input++;
       if (kind != NodeKind::output) continue;
@@ -60,8 +64,8 @@ struct Lifetimes {
     }
   }
 
-  constexpr void make_buffers(const GraphView& graph, const Steps<Size>& steps, const Needs* needs) {
-    for (int tensor = 0; tensor < Size.tensors; ++tensor) {
+  constexpr void make_buffers(const GraphView& graph, const StepList& steps, const Needs* needs) {
+    for (int tensor = 0; tensor < graph.size.tensors; ++tensor) {
       if (graph.producer(tensor).kind == NodeKind::input && port_of(tensor) < 0) add_tensor(graph, tensor, 0);
     }
     for (int index = 0; index < steps.count; ++index) {
@@ -80,26 +84,26 @@ struct Lifetimes {
         if (port_of(step.first_output + i) < 0) add_tensor(graph, step.first_output + i, time);
       }
       scratch[index] = buffer_count;
-      buffers[buffer_count++] = {aligned(own.scratch_bytes), time, time};
+      buffers[buffer_count++] = {machine->aligned(own.scratch_bytes), time, time};
       if (over >= 0) {
         Buffer& output = add_tensor(graph, step.first_output, time);
         output.over = over;
-        output.overlap = {true, aligned(own.overlap.below), aligned(own.overlap.above)};
+        output.overlap = {true, machine->aligned(own.overlap.below), machine->aligned(own.overlap.above)};
       }
       state_offsets[index] = own.borrows_state ? state_offsets[tensors[inputs[0]].step] : state_bytes;
-      state_bytes += aligned(own.state_bytes);
+      state_bytes += machine->aligned(own.state_bytes);
       first_quantized_state[index] = std::exchange(quantized_states, quantized_states + own.quantized_states);
     }
   }
 
   // An output that is an input's memory would change with that input, so each run ends by copying it.
   constexpr void copy_passed_inputs(const GraphView& graph, int end_time) {
-    for (int node = 0, output = 0; node < Size.nodes; ++node) {
+    for (int node = 0, output = 0; node < graph.size.nodes; ++node) {
       if (graph.declarations[node].kind != NodeKind::output) continue;
       const int owner = tensors[graph.source(node, 0)].owner;
       if (graph.producer(owner).kind == NodeKind::input) {
         output_copies[output] = buffer_count;
-        buffers[buffer_count++] = {aligned(graph.tensors[owner].bytes()), end_time, end_time};
+        buffers[buffer_count++] = {machine->aligned(graph.tensors[owner].bytes()), end_time, end_time};
       }
       ++output;
     }
@@ -111,7 +115,7 @@ struct Lifetimes {
  private:
   constexpr Buffer& add_tensor(const GraphView& graph, int tensor, int time) {
     tensors[tensor].buffer = buffer_count;
-    return buffers[buffer_count++] = {aligned(graph.tensors[tensor].bytes()), time,
+    return buffers[buffer_count++] = {machine->aligned(graph.tensors[tensor].bytes()), time,
                                       max(time, tensors[tensor].last)};
   }
 
@@ -149,13 +153,13 @@ struct MemoryLayout {
 
   static constexpr Lives traced = [] {
     Lives result{};
-    if (!S::problem.found()) result.trace_reads(S::graph, S::steps, needs, KeepInputs);
+    if (!S::problem.found()) result.trace_reads(S::graph, S::step_list, needs, KeepInputs);
     if (CallerBuffers && !S::problem.found()) result.leave_ports_to_caller(S::graph);
     return result;
   }();
   static constexpr Lives lives = [] {
     Lives result = traced;
-    if (!S::problem.found()) result.make_buffers(S::graph, S::steps, needs);
+    if (!S::problem.found()) result.make_buffers(S::graph, S::step_list, needs);
     if (KeepInputs && !CallerBuffers && !S::problem.found())
       result.copy_passed_inputs(S::graph, S::steps.count + 1);
     return result;

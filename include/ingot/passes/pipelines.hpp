@@ -9,18 +9,24 @@ namespace ingot::inline INGOT_ISA::detail {
 
 inline constexpr int max_stages = 12;
 
-enum class Aim : std::uint8_t { no_pipelines, speed, memory };
+enum class Objective : std::uint8_t { no_pipelines, speed, memory };
+
+// Small cores have no cache that a pipeline would gain from.
+constexpr Objective objective_for(const Machine& machine, bool fuses, bool row_by_row) {
+  if (fuses && row_by_row) return Objective::memory;
+  return fuses && machine.family != Family::small ? Objective::speed : Objective::no_pipelines;
+}
 
 // A step within a pipeline. All but the last write to a window in scratch, which slides down their output.
 struct Stage {
   Division division;
   int element_bytes = 1;  // of its output
-  int chunk = 1;          // the most grains that it computes at a time
+  int chunk = 1;          // the most row blocks that it computes at a time
   std::size_t window_at = 0;
 };
 
-// How some steps run, of which a single one is the simplest case.
-struct Course {
+// Neighbouring steps that run as one: a pipeline, or in the simplest case a single step.
+struct StepGroup {
   int first_step = 0;
   int length = 1;
   int parts = 1;
@@ -29,50 +35,71 @@ struct Course {
 
   [[nodiscard]] constexpr int last_step() const { return first_step + length - 1; }
   [[nodiscard]] constexpr bool is_plain() const { return length == 1 && parts == 1; }
+
+  // These return what the memory plan and the hooks see of a group that is not plain. `last` is of its last
+  // step, whose inputs follow `earlier_inputs` others.
+  [[nodiscard]] constexpr Needs needs(const Needs& last, int earlier_inputs) const {
+    return {.scratch_bytes = parts * part_bytes,
+            .in_place = earlier_inputs < 64 ? last.in_place << earlier_inputs : 0};
+  }
+  [[nodiscard]] constexpr KernelName kernel(const char* last) const {
+    KernelName name;
+    if (length > 1)
+      name << "pipeline of " << length;
+    else
+      name << last;
+    return parts > 1 ? name << ", " << parts << " threads" : name;
+  }
 };
 
 template <GraphSize Size>
-class CoursePlanner {
+class GroupPlanner {
  public:
-  struct Courses {
-    Course list[Size.nodes + 1];
+  struct StepGroups {
+    Array<StepGroup, Size.nodes> list = {};
     int count = 0;
   };
 
-  constexpr CoursePlanner(const GraphView& graph, const Steps<Size>& steps, const Needs* needs, Aim aim,
-                          int threads)
-      : graph_(&graph), steps_(&steps), needs_(needs), aim_(aim), threads_(threads) {}
+  constexpr GroupPlanner(const GraphView& graph, const StepList& steps, const Needs* needs,
+                         const Machine& machine, Objective objective, int threads)
+      : graph_(&graph),
+        steps_(&steps),
+        needs_(needs),
+        machine_(&machine),
+        objective_(objective),
+        threads_(threads) {}
 
-  [[nodiscard]] constexpr Courses plan() const {
-    int lengths[Size.nodes + 1] = {};  // of the best pipeline that ends with each step
-    std::size_t costs[Size.nodes + 2] = {};
+  [[nodiscard]] constexpr StepGroups plan() const {
+    Array<int, Size.nodes> lengths = {};  // of the best pipeline that ends with each step
+    Array<std::size_t, Size.nodes> costs = {};
+    StepGroups groups;
+    make_room(steps_->count, lengths, costs, groups.list);
     for (int step = 0; step < steps_->count; ++step)
-      lengths[step] = aim_ == Aim::memory ? leanest_length(step, costs + 1) : fastest_length(step, costs + 1);
-    Courses courses;
-    for (int last = steps_->count - 1; last >= 0; last -= lengths[last]) ++courses.count;
-    for (int last = steps_->count - 1, index = courses.count; last >= 0; last -= lengths[last]) {
-      Course& course = courses.list[--index] = {last + 1 - lengths[last], lengths[last]};
-      if (threads_ > 1 && needs_[last].division.elements > 0) share(course);
-      if (!course.is_plain()) course.part_bytes = window_at(course.first_step, last, last);
+      lengths[step] =
+          objective_ == Objective::memory ? leanest_length(step, costs + 1) : fastest_length(step, costs + 1);
+    for (int last = steps_->count - 1; last >= 0; last -= lengths[last]) ++groups.count;
+    for (int last = steps_->count - 1, index = groups.count; last >= 0; last -= lengths[last]) {
+      StepGroup& group = groups.list[--index] = {last + 1 - lengths[last], lengths[last]};
+      if (threads_ > 1 && needs_[last].division.elements > 0) share(group);
+      if (!group.is_plain()) group.part_bytes = window_at(group.first_step, last, last);
     }
-    return courses;
+    return groups;
   }
 
-  [[nodiscard]] constexpr Stage stage(const Course& course, int step) const {
+  [[nodiscard]] constexpr Stage stage(const StepGroup& group, int step) const {
     const Division& division = needs_[step].division;
-    return {division, size_of(output(step).type), course.length == 1 ? division.grains() : chunk(step),
-            window_at(course.first_step, course.last_step(), step)};
+    return {division, size_of(output(step).type), group.length == 1 ? division.row_blocks() : chunk(step),
+            window_at(group.first_step, group.last_step(), step)};
   }
 
  private:
-  // For speed, a few windows fit a second-level cache, and only tensors that strain it are avoided.
-  static constexpr std::size_t fast_chunk_bytes = 96 * std::size_t{1024};
   static constexpr std::size_t lean_chunk_bytes = 1024;
-  static constexpr std::size_t large_tensor_bytes = 256 * std::size_t{1024};
-  // In cycles of a desktop core. Less work than this does not pay for handing it to a thread.
-  static constexpr std::int64_t least_part_cycles = 10'000;
-  static constexpr std::int64_t macs_per_cycle = 24;
-  static constexpr std::int64_t bytes_per_cycle = 8;
+  static constexpr std::int64_t least_part_cycles =
+      10'000;  // less work does not pay for handing it to a thread
+
+  // For speed, a few windows fit the second-level cache, and only tensors that strain it are avoided.
+  [[nodiscard]] constexpr std::size_t large_tensor_bytes() const { return machine_->l2_bytes; }
+  [[nodiscard]] constexpr std::size_t fast_chunk_bytes() const { return 3 * large_tensor_bytes() / 8; }
 
   [[nodiscard]] constexpr int input_tensor(int step, int index = 0) const {
     return steps_->inputs[steps_->records[step].first_input + index];
@@ -86,7 +113,8 @@ class CoursePlanner {
 
   // Whether the step can take its input in rows from the one before it.
   [[nodiscard]] constexpr bool follows(int step) const {
-    if (aim_ == Aim::no_pipelines || step == 0 || needs_[step].division.input_row == 0) return false;
+    if (objective_ == Objective::no_pipelines || step == 0 || needs_[step].division.input_row == 0)
+      return false;
     const StepRecord& before = steps_->records[step - 1];
     return needs_[step - 1].division.elements > 0 && before.backend == steps_->records[step].backend &&
            input_tensor(step) == before.first_output && graph_->uses[before.first_output].use_count == 1;
@@ -95,24 +123,25 @@ class CoursePlanner {
   [[nodiscard]] constexpr int chunk(int step) const {
     const Division& division = needs_[step].division;
     const std::size_t bytes = max(output(step).bytes(), division.input_row > 0 ? input(step).bytes() : 0);
-    const std::size_t budget = aim_ == Aim::memory ? lean_chunk_bytes : fast_chunk_bytes;
-    return static_cast<int>(
-        clamp<std::uint64_t>(std::uint64_t{budget} * division.grains() / bytes, 1, division.grains()));
+    const std::size_t budget = objective_ == Objective::memory ? lean_chunk_bytes : fast_chunk_bytes();
+    return static_cast<int>(clamp<std::uint64_t>(std::uint64_t{budget} * division.row_blocks() / bytes, 1,
+                                                 division.row_blocks()));
   }
 
-  // It holds the step's whole grains around what the next one reads, from an aligned address.
+  // It holds the step's whole row blocks around what the next one reads, from an aligned address.
   [[nodiscard]] constexpr std::size_t window_bytes(int step) const {
     const Division& own = needs_[step].division;
     const Division& next = needs_[step + 1].division;
-    const int covered = next.most_read(chunk(step + 1)) + own.grain - std::gcd(own.grain, next.input_row);
-    return aligned(own.start_of(ceil_div(covered, own.grain)) * size_of(output(step).type)) +
-           tensor_alignment;
+    const int covered =
+        next.most_read(chunk(step + 1)) + own.row_block - std::gcd(own.row_block, next.input_row);
+    return machine_->aligned(own.start_of(ceil_div(covered, own.row_block)) * size_of(output(step).type)) +
+           machine_->alignment;
   }
 
   // The stages share one scratch, and their windows follow it.
   [[nodiscard]] constexpr std::size_t window_at(int first, int last, int step) const {
     std::size_t at = 0;
-    for (int each = first; each <= last; ++each) at = max(at, aligned(needs_[each].scratch_bytes));
+    for (int each = first; each <= last; ++each) at = max(at, machine_->aligned(needs_[each].scratch_bytes));
     for (int each = first; each < step; ++each) at += window_bytes(each);
     return at;
   }
@@ -131,7 +160,7 @@ class CoursePlanner {
   [[nodiscard]] constexpr bool pays_to_follow(int step) const {
     if (!follows(step)) return false;
     const std::size_t bytes = input(step).bytes();
-    return bytes >= large_tensor_bytes && 2 * window_bytes(step - 1) <= bytes &&
+    return bytes >= large_tensor_bytes() && 2 * window_bytes(step - 1) <= bytes &&
            4 * (input_bytes(step - 1, true) + input_bytes(step, true)) <= bytes;
   }
 
@@ -188,34 +217,32 @@ class CoursePlanner {
     return best;
   }
 
-  [[nodiscard]] constexpr std::int64_t macs(int step) const {
-    const int node = steps_->layers[steps_->records[step].first_layer];
-    return graph_->declarations[node].layer->macs(graph_->inputs(node),
-                                                  graph_->tensors[graph_->nodes[node].first_output]);
-  }
-
-  // Parts by grains each read all the weights, and parts by panels all the input.
-  constexpr void share(Course& course) const {
-    const int last = course.last_step();
+  // Parts by row blocks each read all the weights, and parts by panels all the input.
+  constexpr void share(StepGroup& group) const {
+    const int last = group.last_step();
     const Division& division = needs_[last].division;
-    const auto cycles = [](std::size_t bytes) { return static_cast<std::int64_t>(bytes) / bytes_per_cycle; };
+    const auto cycles = [&](std::size_t bytes) {
+      return static_cast<std::int64_t>(bytes) / machine_->bytes_per_cycle;
+    };
     const std::int64_t weights = cycles(input_bytes(last, true));
-    const std::int64_t operands = cycles(input_bytes(course.first_step, false));
+    const std::int64_t operands = cycles(input_bytes(group.first_step, false));
     std::int64_t work = weights + operands + cycles(output(last).bytes());
-    for (int step = course.first_step; step <= last; ++step) work += macs(step) / macs_per_cycle;
+    for (int step = group.first_step; step <= last; ++step)
+      work += graph_->macs(*steps_->layers_of(step)) / machine_->macs_per_cycle;
     const auto wanted = static_cast<int>(clamp<std::int64_t>(work / least_part_cycles, 1, threads_));
     const auto slowest = [&](int pieces, std::int64_t repeated) {
       return (work - repeated) / pieces * ceil_div(pieces, wanted) + repeated;
     };
-    course.splits_panels = course.length == 1 && division.panels > 1 &&
-                           slowest(division.panels, operands) < slowest(division.grains(), weights);
-    course.parts = min(wanted, course.splits_panels ? division.panels : division.grains());
+    group.splits_panels = group.length == 1 && division.panels > 1 &&
+                          slowest(division.panels, operands) < slowest(division.row_blocks(), weights);
+    group.parts = min(wanted, group.splits_panels ? division.panels : division.row_blocks());
   }
 
   const GraphView* graph_;
-  const Steps<Size>* steps_;
+  const StepList* steps_;
   const Needs* needs_;
-  Aim aim_;
+  const Machine* machine_;
+  Objective objective_;
   int threads_;
 };
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "ingot/core/overlap.hpp"
+#include "ingot/graph/array.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -21,20 +22,23 @@ struct Buffer {
 template <int Capacity>
 struct MemoryPlan {
   std::size_t bytes = 0;
-  std::size_t offsets[Capacity + 2] = {};
+  Array<std::size_t, Capacity> offsets = {};
 };
 
 // Sweeps through time. A buffer takes the tightest gap, at the side whose neighbour lives longer, so
 // that the gaps which open later join up. The arena's ends live for ever, so the tensors of a chain
 // alternate between them, which is optimal if `ceiling` is the peak. When no gap fits, the arena grows.
-// Buffers come in order of `first`, and times are below Capacity.
+// Buffers come in order of `first`. There are at most `capacity` of them, and times are below that too.
 template <int Capacity>
-class Planner {
+class ArenaPlanner {
  public:
-  static constexpr MemoryPlan<Capacity> plan(const Buffer* buffers, int count, std::size_t ceiling) {
-    Planner planner(ceiling);
-    int ending_at[Capacity + 1] = {};  // lists of buffer + 1, linked by `also_ending`
-    int also_ending[Capacity + 1] = {};
+  static constexpr MemoryPlan<Capacity> plan(const Buffer* buffers, int count, std::size_t ceiling,
+                                             int capacity = Capacity) {
+    ArenaPlanner planner(ceiling, capacity);
+    Array<int, Capacity> ending_at = {};  // lists of buffer + 1, linked by `also_ending`
+    Array<int, Capacity> also_ending = {};
+    MemoryPlan<Capacity> result;
+    make_room(capacity, ending_at, also_ending, result.offsets);
     int time = 0;
     for (int buffer = 0; buffer < count; ++buffer) {
       for (; time < buffers[buffer].first; ++time) {
@@ -46,7 +50,7 @@ class Planner {
       also_ending[buffer] = ending_at[buffers[buffer].last];
       ending_at[buffers[buffer].last] = buffer + 1;
     }
-    MemoryPlan<Capacity> result{planner.blocks_[roof].begin};
+    result.bytes = planner.blocks_[planner.roof_].begin;
     for (int buffer = 0; buffer < count; ++buffer) result.offsets[buffer] = planner.blocks_[buffer].begin;
     return result;
   }
@@ -62,13 +66,13 @@ class Planner {
     bool live = false;
     bool listed = false;
   };
-  static constexpr int floor = Capacity;
-  static constexpr int roof = Capacity + 1;
   static constexpr int gaps_tried = 24;
 
-  constexpr explicit Planner(std::size_t ceiling) {
-    blocks_[floor] = {0, 0, INT_MAX, floor, roof, true};
-    blocks_[roof] = {ceiling, ceiling, INT_MAX, floor, roof, true};
+  constexpr ArenaPlanner(std::size_t ceiling, int capacity) : roof_(capacity + 1) {
+    const int floor = capacity;
+    make_room(capacity, blocks_, gaps_);
+    blocks_[floor] = {0, 0, INT_MAX, floor, roof_, true};
+    blocks_[roof_] = {ceiling, ceiling, INT_MAX, floor, roof_, true};
     list(floor);
   }
 
@@ -101,8 +105,8 @@ class Planner {
   constexpr void place(int block, const Buffer& buffer) {
     int below = find_gap(buffer.bytes);
     if (below < 0) {
-      below = blocks_[roof].below;
-      blocks_[roof].begin = max(blocks_[roof].begin, blocks_[below].end + buffer.bytes);
+      below = blocks_[roof_].below;
+      blocks_[roof_].begin = max(blocks_[roof_].begin, blocks_[below].end + buffer.bytes);
     }
     const int above = blocks_[below].above;
     const bool at_top = blocks_[above].last > blocks_[below].last;
@@ -120,7 +124,7 @@ class Planner {
     const bool bottom_fits = below.end + min(buffer.overlap.below, buffer.bytes) <= old.begin &&
                              below.end + buffer.bytes <= above.begin;
     if (!bottom_fits && top_needed > above.begin) {
-      if (old.above != roof || find_gap(buffer.bytes) >= 0) return false;
+      if (old.above != roof_ || find_gap(buffer.bytes) >= 0) return false;
       above.begin = top_needed;
     }
     release(buffer.over);
@@ -145,18 +149,20 @@ class Planner {
     list(released.below);
   }
 
-  Block blocks_[Capacity + 2] = {};
-  int gaps_[Capacity + 2] = {};
+  int roof_;  // the block above all others
+  Array<Block, Capacity> blocks_ = {};
+  Array<int, Capacity> gaps_ = {};
   int gap_count_ = 0;
 };
 
 // The bytes that are alive at each time. No plan is smaller than their peak.
 template <int Capacity>
 struct Pressure {
-  std::size_t at[Capacity + 1] = {};
+  Array<std::size_t, Capacity> at = {};
   std::size_t peak = 0;
 
-  constexpr Pressure(const Buffer* buffers, int count) {
+  constexpr Pressure(const Buffer* buffers, int count, int capacity = Capacity) {
+    make_room(capacity, at);
     for (int buffer = 0; buffer < count; ++buffer) {
       at[buffers[buffer].first] += buffers[buffer].bytes;
       at[buffers[buffer].last + 1] -= buffers[buffer].bytes;
@@ -165,7 +171,7 @@ struct Pressure {
       at[buffers[buffer].first] -= shared;
       at[buffers[buffer].first + 1] += shared;
     }
-    for (int time = 0; time < Capacity; ++time) {
+    for (int time = 0; time < capacity; ++time) {
       peak = max(peak, at[time]);
       at[time + 1] += at[time];
     }
@@ -186,16 +192,19 @@ struct PlanSearch {
   static constexpr int rounds = 8;
   MemoryPlan<Capacity> best;
   std::size_t too_low = 0;
+  int capacity = Capacity;
 
-  static constexpr PlanSearch start(const Buffer* buffers, int count, std::size_t peak) {
-    return {Planner<Capacity>::plan(buffers, count, peak), peak};
+  static constexpr PlanSearch start(const Buffer* buffers, int count, std::size_t peak,
+                                    int capacity = Capacity) {
+    return {ArenaPlanner<Capacity>::plan(buffers, count, peak, capacity), peak, capacity};
   }
 
-  [[nodiscard]] constexpr PlanSearch next(const Buffer* buffers, int count) const {
-    const auto ceiling = round_up<std::size_t>((too_low + best.bytes) / 2, tensor_alignment);
+  [[nodiscard]] constexpr PlanSearch next(const Buffer* buffers, int count,
+                                          std::size_t alignment = tensor_alignment) const {
+    const auto ceiling = round_up<std::size_t>((too_low + best.bytes) / 2, alignment);
     if (ceiling >= best.bytes) return *this;
-    const auto other = Planner<Capacity>::plan(buffers, count, ceiling);
-    return {other.bytes < best.bytes ? other : best, other.bytes > ceiling ? ceiling : too_low};
+    const auto other = ArenaPlanner<Capacity>::plan(buffers, count, ceiling, capacity);
+    return {other.bytes < best.bytes ? other : best, other.bytes > ceiling ? ceiling : too_low, capacity};
   }
 };
 

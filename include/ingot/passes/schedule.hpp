@@ -10,25 +10,6 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
-constexpr std::size_t aligned(std::size_t bytes) { return round_up<std::size_t>(bytes, tensor_alignment); }
-
-// What a workload declares, as values.
-struct Needs {
-  std::size_t scratch_bytes = 0;
-  std::size_t state_bytes = 0;
-  std::uint64_t in_place = 0;
-  std::uint64_t packed = 0;
-  bool is_view = false;
-  Overlap overlap{};
-  bool borrows_state = false;
-  Division division{};
-  int quantized_states = 0;
-
-  static constexpr bool has(std::uint64_t mask, int input) {
-    return input < 64 && ((mask >> input) & 1) != 0;
-  }
-};
-
 template <class W>
 constexpr Division division_of() {
   if constexpr (Divisible<W>)
@@ -37,7 +18,11 @@ constexpr Division division_of() {
     return {};
 }
 
+// What every workload declares, however it derives from `Workload`.
 template <class W>
+concept IsWorkload = std::is_base_of_v<Workload, W> && requires { W::kernel; };
+
+template <IsWorkload W>
 inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes,   W::in_place,
                                 W::packed,        W::is_view,       W::overlap,
                                 W::borrows_state, division_of<W>(), W::quantized_states};
@@ -57,7 +42,7 @@ struct Schedule {
   using Assigned = detail::Assigned<Model, List>;
   static constexpr GraphSize size = Records::size;
   static constexpr const GraphView& graph = Records::graph;
-  static constexpr const Offers& offers = AssignPass<Model, List>::offers;
+  static constexpr const Capabilities& capabilities = AssignPass<Model, List>::capabilities;
   static constexpr const auto& assigned = result_of<AssignPass<Model, List>>;
 
   struct FusePass {
@@ -68,17 +53,13 @@ struct Schedule {
     static constexpr int count = size.nodes;
     static constexpr State start() {
       if (assigned.unassigned > 0)
-        return {{why_unassigned(graph, offers, assigned.first_unassigned), assigned.first_unassigned}};
+        return {{why_unassigned(graph, capabilities, assigned.first_unassigned), assigned.first_unassigned}};
       State state{assigned.problem};
       for (int node = 0; node < count; ++node) state.placements[node].backend = assigned.backends[node];
       return state;
     }
     static constexpr void advance(State& state, int item) {
-      const int node = graph.order[item];
-      if constexpr (Preferences<List>::fuses)
-        fuse_from(graph, offers, node, state.placements);
-      else if (state.placements[node].backend >= 0)
-        state.placements[node].step_ending = node;
+      place_node(graph, capabilities, graph.order[item], Preferences<List>::fuses, state.placements);
     }
   };
 
@@ -87,7 +68,7 @@ struct Schedule {
   static constexpr Message message() {
     Message text = describe(problem, graph);
     if (assigned.unassigned > 0) {
-      choose_backend(graph, offers, problem.node, [&](const char* backend, const char* reason) {
+      choose_backend(graph, capabilities, problem.node, [&](const char* backend, const char* reason) {
         text << "; " << backend << ": " << reason;
       });
     }
@@ -100,6 +81,7 @@ struct Schedule {
     if (!problem.found()) result.collect(graph, result_of<FusePass>.placements);
     return result;
   }();
+  static constexpr StepList step_list = steps.list();
   using StepIndices = std::make_integer_sequence<int, steps.count>;
 
   static constexpr const int* inputs_of(int step) { return steps.inputs + steps.records[step].first_input; }
@@ -115,8 +97,8 @@ struct Schedule {
 
     template <int... Position>
     static auto step_type(std::integer_sequence<int, Position...>)
-        -> Step<signature_of<record.input_count, record.output_count, record.layer_count>(
-                    graph, record, layers_of(Index), inputs_of(Index)),
+        -> Step<signature_of<record.input_count, record.output_count, record.layer_count>(graph, step_list,
+                                                                                          Index),
                 typename Records::template Layer<layers_of(Index)[Position]>...>;
 
     using StepType = decltype(step_type(std::make_integer_sequence<int, record.layer_count>{}));

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "ingot/core/json_writer.hpp"
 #include "ingot/profiling/capture.hpp"
+#include "ingot/text/json_writer.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail {

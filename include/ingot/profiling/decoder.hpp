@@ -1,10 +1,10 @@
 // Reads the packets of Arm NN's profiling protocol into a Capture.
 #pragma once
 
-#include "ingot/core/byte_reader.hpp"
-#include "ingot/core/text_writer.hpp"
+#include "ingot/host/byte_reader.hpp"
 #include "ingot/profiling/capture.hpp"
 #include "ingot/profiling/sinks.hpp"
+#include "ingot/text/text_writer.hpp"
 
 namespace ingot::inline INGOT_ISA {
 

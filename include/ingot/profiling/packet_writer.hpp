@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "ingot/core/text_writer.hpp"
 #include "ingot/profiling/sinks.hpp"
+#include "ingot/text/text_writer.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "ingot/core/border_copy.hpp"
-#include "ingot/core/text_writer.hpp"
 #include "ingot/graph/network_info.hpp"
 #include "ingot/profiling/profiler.hpp"
+#include "ingot/text/text_writer.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail {

@@ -1,8 +1,8 @@
 // Times and layer details as the JSON of Arm NN's internal profiler.
 #pragma once
 
-#include "ingot/core/json_writer.hpp"
 #include "ingot/graph/network_details.hpp"
+#include "ingot/text/json_writer.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 

@@ -20,7 +20,7 @@ struct Binding {
     return binding;
   }
 
-  // Binding takes `entries.size() + graph.node_count` items: first each entry, then each node.
+  // Binding takes `entries.size() + graph.size.nodes` items: first each entry, then each node.
   constexpr void advance(std::span<const Numbers> entries, int item) {
     const auto entry_count = static_cast<int>(entries.size());
     problem = item < entry_count ? bind(entries.data(), item)

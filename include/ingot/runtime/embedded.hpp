@@ -1,4 +1,4 @@
-// The default weight source: the model's `numbers` are constants, and the compiler packs them.
+// Embedded weights that the compiler packs, from the constants in the model's `numbers`.
 #pragma once
 
 #include <utility>
@@ -20,24 +20,27 @@ struct alignas(Element) Chunk {
   Element elements[Count];
 };
 
-// A table in read-only memory, computed in chunks that lie one after the other.
-template <class Site, class T>
+// A table in read-only memory, computed in chunks that lie one after the other. `Operands` has the step's
+// `numbers`, and what was `measured` of them.
+template <class Operands, class T>
 struct EmbeddedTable {
   using Element = typename T::Element;
   static constexpr int per_chunk = max(1, chunk_budget / (T::cost + 8));
-  static constexpr int count = max(1, T::used(Site::findings));
-  static constexpr int full_chunks = (count - 1) / per_chunk;
-  static constexpr int rest = count - full_chunks * per_chunk;
+  static constexpr int used = T::used(Operands::measured.statistics);
+  static constexpr int full_chunks = max(used - 1, 0) / per_chunk;
+  static constexpr int rest = used - full_chunks * per_chunk;
 
   template <int Count>
-  static constexpr Chunk<Element, Count> make(int first) {
-    Chunk<Element, Count> result{};
-    for (int i = 0; i < Count; ++i) result.elements[i] = T::make(Site::numbers, first + i, Site::findings);
+  using Items = Chunk<Element, max(Count* T::item_elements, 1)>;
+
+  template <int Count>
+  static constexpr Items<Count> make(int first) {
+    Items<Count> result{};
+    T::fill(Operands::numbers, Operands::measured, first, Count, result.elements);
     return result;
   }
-
   template <int First, int Count>
-  static constexpr Chunk<Element, Count> chunk = make<Count>(First);
+  static constexpr Items<Count> chunk = make<Count>(First);
 
   template <int... Index>
   static constexpr auto join(std::integer_sequence<int, Index...> /*chunks*/) {
@@ -45,24 +48,32 @@ struct EmbeddedTable {
       return make<rest>(0);
     } else {
       struct Joined {
-        Chunk<Element, per_chunk> full[full_chunks];
-        Chunk<Element, rest> last;
+        Items<per_chunk> full[full_chunks];
+        Items<rest> last;
       };
       return Joined{{chunk<Index * per_chunk, per_chunk>...}, chunk<full_chunks * per_chunk, rest>};
     }
   }
-
-  static constexpr auto data = join(std::make_integer_sequence<int, full_chunks>{});
-  static_assert(sizeof(data) == sizeof(Element) * count);
+  alignas(T::alignment) static constexpr auto data = join(std::make_integer_sequence<int, full_chunks>{});
+  static_assert(sizeof(data) == sizeof(Items<used>));
 };
 
-template <class Site, class Work>
-struct SurveyedSite {
-  using Survey = typename Work::Survey;
-  static constexpr const OperandNumbers& numbers = Site::numbers;
-  static constexpr auto survey =
-      __builtin_bit_cast(Chunk<typename Survey::Element, Survey::count>, EmbeddedTable<Site, Survey>::data);
-  static constexpr auto findings = Work::conclude(numbers, survey.elements);
+template <class Operands, class Work>
+struct MeasuredOperands {
+  static constexpr const OperandNumbers& numbers = Operands::numbers;
+
+  struct Summary {
+    Chunk<std::int32_t, Work::Notes::count> notes;
+    Statistics statistics;
+  };
+  static constexpr Summary summary = [] {
+    Summary result{
+        __builtin_bit_cast(decltype(Summary::notes), EmbeddedTable<Operands, typename Work::Notes>::data),
+        {}};
+    result.statistics = Work::summarize(result.notes.elements);
+    return result;
+  }();
+  static constexpr Measurements measured{summary.statistics, summary.notes.elements};
 };
 
 template <class Model>
@@ -91,18 +102,19 @@ class EmbeddedWeights {
   using Work = typename S::template At<StepIndex>::Work;
 
   template <int StepIndex>
-  struct PlainSite {
+  struct PlainOperands {
     static constexpr OperandNumbers numbers =
         S::numbers_of(StepIndex, entries.data(), binding.entry_of_tensor);
-    static constexpr NoFindings findings{};
+    static constexpr Measurements measured{};
   };
 
   template <int StepIndex>
-  struct Site
-      : std::conditional_t<Surveys<Work<StepIndex>>, SurveyedSite<PlainSite<StepIndex>, Work<StepIndex>>,
-                           PlainSite<StepIndex>> {};
+  struct Operands : std::conditional_t<Measures<Work<StepIndex>>,
+                                       MeasuredOperands<PlainOperands<StepIndex>, Work<StepIndex>>,
+                                       PlainOperands<StepIndex>> {};
 
  public:
+  static constexpr bool is_fixed = true;
   static constexpr bool usable = !S::problem.found() && !binding.problem.found();
   static constexpr Message message() {
     return S::problem.found() ? S::message() : describe(binding.problem, S::graph);
@@ -120,11 +132,11 @@ class EmbeddedWeights {
   template <int StepIndex, int TableIndex>
   static const void* table() {
     using Tables = typename Work<StepIndex>::Tables;
-    return &EmbeddedTable<Site<StepIndex>, std::tuple_element_t<TableIndex, Tables>>::data;
+    return &EmbeddedTable<Operands<StepIndex>, std::tuple_element_t<TableIndex, Tables>>::data;
   }
 
   template <int StepIndex>
-  static constexpr auto facts = Site<StepIndex>::findings.facts;
+  static constexpr Statistics statistics = Operands<StepIndex>::measured.statistics;
 
   template <int TensorId>
   static constexpr Quantization quantization() {

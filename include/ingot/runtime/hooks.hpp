@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "ingot/core/border_copy.hpp"
-#include "ingot/runtime/vertices.hpp"
+#include "ingot/runtime/descriptions.hpp"
 
 namespace ingot::inline INGOT_ISA {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "ingot/graph/diagnosis.hpp"
-#include "ingot/passes/memory_layout.hpp"
+#include "ingot/passes/weight_layout.hpp"
 #include "ingot/runtime/bind_numbers.hpp"
 #include "ingot/runtime/one_processor.hpp"
 
@@ -18,81 +18,33 @@ struct Loadable {};
 
 namespace detail {
 
-// A workload's tables, one after the other.
-template <class Tables>
-struct TableBlock;
-
-template <class... T>
-struct TableBlock<std::tuple<T...>> {
-  static constexpr std::size_t sizes[sizeof...(T) + 1] = {aligned(sizeof(typename T::Element) * T::count)...,
-                                                          0};
-
-  static constexpr std::size_t offset(int table) {
-    std::size_t sum = 0;
-    for (int i = 0; i < table; ++i) sum += sizes[i];
-    return sum;
-  }
-  static constexpr std::size_t bytes = offset(sizeof...(T));
-
-  static void pack([[maybe_unused]] const OperandNumbers& numbers, [[maybe_unused]] const auto& findings,
-                   [[maybe_unused]] std::byte* place) {
-    ((place = pack_one<T>(numbers, findings, place)), ...);
-  }
-
- private:
-  // `cold` has the compiler spend little time on this.
-  template <class One>
-  [[gnu::cold]] static std::byte* pack_one(const OperandNumbers& numbers, const auto& findings,
-                                           std::byte* place) {
-    using Element = typename One::Element;
-    static_assert(alignof(Element) <= tensor_alignment);
-    for (int i = 0, used = One::used(findings); i < used; ++i) {
-      ::new (place + static_cast<std::size_t>(i) * sizeof(Element)) Element(One::make(numbers, i, findings));
-    }
-    return place + aligned(sizeof(Element) * One::count);
-  }
-};
-
 template <class Work>
-[[gnu::cold]] void pack_tables(const OperandNumbers& numbers, std::byte* place) {
-  using Block = TableBlock<typename Work::Tables>;
-  if constexpr (Surveys<Work>) {
-    using Survey = typename Work::Survey;
-    typename Survey::Element survey[Survey::count];
-    for (int i = 0; i < Survey::count; ++i) survey[i] = Survey::make(numbers, i, NoFindings{});
-    Block::pack(numbers, Work::conclude(numbers, survey), place);
-  } else {
-    Block::pack(numbers, NoFindings{}, place);
+inline constexpr int notes_of = 0;
+template <Measures Work>
+inline constexpr int notes_of<Work> = Work::Notes::count;
+
+// `cold` has the compiler spend little time on this.
+template <class Work, class... T>
+[[gnu::cold]] void pack_tables([[maybe_unused]] const OperandNumbers& numbers,
+                               [[maybe_unused]] std::byte* block, [[maybe_unused]] std::size_t offset,
+                               const std::tuple<T...>* /*tables*/) {
+  [[maybe_unused]] Measurements measured;
+  [[maybe_unused]] std::int32_t notes[notes_of<Work> + 1];
+  if constexpr (Measures<Work>) {
+    Work::Notes::fill(numbers, {}, 0, notes_of<Work>, notes);
+    measured = {Work::summarize(notes), notes};
   }
+  [[maybe_unused]] std::size_t index = 0;
+  (T::fill(numbers, measured, 0, T::used(measured.statistics),
+           reinterpret_cast<typename T::Element*>(
+               block + table_offset(offset, ExtentsOf<std::tuple<T...>>::list, index++, native_machine))),
+   ...);
 }
 
-// Where each step's tables lie, and each constant that is read as it stands.
-template <class S>
-struct WeightLayout {
-  static constexpr std::size_t absent = ~std::size_t{0};
-  std::size_t tables[S::steps.count + 1] = {};
-  std::size_t constants[S::size.tensors + 1] = {};
-  std::size_t bytes = 0;
-
-  template <int... Index>
-  constexpr explicit WeightLayout(std::integer_sequence<int, Index...> /*steps*/) {
-    for (std::size_t& offset : constants) offset = absent;
-    const std::size_t table_bytes[] = {TableBlock<typename S::template At<Index>::Work::Tables>::bytes..., 0};
-    for (int step = 0; step < S::steps.count; ++step) {
-      tables[step] = std::exchange(bytes, bytes + table_bytes[step]);
-      for (int i = 0; i < S::steps.records[step].input_count; ++i) {
-        if (!Needs::has(StepNeeds<S>::list.of_step[step].packed, i)) keep(S::inputs_of(step)[i]);
-      }
-    }
-    for (int i = 0; i < S::size.outputs && !S::problem.found(); ++i) keep(S::Records::output_tensor(i));
-  }
-
- private:
-  constexpr void keep(int tensor) {
-    if (!S::graph.is_constant(tensor) || constants[tensor] != absent) return;
-    constants[tensor] = std::exchange(bytes, bytes + aligned(S::graph.tensors[tensor].bytes()));
-  }
-};
+template <class Work>
+void pack_work(const OperandNumbers& numbers, std::byte* block, std::size_t offset) {
+  pack_tables<Work>(numbers, block, offset, static_cast<const typename Work::Tables*>(nullptr));
+}
 
 struct WeightAccess;
 
@@ -104,7 +56,7 @@ class Weights {
   using S = detail::Schedule<Model, BackendList>;
   using Records = typename S::Records;
   static_assert(detail::Checked<S>::reported && detail::has_one_processor<Model>);
-  static constexpr detail::WeightLayout<S> layout{typename S::StepIndices{}};
+  static constexpr const auto& layout = detail::LayoutOf<S>::value;
 
  public:
   // Checks `entries`, then packs and copies them. A refusal leaves the old weights in place.
@@ -136,12 +88,14 @@ class Weights {
   template <int... Index>
   void pack(const Numbers* entries, const int* entry_of_tensor,
             std::integer_sequence<int, Index...> /*steps*/) {
-    using Packer = void (*)(const OperandNumbers&, std::byte*);
-    static constexpr Packer packers[] = {&detail::pack_tables<typename S::template At<Index>::Work>...,
+    using Packer = void (*)(const OperandNumbers&, std::byte*, std::size_t);
+    static constexpr Packer packers[] = {&detail::pack_work<typename S::template At<Index>::Work>...,
                                          nullptr};
+    std::memset(bytes_, 0, sizeof bytes_);
     for (int step = 0; step < S::steps.count; ++step) {
-      packers[step](S::numbers_of(step, entries, entry_of_tensor), bytes_ + layout.tables[step]);
+      packers[step](S::numbers_of(step, entries, entry_of_tensor), bytes_, layout.tables[step]);
     }
+    asm volatile("" ::: "memory");  // kernels read the words as structs of other types
   }
 
   void copy(const OperandNumbers& all) {
@@ -179,6 +133,7 @@ struct WeightAccess {
     using S = typename W::S;
 
    public:
+    static constexpr bool is_fixed = false;
     static constexpr bool usable = !S::problem.found();
     static constexpr Message message() { return {}; }  // Weights reports it
 
@@ -195,15 +150,13 @@ struct WeightAccess {
 
     template <int StepIndex, int TableIndex>
     [[nodiscard]] const void* table() const {
-      using Block = TableBlock<typename S::template At<StepIndex>::Work::Tables>;
-      constexpr std::size_t offset = W::layout.tables[StepIndex] + Block::offset(TableIndex);
+      constexpr std::size_t offset = LayoutOf<S>::template table_at<StepIndex, TableIndex>;
       return weights_->bytes_ + offset;
     }
 
     template <int TensorId>
     [[nodiscard]] Quantization quantization() const {
-      int port = 0;
-      while (S::Records::port_tensor(port) != TensorId) ++port;
+      constexpr int port = S::Records::port_with(TensorId);
       return weights_->ports_[port];
     }
 

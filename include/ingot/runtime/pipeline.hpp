@@ -31,7 +31,7 @@ struct StageCall {
 };
 
 struct DividedStep {
-  const Course* course;
+  const StepGroup* group;
   const Stage* stages;
   const StageCall* calls;
   std::byte* scratch;
@@ -40,15 +40,15 @@ struct DividedStep {
 class PartRun {
  public:
   [[gnu::noinline]] static void run(const DividedStep& step, int part) {
-    const Course& course = *step.course;
-    const int last = course.length - 1;
+    const StepGroup& group = *step.group;
+    const int last = group.length - 1;
     const Division& division = step.stages[last].division;
-    std::byte* const scratch = step.scratch + static_cast<std::size_t>(part) * course.part_bytes;
-    if (course.splits_panels) {
-      const Part own{{0, division.grains()}, Range::piece(division.panels, part, course.parts)};
+    std::byte* const scratch = step.scratch + static_cast<std::size_t>(part) * group.part_bytes;
+    if (group.splits_panels) {
+      const Part own{{0, division.row_blocks()}, Range::piece(division.panels, part, group.parts)};
       return step.calls->run(step.calls->arguments, nullptr, nullptr, scratch, own);
     }
-    const Range own = Range::piece(division.grains(), part, course.parts);
+    const Range own = Range::piece(division.row_blocks(), part, group.parts);
     PartRun state(step, scratch);
     state.done_[last] = own.begin;
     state.compute(last, own.end);
@@ -59,8 +59,8 @@ class PartRun {
  private:
   PartRun(const DividedStep& step, std::byte* scratch) : step_(&step), scratch_(scratch) {}
 
-  // Brings a stage up to grain `end`, in even chunks, and the stages before it as far as each chunk needs.
-  // NOLINTNEXTLINE(misc-no-recursion): no deeper than max_stages
+  // Brings a stage up to row block `end`, in even chunks, and the stages before it as far as each chunk
+  // needs. NOLINTNEXTLINE(misc-no-recursion): no deeper than max_stages
   void compute(int index, int end) {
     const Stage& stage = step_->stages[index];
     const StageCall& call = step_->calls[index];
@@ -70,21 +70,22 @@ class PartRun {
         const Range read = stage.division.reads(own);
         slide(index - 1, read.begin);
         if (read.begin < read.end)
-          compute(index - 1, ceil_div(read.end, step_->stages[index - 1].division.grain));
+          compute(index - 1, ceil_div(read.end, step_->stages[index - 1].division.row_block));
       }
       call.run(call.arguments, index > 0 ? origin(index - 1) : nullptr,
-               index + 1 < step_->course->length ? origin(index) : nullptr, scratch_,
+               index + 1 < step_->group->length ? origin(index) : nullptr, scratch_,
                {own, {0, stage.division.panels}});
       done = own.end;
     }
   }
 
-  // Drops what lies before element `kept` from a stage's window, and skips the grains that nothing will read.
+  // Drops what lies before element `kept` from a stage's window, and skips the row blocks that nothing will
+  // read.
   void slide(int index, int kept) {
     const Stage& stage = step_->stages[index];
     const auto bytes = [&](int elements) { return static_cast<std::size_t>(elements) * stage.element_bytes; };
     const std::size_t end = bytes(stage.division.start_of(done_[index]));
-    done_[index] = max(done_[index], kept / stage.division.grain);
+    done_[index] = max(done_[index], kept / stage.division.row_block);
     const std::size_t start =
         bytes(min(kept, stage.division.start_of(done_[index]))) / tensor_alignment * tensor_alignment;
     std::byte* const window = scratch_ + stage.window_at;
@@ -101,7 +102,7 @@ class PartRun {
 
   const DividedStep* step_;
   std::byte* scratch_;
-  int done_[max_stages] = {};            // grains
+  int done_[max_stages] = {};            // row blocks
   std::size_t starts_[max_stages] = {};  // of each window within its tensor
 };
 

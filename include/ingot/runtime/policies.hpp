@@ -69,19 +69,5 @@ struct ThreadsOf<Threads<Count, Chosen>, Rest...> {
   using Executor = Chosen;
 };
 
-// Small cores have no cache that a pipeline would gain from.
-#if defined(INGOT_SIMD)
-inline constexpr Aim usual_aim = Aim::speed;
-#else
-inline constexpr Aim usual_aim = Aim::no_pipelines;
-#endif
-
-template <class Model, class List, class... Policies>
-using ProgramOf = Program<Schedule<Model, List>,
-                          !Preferences<List>::fuses           ? Aim::no_pipelines
-                          : has_policy<RowByRow, Policies...> ? Aim::memory
-                                                              : usual_aim,
-                          max(ThreadsOf<Policies...>::count, 1)>;
-
 }  // namespace detail
 }  // namespace ingot::inline INGOT_ISA

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingot/common/copy.hpp"
-#include "ingot/core/walk.hpp"
+#include "ingot/common/walk_division.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -35,13 +35,6 @@ INGOT_INLINE T* walk(const T* input, T* output) {
   }
 }
 
-// Grains are runs of the outermost loop.
-constexpr Division walk_division(const Walk& loops) {
-  int inner = 1;
-  for (int axis = 1; axis < loops.rank; ++axis) inner *= loops.dims[axis];
-  return Division::of_rows(loops.dims[0], 0, inner, loops.strides[0] == 1 ? 64 : ceil_div(64, inner));
-}
-
 constexpr Walk shortened(Walk loops, int count) {
   loops.dims[0] = count;
   return loops;
@@ -56,8 +49,8 @@ template <Walk W, class T>
 INGOT_INLINE void walk(const T* input, T* output, const Part& part) {
   constexpr Division division = walk_division(W);
   constexpr int inner = division.output_row;
-  for_blocks<W.dims[0], division.grain / inner>(
-      part.grain_range, [&](int first, auto count) INGOT_INLINE_LAMBDA {
+  for_blocks<W.dims[0], division.row_block / inner>(
+      part.row_block_range, [&](int first, auto count) INGOT_INLINE_LAMBDA {
         walk<shortened(W, decltype(count)::value)>(input + first * W.strides[0], output + first * inner);
       });
 }

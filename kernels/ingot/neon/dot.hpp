@@ -26,9 +26,7 @@ struct Unconverted {
 struct Fmla : Unconverted<float> {
   using Weight = float;
   using Sums = simd::Floats<4>;
-  static constexpr const char* name = "f32";
   static constexpr int parts = 1;
-  static constexpr int temporaries = 0;
 
   template <int Lane>
   INGOT_INLINE static void multiply(Sums& sums, Register weights, Register values) {
@@ -40,9 +38,7 @@ struct Smlal {
   using Activation = std::int16_t;
   using Weight = std::int16_t;
   using Sums = simd::Ints<4>;
-  static constexpr const char* name = "smlal";
   static constexpr int parts = 2;
-  static constexpr int temporaries = 0;
   static constexpr bool converts = true;
   static constexpr int stage_block = 8;
 
@@ -60,9 +56,7 @@ struct Smlal {
 struct Smull : Unconverted<std::int8_t> {
   using Weight = std::int8_t;
   using Sums = simd::Ints<4>;
-  static constexpr const char* name = "smull";
   static constexpr int parts = 2;
-  static constexpr int temporaries = 3;
 
   template <int Lane>
   INGOT_INLINE static void multiply(Sums& sums, Register weights, Register values) {
@@ -74,9 +68,7 @@ struct Smull : Unconverted<std::int8_t> {
 struct Sdot : Unconverted<std::int8_t> {
   using Weight = std::int8_t;
   using Sums = simd::Ints<4>;
-  static constexpr const char* name = "sdot";
   static constexpr int parts = 1;
-  static constexpr int temporaries = 0;
 
   template <int Lane>
   INGOT_INLINE static void multiply(Sums& sums, Register weights, Register values) {
@@ -84,13 +76,6 @@ struct Sdot : Unconverted<std::int8_t> {
   }
 };
 #endif
-
-// The instructions of a round, or the wait for the sums if they are few. A width that is no power of two
-// splits the stores, and one above four loads more than a small core can, at 64 bits per cycle.
-constexpr int round_cost(int rows, int vectors, int per_sum, int per_row) {
-  const bool awkward = !std::has_single_bit<unsigned>(vectors) || (rows > 2 && vectors > 4);
-  return per_sum * max(rows * vectors, 8) + per_row * rows + (awkward ? 4 : 2) * vectors + 6;
-}
 
 // A step takes 32 bits of each row, and one register of weights for each vector of sums.
 template <class Instruction>
@@ -101,18 +86,6 @@ struct ByLane : Instruction {
   static constexpr int group = 4 / sizeof(Activation);
   static constexpr bool prefetches = false;
 
-  // Each part's multiply reads a half of the register.
-  static constexpr int place(int lane, int index) {
-    constexpr int together = group / parts;
-    return (index / together * 4 + lane) * together + index % together;
-  }
-
-  static constexpr bool fits(int rows, int vectors) {
-    const int most_rows = sizeof(Activation) == 2 ? short_lane_registers : lane_registers;
-    const int operands = rows * (1 + Instruction::temporaries) + 2 * vectors_per_load;
-    return rows <= most_rows && rows * vectors + operands <= register_count;
-  }
-  static constexpr int cost(int rows, int vectors) { return round_cost(rows, vectors, 4, 1); }
   static constexpr int steps_per_round(int /*rows*/, int /*vectors*/) { return 4; }
   static constexpr bool waits(int rows, int vectors) { return rows * vectors < 8; }
 
@@ -181,15 +154,9 @@ struct ByLane : Instruction {
 struct Smmla : Unconverted<std::int8_t> {
   using Weight = std::int8_t;
   using Sums = simd::Ints<4>;
-  static constexpr const char* name = "smmla";
   static constexpr int group = 8;
   static constexpr bool prefetches = false;
 
-  static constexpr int place(int lane, int index) { return lane * group + index; }
-  static constexpr bool fits(int rows, int vectors) {
-    return rows % 2 == 0 && rows * vectors + rows + 4 <= register_count;
-  }
-  static constexpr int cost(int rows, int vectors) { return round_cost(round_up(rows, 2), vectors, 2, 3); }
   static constexpr int steps_per_round(int /*rows*/, int /*vectors*/) { return 2; }
   static constexpr bool waits(int /*rows*/, int /*vectors*/) { return false; }
 
@@ -250,19 +217,18 @@ struct Smmla : Unconverted<std::int8_t> {
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-template <int Lanes>
-using FloatDot = neon::ByLane<neon::Fmla>;
-
 #if defined(INGOT_I8MM)
-// Short runs do not pay for rearranging the sums, or for padding to whole steps.
-template <int Lanes, bool Compact, int Run>
-using Int8Dot = std::conditional_t<Compact || (Run < 32), neon::ByLane<neon::Sdot>, neon::Smmla>;
+template <Word Weight, int Group>
+using Int8Dot = std::conditional_t<Group == 8, neon::Smmla, neon::ByLane<neon::Sdot>>;
 #elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
-template <int Lanes, bool Compact, int Run>
+template <Word Weight, int Group>
 using Int8Dot = neon::ByLane<neon::Sdot>;
 #else
-template <int Lanes, bool Compact, int Run>
-using Int8Dot = neon::ByLane<std::conditional_t<Compact, neon::Smull, neon::Smlal>>;
+template <Word Weight, int Group>
+using Int8Dot = neon::ByLane<std::conditional_t<Weight == Word::int8, neon::Smull, neon::Smlal>>;
 #endif
+
+template <int Lanes, Word Weight, int Group>
+using DotFor = std::conditional_t<Weight == Word::float32, neon::ByLane<neon::Fmla>, Int8Dot<Weight, Group>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

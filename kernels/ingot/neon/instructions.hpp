@@ -60,12 +60,8 @@ INGOT_INLINE void keep_together(Vector& a, Vector& b) {
 // them in the order written. Given intrinsics, g++ moves the loads up and spills the sums.
 #if defined(__aarch64__)
 
-inline constexpr int register_count = 32;
 inline constexpr int vectors_per_load = 2;
 inline constexpr bool loads_take_offsets = true;
-// How many registers a multiply can take a lane from: one of 32 bits, and one of 16.
-inline constexpr int lane_registers = 32;
-inline constexpr int short_lane_registers = 16;
 
 template <int Lane>
 INGOT_INLINE void multiply_floats(float32x4_t& sums, Register weights, Register values) {
@@ -134,11 +130,8 @@ INGOT_INLINE float32x4_t square_root(float32x4_t a) { return vsqrtq_f32(a); }
 
 #else
 
-inline constexpr int register_count = 16;
 inline constexpr int vectors_per_load = 1;
 inline constexpr bool loads_take_offsets = false;  // but they can advance their address
-inline constexpr int lane_registers = 8;           // the constraint "t"
-inline constexpr int short_lane_registers = 4;     // "x"
 
 // %e and %f name a register's halves. The fused multiply-add has no form that takes a lane.
 template <int Lane>

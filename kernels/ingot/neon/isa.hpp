@@ -5,7 +5,7 @@
 #include <cstring>
 #include <xsimd/xsimd.hpp>
 
-#include "ingot/core/quantization.hpp"
+#include "ingot/core/plan.hpp"
 #include "ingot/neon/instructions.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
@@ -55,12 +55,6 @@ struct Isa {
   struct alignas(16) Multipliers {
     std::int32_t multipliers[Lanes];
     std::int32_t shifts[Lanes];
-
-    constexpr int set(int lane, const Rescale& rescale) {
-      multipliers[lane] = rescale.multiplier;
-      shifts[lane] = min(rescale.shift, 0);
-      return max(rescale.shift, 0);
-    }
 
     template <bool Rectified>
     [[nodiscard]] INGOT_INLINE Ints apply(Ints value) const {

@@ -11,11 +11,6 @@ struct Tap {
 
  protected:
   using Isa = simd::Isa<4>;
-
-  // Leaves room for a kernel row's weights, two operands and some constants.
-  static constexpr int sums_beside(int taps, int operand_registers) {
-    return clamp(register_count - (taps + 2) * operand_registers - 2, 4, register_count * 5 / 8);
-  }
 };
 
 struct FloatTap : Tap {
@@ -30,8 +25,6 @@ struct FloatTap : Tap {
   struct Operand {
     Sums parts[vectors];
   };
-
-  static constexpr int most_sums(int taps) { return sums_beside(taps, vectors); }
 
   INGOT_INLINE explicit FloatTap(std::int32_t /*zero_point*/) {}
 
@@ -61,8 +54,6 @@ class SmlalTap : public Tap {
   static constexpr int group = 1;
   static constexpr int vectors = 2;
   static constexpr bool centers = true;
-
-  static constexpr int most_sums(int taps) { return sums_beside(taps + 1, 1); }
 
   INGOT_INLINE explicit SmlalTap(std::int32_t zero_point)
       : zero_point_(vdup_n_s8(static_cast<std::int8_t>(zero_point))) {}
@@ -95,13 +86,10 @@ class SdotTap : public Tap {
   static constexpr int group = 4;
   static constexpr int vectors = 2;
   static constexpr bool centers = false;
-  static constexpr int excess = 0;
 
   struct Operand {
     Register parts[vectors];
   };
-
-  static constexpr int most_sums(int taps) { return sums_beside(taps + 2, vectors); }
 
   INGOT_INLINE explicit SdotTap(std::int32_t zero_point)
       : zero_point_(vdupq_n_s8(static_cast<std::int8_t>(zero_point))) {}
@@ -126,7 +114,7 @@ class SdotTap : public Tap {
 };
 
 template <int Rows>
-using Int8Tap = std::conditional_t<(Rows < 3), SmlalTap, SdotTap<ceil_div(Rows, ceil_div(Rows, 4))>>;
+using Int8Tap = std::conditional_t<Rows == 1, SmlalTap, SdotTap<Rows>>;
 #else
 template <int Rows>
 using Int8Tap = SmlalTap;
@@ -136,7 +124,7 @@ using Int8Tap = SmlalTap;
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-template <int Lanes, bool Quantized, int Rows>
-using DepthwiseTap = std::conditional_t<Quantized, neon::Int8Tap<Rows>, neon::FloatTap>;
+template <int Lanes, Word Weight, int Rows>
+using DepthwiseTap = std::conditional_t<Weight == Word::float32, neon::FloatTap, neon::Int8Tap<Rows>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -3,17 +3,14 @@
 
 #include <algorithm>
 
-#include "ingot/common/convolution_key.hpp"
+#include "ingot/common/matrix_key.hpp"
+#include "ingot/opencl/layouts.hpp"
 #include "ingot/opencl/prelude.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
 
-// Weights lie in blocks of this many output channels, tap by tap. Every vector width divides it, so one
-// packing serves every tile.
-inline constexpr int block = 16;
-
 struct Weighted {
-  ConvolutionKey key;
+  MatrixKey key;
   TensorAt input;
   TensorAt output;
   Place weights;
@@ -27,7 +24,7 @@ struct Weighted {
     const Window& w = key.window;
     const char* kind = kind_of(input.type);
     Kernel kernel(tile, items);
-    kernel("KIND", kind)("QUANTIZED", key.epilogue.quantized)("ROWS", tile.rows)("VECTORS", tile.vectors);
+    kernel("KIND", kind)("QUANTIZED", key.types.is_integer())("ROWS", tile.rows)("VECTORS", tile.vectors);
     kernel("DEPTH", w.input_channels)("CHANNELS", w.output_channels)("BLOCK", block);
     kernel("ROUNDS_ONCE", key.epilogue.rounds_once);
     kernel("IN_H", w.y.input)("OUT_H", w.y.output)("TAPS_Y", w.y.taps)("IN_W", w.x.input)(
@@ -39,10 +36,10 @@ struct Weighted {
         .writes(output)
         .reads("weights", weight_type, weights)
         .reads("padding", kind, padding);
-    kernel.reads("channels", key.epilogue.quantized ? "int" : "float", channels);
-    if (key.epilogue.quantized) kernel.reads("range", "int", range);
+    kernel.reads("channels", key.types.is_integer() ? "int" : "float", channels);
+    if (key.types.is_integer()) kernel.reads("range", "int", range);
     if (key.epilogue.residual) kernel.reads("residual", kind, residual);
-    if (key.epilogue.residual && key.epilogue.quantized) kernel.reads("sum", "int", sum);
+    if (key.epilogue.residual && key.types.is_integer()) kernel.reads("sum", "int", sum);
     return kernel;
   }
 
@@ -65,7 +62,7 @@ struct Weighted {
   const bool whole = CHANNELS % LANES == 0 || channel + LANES <= CHANNELS;
   Value lanes[LANES] = {0};
 )";
-    if (!steps.quantized) code += clamp_value(steps.bounds);
+    if (!key.types.is_integer()) code += clamp_value(steps.bounds);
     if (steps.residual) {
       code += R"(
   for (int i = 0; !whole && i < CHANNELS % LANES; ++i) lanes[i] = load_one(residual + at + i);
@@ -73,7 +70,7 @@ struct Weighted {
   if (whole) other = load(residual + at);
 )";
       code +=
-          steps.quantized
+          key.types.is_integer()
               ? "  value = combined(aligned_operand(value, 0, sum) + aligned_operand(other, 1, sum), sum);\n"
               : "  value += other;\n" + clamp_value(steps.residual_bounds);
     }
@@ -262,7 +259,7 @@ inline Launch depthwise(const Weighted& layer, const Profile& profile) {
     const int row_tiles = ceil_div(own.x.output, tile.rows);
     Kernel kernel =
         layer.start(tile, own.batch * own.y.output * row_tiles * (own.output_channels / tile.lanes),
-                    layer.key.epilogue.quantized ? "char" : "float");
+                    layer.key.types.is_integer() ? "char" : "float");
     return kernel("ROW_TILES", row_tiles).add(depthwise_sums).add(layer.epilogue()).add("  }\n");
   };
   return {make, fitted(profile.is_cpu ? for_cpu : for_gpu, shrink)};

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "ingot/common/chain_link.hpp"
+#include "ingot/opencl/layouts.hpp"
 #include "ingot/opencl/prelude.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
@@ -141,16 +142,6 @@ inline Launch look_up(const TensorAt& input, Place table, const TensorAt& output
 }
 
 // What a conversion reads. From integers to integers it rescales; otherwise it takes `scale`.
-struct ConversionFields {
-  float scale;
-  std::int32_t input_zero_point;
-  std::int32_t multiplier;
-  std::int32_t shift;
-  std::int32_t output_zero_point;
-  std::int32_t low;
-  std::int32_t high;
-};
-
 inline Launch convert(const TensorAt& input, Place fields, const TensorAt& output, const Profile& profile) {
   // A device's division may be a few bits off, which would move a tie. One step of Newton's corrects it.
   constexpr const char* quantize = R"(

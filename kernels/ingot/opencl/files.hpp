@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "ingot/core/files.hpp"
 #include "ingot/core/text.hpp"
+#include "ingot/host/files.hpp"
 #include "ingot/opencl/launch.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ingot/core/math.hpp"
-#include "ingot/core/text_writer.hpp"
+#include "ingot/text/text_writer.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
 

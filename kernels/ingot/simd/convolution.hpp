@@ -5,128 +5,54 @@
 // pixel's operands are one run of memory.
 #pragma once
 
-#include "ingot/core/text.hpp"
-#include "ingot/core/window.hpp"
 #include "ingot/simd/epilogue.hpp"
+#include "ingot/simd/plans/convolution.hpp"
 #include "ingot/simd/tile.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-// With `ChannelsLast` the stored weights have a depthwise layer's order.
-template <ConvolutionKey Key, bool ChannelsLast = false>
+template <MatrixKey Key>
 class Convolution {
-  static constexpr Window window = flattened(Key.window);
+ public:
+  static constexpr MatrixKey key = Key;
+  static constexpr ConvolutionPlan plan{Key, native_machine};
+
+ private:
+  static constexpr Window window = plan.window;
   static constexpr WindowAxis y = window.y;
   static constexpr WindowAxis x = window.x;
   static constexpr int depth = window.input_channels;
   static constexpr int channels = window.output_channels;
-  static constexpr int pixels = y.output * x.output;
-  static constexpr bool quantized = Key.epilogue.quantized;
+  static constexpr int lanes = plan.lanes;
+  static constexpr int pixels = plan.pixels;
+  static constexpr int runs_per_row = plan.runs_per_row;
+  static constexpr int run_length = plan.run_length;
+  static constexpr int run_steps = plan.run_steps;
+  static constexpr int steps = plan.panel_items;
+  static constexpr int panel_width = plan.panel_width;
+  static constexpr int row_length = plan.row_length;
+  static constexpr int band = plan.band;
+  static constexpr bool staged = plan.staged;
+  static constexpr bool corrects = plan.corrects;
+  static constexpr Tile tile = plan.tile;
 
- public:
-  static constexpr int lanes = lanes_for(channels);
-  using Value = std::conditional_t<quantized, std::int8_t, float>;
-  using Output = Epilogue<lanes, channels, Key.epilogue>;
-
- private:
-  static constexpr int runs_per_row = x.dilation == 1 ? 1 : x.taps;
-  static constexpr int run_length = depth * x.taps / runs_per_row;
-
-  // With few pixels the weights' size decides the speed; with many, not having to widen them does.
+  using Value = Storage<Key.types.input>;
+  using Output = Epilogue<lanes, channels, Key.types, Key.epilogue>;
   template <int Lanes>
-  using DotOf = std::conditional_t<quantized, Int8Dot<Lanes, (pixels < 4), run_length>, FloatDot<Lanes>>;
+  using DotOf = DotFor<Lanes, plan.dot.weight, plan.dot.group>;
   using Dot = DotOf<lanes>;
   using Activation = typename Dot::Activation;
-
-  static constexpr int filter = window.taps() * depth;
-  static constexpr int channel_stride = ChannelsLast ? 1 : filter;  // of the stored weights
-  static constexpr int operand_stride = ChannelsLast ? channels : 1;
-
-  static constexpr int run_steps = ceil_div(run_length, Dot::group);
-  static constexpr int steps = y.taps * runs_per_row * run_steps;
-
-  static constexpr Tile tile =
-      choose_tile<Dot>(pixels, Output::vector_count, x.output == 1 || y.output == 1 ? 0 : x.output);
-  static constexpr int panel_width = tile.vectors * lanes;
-
-  static constexpr bool staged = Dot::converts || run_length % Dot::group != 0 || y.padded() || x.padded();
-  static constexpr int row_length = (staged ? x.reach(x.output) : x.input) * depth;
-
-  static constexpr std::size_t band_bytes(int count) {
-    const int straddled = count % x.output == 0 ? count / x.output : (count - 2 + x.output) / x.output + 1;
-    return static_cast<std::size_t>(y.reach(min(straddled, y.output))) * row_length * sizeof(Activation);
-  }
-
-  // As many pixels as keep the band's input in the first-level cache, and enough to pay for streaming
-  // weights that do not fit there.
-  static constexpr int band = [] {
-    const bool streams = std::int64_t{steps} * Dot::group * channels * sizeof(typename Dot::Weight) > 16384;
-    const auto budget = max<std::size_t>(staged ? 8000 : 16384, band_bytes(streams ? 36 : tile.rows));
-    int best = tile.rows;
-    for (int count = tile.rows; count < min(pixels, 2048) + tile.rows; count += tile.rows) {
-      if (band_bytes(count) <= budget) best = count;
-    }
-    return best;
-  }();
-
-  // A run may be read up to its last step's end, where the weights are zero.
-  static constexpr std::size_t staged_bytes =
-      staged ? band_bytes(band) + (Dot::group - 1) * sizeof(Activation) : 0;
-  // 8 bits cannot hold a weight without its zero point. That then multiplies the sum of each pixel's
-  // operands.
-  static constexpr bool corrects = Key.offset_weights && sizeof(typename Dot::Weight) == 1;
-  static constexpr std::size_t corrections_at = round_up<std::size_t>(staged_bytes, 4);
+  using Packed = PanelStep<Dot, lanes, tile.vectors>;
+  static_assert(implements<Dot, Packed>(plan.dot, plan.weights));
 
  public:
-  static constexpr KernelName name = KernelName{} << (window.taps() == 1 ? "gemm " : "conv ") << Dot::name
-                                                  << " " << tile.rows << "x" << panel_width;
-  static constexpr std::size_t scratch_bytes =
-      corrects ? corrections_at + sizeof(std::int32_t) * band : staged_bytes;
-
-  static constexpr Division division =
-      Division::of_window(window, tile.rows, ceil_div(channels, panel_width));
-
-  using Packed = PanelStep<Dot, lanes, tile.vectors>;
-  static constexpr int packed_count = division.panels * steps;
-  static constexpr int pack_cost = (Dot::place(1, 0) == Dot::group ? 1 : 3) * panel_width * Dot::group + 16;
-
-  static constexpr Packed pack(const auto& weights, int index) {
-    if constexpr (corrects && requires { weights.stored; }) return pack(weights.stored, index);
-    const int first_channel = index / steps * panel_width;
-    const int run = index % steps / run_steps;
-    const int within = index % run_steps * Dot::group;
-    Packed packed{};
-    const int count = min(panel_width, channels - first_channel);
-    // The lanes' weights are evenly spaced across the whole panel, or else within each vector.
-    constexpr int spacing = Dot::place(1, 0);
-    constexpr int span = spacing == Dot::group ? panel_width : lanes;
-    for (int i = 0; i < Dot::group && within + i < run_length; ++i) {
-      for (int first = 0; first < count; first += span) {
-        weights.template gather<Value>(
-            (first_channel + first) * channel_stride + (run * run_length + within + i) * operand_stride,
-            channel_stride, min(span, count - first), packed.weights + first * Dot::group + Dot::place(0, i),
-            spacing);
-      }
-    }
-    return packed;
-  }
-
-  // What the staged zero point adds to a channel's sum, negated.
-  static constexpr int offset_cost = Dot::staged_zero(1) == 0 ? 1 : (ChannelsLast ? 8 : 1) * filter;
-  static constexpr std::int64_t bias_offset(const auto& weights, int channel, std::int32_t zero_point) {
-    if (Dot::staged_zero(zero_point) == 0) return 0;
-    std::int64_t sum = 0;
-    if constexpr (ChannelsLast) {
-      for (int i = 0; i < filter; ++i) sum += weights.template at<std::int8_t>(i * channels + channel);
-    } else {
-      sum = weights.template sum<std::int8_t>(channel * filter, filter);
-    }
-    return -Dot::staged_zero(zero_point) * sum;
-  }
-
-  template <class Extent = Whole>
-  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
-                  std::byte* scratch, const Extent part = {}) {
+  template <Form, class Extent>
+  static void run(const MatrixJob<Key.types> job, const Extent part) {
+    const Value* const input = job.input;
+    const std::int32_t zero_point = job.zero_point;
+    const auto* const weights = static_cast<const Packed*>(job.weights);
+    std::byte* const scratch = job.scratch;
+    const Output output = Output::of(job);
     for (int item = 0; item < window.batch; ++item) {
       const Value* image = input + window.input_index(item, 0, 0);
       const Range own = units_of_item<window.batch>(part, item, pixels, tile.rows);
@@ -144,14 +70,14 @@ class Convolution {
         }
         Band current{rows, top, item * pixels};
         if constexpr (corrects) {
-          auto* corrections = reinterpret_cast<std::int32_t*>(scratch + corrections_at);
+          auto* corrections = reinterpret_cast<std::int32_t*>(scratch + Int<plan.corrections_at>::value);
           for (int pixel = first; pixel < end; ++pixel)
             corrections[pixel - first] = output.weight_zero_point * sum_of_operands(current.operands(pixel));
           current.corrections = corrections;
           current.first = first;
         }
         for_blocks<channels, panel_width>(
-            part.panels(division.panels), [&](int channel, auto count) INGOT_INLINE_LAMBDA {
+            part.panels(ceil_div(channels, panel_width)), [&](int channel, auto count) INGOT_INLINE_LAMBDA {
               const Packed* panel = weights + channel / panel_width * steps;
               Fetcher<fetch_stride> ahead(panel + steps);
               int pixel = first;
@@ -168,7 +94,7 @@ class Convolution {
 
  private:
   static constexpr int fetch_stride =
-      fetch_stride_for<Dot, Packed>(packed_count, min(band, pixels) / tile.rows);
+      fetch_stride_for<Dot, Packed>(plan.division.panels * steps, min(band, pixels) / tile.rows);
 
   static constexpr bool in_one_row = x.output % tile.rows == 0 || y.output == 1;
   static constexpr bool slides = in_one_row && x.output > 1 && x.taps > 1 && x.stride == 1 &&

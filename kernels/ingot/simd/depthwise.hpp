@@ -1,15 +1,13 @@
 // Depthwise convolution, float and int8.
 //
-// An instruction set provides the multiply as `DepthwiseTap<Lanes, Quantized, Rows>`, which may take up
-// to `Rows` kernel rows at once. Its constructor takes the zero point, and it has:
+// An instruction set provides the multiply as `DepthwiseTap<Lanes, Weight, Rows>`, which takes
+// `Rows` kernel rows at once. Its constructor takes the zero point, and it has:
 //   Element, Weight, Sums   what it reads from a row, how it stores a weight, and a vector of sums
 //   Operand                 one column of `rows` rows, for the channels of `vectors` vectors of sums
 //   group                   weights per channel in an Operand: `rows`, and perhaps zeros
 //   operand<Count>, weights, add
 //   loads_ahead             how many columns early an operand is loaded
-//   most_sums(taps)         that fit in registers beside a kernel row's weights
-//   centers                 whether the zero point reads as 0. If not, `padding` is an Operand of it,
-//                           and `excess` is what an Operand adds to each element.
+//   centers                 whether the zero point reads as 0. If not, `padding` is an Operand of it.
 //
 // Where Element is not the tensor's type, rows are converted once, into a ring of rows. If the tap
 // centers, rows outside the image are skipped at run time, and columns at compile time. If not, one row
@@ -20,6 +18,7 @@
 #include <utility>
 
 #include "ingot/simd/convolution.hpp"
+#include "ingot/simd/plans/depthwise.hpp"
 
 #if defined(__SSE2__)
 #include "ingot/x86/tap.hpp"
@@ -29,65 +28,52 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-// For sums in float, 255 * 128 * taps must stay below 2^24.
-inline constexpr int max_int8_depthwise_taps = 514;
-
-template <ConvolutionKey Key>
+template <MatrixKey Key>
 class Depthwise {
-  static constexpr Window window = Key.window;
+ public:
+  static constexpr MatrixKey key = Key;
+  static constexpr DepthwisePlan plan{Key, native_machine};
+
+ private:
+  static constexpr Window window = plan.window;
   static constexpr WindowAxis y = window.y;
   static constexpr WindowAxis x = window.x;
   static constexpr int channels = window.output_channels;
-  static constexpr int multiplier = channels / window.input_channels;
-  static constexpr bool quantized = Key.epilogue.quantized;
-  static_assert(!quantized || window.taps() <= max_int8_depthwise_taps);
+  static constexpr int lanes = plan.lanes;
+  static constexpr int multiplier = plan.multiplier;
+  static constexpr int operand_width = plan.panel_width;
+  static constexpr int operand_taps = plan.panel_items;
+  static constexpr int stacks = plan.stacks;
+  static constexpr int padding_rows = plan.padding_rows;
+  static constexpr int ring_rows = plan.ring_rows;
+  static constexpr int slice = plan.slice;
+  static constexpr int pixel_stride = plan.pixel_stride;
+  static constexpr int tile_width = plan.tile_width;
+  static constexpr int tile_vectors = plan.tile_vectors;
+  static constexpr bool unrolled = plan.unrolled;
+  static constexpr bool staged = plan.staged;
+  static constexpr bool in_strips = plan.in_strips;
+  static constexpr int row_length = x.input * pixel_stride;
+  static constexpr int tile_count = ceil_div(x.output, tile_width);
+  static constexpr int strip_height = 8;
 
- public:
-  static constexpr int lanes = lanes_for(channels);
-  using Value = std::conditional_t<quantized, std::int8_t, float>;
-  using Output = Epilogue<lanes, channels, Key.epilogue>;
-
- private:
-  // A wide kernel keeps its loop over taps, and checks the borders as it runs.
-  static constexpr bool unrolled = x.taps <= 7 && x.span() <= 17 && x.stride <= 4 && x.before < x.span() &&
-                                   x.source(x.output - 1, 0) < x.input;
-
-  // A tap of one row has weights wide enough to lose their zero point.
-  using Tap = DepthwiseTap<lanes, quantized, unrolled && multiplier == 1 && !Key.offset_weights ? y.taps : 1>;
+  using Value = Storage<Key.types.input>;
+  using Output = Epilogue<lanes, channels, Key.types, Key.epilogue>;
+  using Tap = DepthwiseTap<lanes, plan.tap.weight, plan.tap.rows>;
   using Element = typename Tap::Element;
   using Operand = typename Tap::Operand;
   using Sums = typename Tap::Sums;
-  static constexpr int operand_width = Tap::vectors * lanes;
-  static constexpr int operand_count = ceil_div(channels, operand_width);
-  static constexpr int stacks = ceil_div(y.taps, Tap::rows);  // of kernel rows that a tap takes at once
-  static constexpr int operand_taps = stacks * x.taps;
-  static constexpr int padding_rows = !Tap::centers && y.padded() ? 1 : 0;
   static constexpr bool converts = !std::is_same_v<Element, Value>;
-  static constexpr bool staged = converts || multiplier > 1;
-  static constexpr int ring_rows = min(y.span(), y.input);
+
+  // The weights for one Operand.
+  struct alignas(Sums) Packed {
+    typename Tap::Weight weights[operand_width * Tap::group];
+  };
+
+  static_assert(Tap::vectors == plan.tap.vectors && Tap::centers == plan.tap.centers() &&
+                sizeof(Element) == plan.tap.element_bytes && sizeof(Packed) == plan.weights.bytes());
+  static_assert(!Key.types.is_integer() || window.taps() <= max_int8_depthwise_taps);
   static_assert(!staged || padding_rows == 0, "they would share the scratch");
-
-  // The channels that the ring holds at a time, so that it stays in the first-level cache.
-  static constexpr int slice = [] {
-    const std::int64_t affordable =
-        16384 / (std::int64_t{ring_rows} * x.input * operand_width * sizeof(Element));
-    if (!staged || affordable >= operand_count) return channels;
-    const int slices = ceil_div(operand_count, max(static_cast<int>(affordable), 2));
-    return min(channels, ceil_div(operand_count, slices) * operand_width);
-  }();
-  static constexpr int pixel_stride = staged ? round_up(slice, operand_width) : channels;
-  static constexpr int row_length = x.input * pixel_stride;
-
-  static constexpr int most_sums = Tap::most_sums(unrolled ? x.taps : 1);
-  static constexpr int widest_tile = min(x.taps <= 5 ? 8 : 6, most_sums / Tap::vectors);
-  static constexpr int tile_width = ceil_div(x.output, ceil_div(x.output, widest_tile));
-  // A narrow image leaves registers for more channels.
-  static constexpr int tile_vectors = min<int>(4, std::bit_floor<unsigned>(most_sums / tile_width));
-  static constexpr int tile_count = ceil_div(x.output, tile_width);
-
-  // Where whole rows outgrow the first-level cache, each tile goes down a strip of them.
-  static constexpr bool in_strips = !staged && sizeof(Element) * row_length * (y.taps + 1) > 24576;
-  static constexpr int strip_height = 8;
 
   static constexpr bool is_inner(int tile) {
     const int last = (tile + 1) * tile_width - 1;
@@ -106,49 +92,13 @@ class Depthwise {
   }();
 
  public:
-  static constexpr KernelName name = KernelName{} << "depthwise " << (quantized ? "s8 " : "f32 ")
-                                                  << tile_width << "x"
-                                                  << min(tile_vectors, Output::vector_count) * lanes;
-  static constexpr std::size_t scratch_bytes =
-      sizeof(Element) * row_length * (staged ? ring_rows : padding_rows);
-
-  static constexpr Division division = Division::of_window(window, x.output);
-
-  // The weights for one Operand.
-  struct alignas(Sums) Packed {
-    typename Tap::Weight weights[operand_width * Tap::group];
-  };
-  static constexpr int packed_count = operand_count * operand_taps;
-  static constexpr int pack_cost = (operand_width + 16) * Tap::rows;
-
-  static constexpr Packed pack(const auto& weights, int index) {
-    const int channel = index / operand_taps * operand_width;
-    const int top = index % operand_taps / x.taps * Tap::rows;
-    Packed packed{};
-    for (int row = 0; row < min(Tap::rows, y.taps - top); ++row) {
-      weights.template gather<Value>(((top + row) * x.taps + index % x.taps) * channels + channel, 1,
-                                     min(operand_width, channels - channel), packed.weights + row,
-                                     Tap::group);
-    }
-    return packed;
-  }
-
-  // What the zero point adds to a channel's sum, negated.
-  static constexpr int offset_cost = Tap::centers ? 1 : 8 * window.taps();
-  static constexpr std::int64_t bias_offset([[maybe_unused]] const auto& weights,
-                                            [[maybe_unused]] int channel, std::int32_t zero_point) {
-    std::int64_t sum = 0;
-    if constexpr (!Tap::centers) {
-      for (int tap = 0; tap < window.taps(); ++tap)
-        sum += weights.template at<std::int8_t>(tap * channels + channel);
-      zero_point += Tap::excess;
-    }
-    return -zero_point * sum;
-  }
-
-  template <class Extent = Whole>
-  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
-                  std::byte* scratch, const Extent part = {}) {
+  template <Form, class Extent>
+  static void run(const MatrixJob<Key.types> job, const Extent part) {
+    const Value* const input = job.input;
+    const std::int32_t zero_point = job.zero_point;
+    const auto* const weights = static_cast<const Packed*>(job.weights);
+    std::byte* const scratch = job.scratch;
+    const Output output = Output::of(job);
     if constexpr (padding_rows > 0) std::memset(scratch, zero_point, row_length);
     for (int item = 0; item < window.batch; ++item) {
       const Range own = units_of_item<window.batch>(part, item, y.output, 1);

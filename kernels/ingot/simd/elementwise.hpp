@@ -23,7 +23,7 @@ INGOT_INLINE Floats<Lanes> apply_link(Floats<Lanes> value, const Floats<Lanes>* 
 // The running value starts as operand 0.
 template <auto Nest, ChainLink... Links, int Operands>
 void run_chain(const float* const (&operands)[Operands], float* output, const auto part) {
-  constexpr int lanes = Nest.lanes();
+  constexpr int lanes = Nest.lanes;
   broadcast_loop<Nest>(operands, output, part,
                        [](const Floats<lanes>* values, float* to, auto count) INGOT_INLINE_LAMBDA {
                          Floats<lanes> value = values[0];
@@ -65,7 +65,7 @@ void quantize(const float* input, const Quantization& quantization, std::int8_t*
 // Between int8 and uint8 of one scale.
 template <int Count, int Block>
 void flip_sign_bits(const void* input, void* output, const auto part) {
-  for_blocks<Count, Block>(part.grains(ceil_div(Count, Block)),
+  for_blocks<Count, Block>(part.row_blocks(ceil_div(Count, Block)),
                            [&](int first, auto count) INGOT_INLINE_LAMBDA {
                              std::uint8_t block[count];
                              std::memcpy(block, static_cast<const std::byte*>(input) + first, count);

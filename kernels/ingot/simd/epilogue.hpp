@@ -3,8 +3,7 @@
 // A tile is `Rows` neighbouring pixels by `Count` channels, starting at `vector * Lanes`.
 #pragma once
 
-#include "ingot/common/convolution_key.hpp"
-#include "ingot/core/numbers.hpp"
+#include "ingot/common/matrix.hpp"
 #include "ingot/simd/rescale.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
@@ -14,19 +13,14 @@ struct FloatEpilogue {
   struct alignas(Floats<Lanes>) Vector {
     float bias[Lanes];
   };
-  static constexpr int vector_count = ceil_div(Channels, Lanes);
-
-  // `bias` is empty if the layer has none.
-  static constexpr Vector pack(const Values& bias, int vector) {
-    Vector packed{};
-    if (bias.size() > 0)
-      bias.gather<float>(vector * Lanes, 1, min(Lanes, Channels - vector * Lanes), packed.bias);
-    return packed;
-  }
 
   const Vector* vectors;
   const float* residual;
   float* output;
+
+  INGOT_INLINE static FloatEpilogue of(const auto& job) {
+    return {static_cast<const Vector*>(job.channels), job.residual, job.output};
+  }
 
   [[nodiscard]] INGOT_INLINE Floats<Lanes> bias(int vector) const {
     return Floats<Lanes>::load_aligned(vectors[vector].bias);
@@ -75,18 +69,6 @@ struct Int8Epilogue {
     std::int32_t bias[Lanes];
     std::conditional_t<Key.rounds_once, FloatRescaler<Lanes>, Rescaler<Lanes>> rescaler;
   };
-  static constexpr int vector_count = ceil_div(Channels, Lanes);
-
-  // `offset_of(channel)` goes into the bias, and `rescale_of(channel)` is the channel's Rescale.
-  static constexpr Vector pack(const Values& bias, int vector, auto offset_of, auto rescale_of) {
-    Vector packed{};
-    for (int lane = 0, channel = vector * Lanes; lane < Lanes && channel < Channels; ++lane, ++channel) {
-      const std::int64_t own = bias.size() > 0 ? bias.at<std::int32_t>(channel) : 0;
-      packed.bias[lane] = static_cast<std::int32_t>(own + offset_of(channel));
-      packed.rescaler.set(lane, rescale_of(channel));
-    }
-    return packed;
-  }
 
   const Vector* vectors;
   const std::int8_t* residual;
@@ -94,6 +76,11 @@ struct Int8Epilogue {
   OutputRange<> range;
   const Combiner<Lanes>* sum;  // operand 0 is this layer's result, operand 1 the residual
   std::int32_t weight_zero_point;
+
+  INGOT_INLINE static Int8Epilogue of(const auto& job) {
+    return {static_cast<const Vector*>(job.channels),       job.residual,         job.output, job.range,
+            static_cast<const Combiner<Lanes>*>(job.adder), job.weight_zero_point};
+  }
 
   [[nodiscard]] INGOT_INLINE Ints<Lanes> bias(int vector) const {
     return Ints<Lanes>::load_aligned(vectors[vector].bias);
@@ -112,7 +99,7 @@ struct Int8Epilogue {
   template <Bounds Limits, int Rows, int Vectors>
   INGOT_INLINE static void rescale(Ints<Lanes> (&values)[Rows][Vectors], int v,
                                    const Rescaler<Lanes>& rescaler) {
-    if (rescaler.amplifies) [[unlikely]] {
+    if (rescaler.amplifies != 0) [[unlikely]] {
       INGOT_UNROLL
       for (int r = 0; r < Rows; ++r) values[r][v] = rescaler.amplify(values[r][v]);
     }
@@ -193,17 +180,13 @@ struct RawEpilogue {
   struct alignas(Ints<Lanes>) Vector {
     std::int32_t offsets[Lanes];
   };
-  static constexpr int vector_count = ceil_div(Channels, Lanes);
-
-  static constexpr Vector pack(int vector, auto offset_of) {
-    Vector packed{};
-    for (int lane = 0, channel = vector * Lanes; lane < Lanes && channel < Channels; ++lane, ++channel)
-      packed.offsets[lane] = static_cast<std::int32_t>(offset_of(channel));
-    return packed;
-  }
 
   const Vector* vectors;
   Sum* output;
+
+  INGOT_INLINE static RawEpilogue of(const auto& job) {
+    return {static_cast<const Vector*>(job.channels), job.output};
+  }
 
   [[nodiscard]] INGOT_INLINE Wide<Lanes, Sum> bias([[maybe_unused]] int vector) const {
     if constexpr (std::is_same_v<Sum, float>)
@@ -221,11 +204,9 @@ struct RawEpilogue {
   }
 };
 
-template <int Lanes, int Channels, EpilogueKey Key>
-using Epilogue =
-    std::conditional_t<Key.raw,
-                       RawEpilogue<Lanes, Channels, std::conditional_t<Key.quantized, std::int32_t, float>>,
-                       std::conditional_t<Key.quantized, Int8Epilogue<Lanes, Channels, Key>,
-                                          FloatEpilogue<Lanes, Channels, Key>>>;
+template <int Lanes, int Channels, MatrixTypes Types, EpilogueKey Key>
+using Epilogue = std::conditional_t<Key.raw, RawEpilogue<Lanes, Channels, Storage<Types.output>>,
+                                    std::conditional_t<Types.is_integer(), Int8Epilogue<Lanes, Channels, Key>,
+                                                       FloatEpilogue<Lanes, Channels, Key>>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -13,7 +13,6 @@ struct MatMul {
   static constexpr int width = 2 * lanes;
   using Staged = std::conditional_t<std::is_same_v<T, float>, float, std::int32_t>;
   using Vector = Wide<lanes, T>;
-  static constexpr std::size_t scratch_bytes = sizeof(Staged) * Depth * width;
 
   // `finish(sums, place, Int<count>)` stores a vector.
   static void run(const T* a, Staged a_zero, const T* b, Staged b_zero, T* output, std::byte* scratch,

@@ -70,12 +70,8 @@ void pool(const float* input, float* output, const Extent part = {}) {
       });
 }
 
-// Up to here a float quotient, moved to the middle between two possible values, truncates exactly.
-inline constexpr int max_int8_average_taps = 8192;
-
 template <Window Geometry, bool Maximum, class Extent = Whole>
 void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* output, const Extent part = {}) {
-  static_assert(Maximum || Geometry.taps() <= max_int8_average_taps);
   constexpr int lanes = lanes_for(Geometry.input_channels);
   const typename Isa<lanes>::Narrower narrow({0, range.low, range.high});
   reduce_windows<Geometry, Maximum>(
@@ -88,6 +84,20 @@ void pool(const std::int8_t* input, const OutputRange<>& range, std::int8_t* out
           value = xsimd::to_int((sum + nudge) * Floats<lanes>(1 / static_cast<float>(taps)));
         }
         store<lanes, count>(value, narrow, to);
+      });
+}
+
+template <Window Geometry>
+void average(const std::int8_t* input, const AverageRescale rescale, const OutputRange<>& range,
+             std::int8_t* output, const auto& part) {
+  constexpr int lanes = lanes_for(Geometry.input_channels);
+  const typename Isa<lanes>::Narrower narrow(range);
+  reduce_windows<Geometry, false>(
+      input, output, part, [&](Ints<lanes> sum, int taps, std::int8_t* to, auto count) {
+        const Floats<lanes> scaled =
+            xsimd::to_float(sum - Ints<lanes>(rescale.input_zero_point * taps)) * rescale.factor(taps);
+        store<lanes, count>(xsimd::to_int(nearest_whole<lanes>(bound<lanes, Bounds{-512, 512}>(scaled))),
+                            narrow, to);
       });
 }
 

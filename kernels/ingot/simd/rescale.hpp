@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingot/core/elementwise.hpp"
-#include "ingot/core/quantization.hpp"
+#include "ingot/simd/plans/rescale.hpp"
 #include "ingot/simd/vector.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
@@ -13,21 +13,7 @@ struct Rescaler {
   // Factors near 1 and above are rare. They take a multiply first, on an operand limited to fit.
   std::int32_t gains[Lanes];
   std::int32_t limits[Lanes];
-  bool amplifies;
-
-  constexpr void set(int lane, Rescale rescale) {
-    rescale.shift = min(rescale.shift, 16);  // beyond this, everything but 0 saturates
-    const int left = multipliers.set(lane, rescale);
-    gains[lane] = 1 << left;
-    limits[lane] = INT32_MAX >> left;
-    amplifies = amplifies || left > 0;
-  }
-
-  static constexpr Rescaler uniform(const Rescale& rescale) {
-    Rescaler rescaler{};
-    for (int lane = 0; lane < Lanes; ++lane) rescaler.set(lane, rescale);
-    return rescaler;
-  }
+  std::int32_t amplifies;
 
   [[nodiscard]] INGOT_INLINE Ints<Lanes> amplify(Ints<Lanes> value) const {
     const auto limit = Ints<Lanes>::load_unaligned(limits);
@@ -36,7 +22,7 @@ struct Rescaler {
 
   template <bool Rectified>
   [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> value) const {
-    if (amplifies) [[unlikely]]
+    if (amplifies != 0) [[unlikely]]
       value = amplify(value);
     return multipliers.template apply<Rectified>(value);
   }
@@ -46,8 +32,6 @@ struct Rescaler {
 template <int Lanes>
 struct alignas(Floats<Lanes>) FloatRescaler {
   float factors[Lanes];
-
-  constexpr void set(int lane, const Rescale& rescale) { factors[lane] = rescale.as_float(); }
 
   [[nodiscard]] INGOT_INLINE Ints<Lanes> apply(Ints<Lanes> value) const {
     const Floats<Lanes> scaled =
@@ -66,19 +50,6 @@ struct Combiner {
   std::int32_t first_is_finer;  // a mask
   std::int32_t zero_points[2];
   OutputRange<> range;
-
-  static constexpr Combiner of(const BinaryRescales& rescales) {
-    Combiner combiner{};
-    const bool first_is_finer = rescales.operands[0].shift < 0 || rescales.operands[0].multiplier == 0;
-    combiner.first_is_finer = first_is_finer ? -1 : 0;
-    for (int lane = 0; lane < Lanes; ++lane)
-      combiner.finer_shift =
-          BinaryRescales::headroom + combiner.finer.set(lane, rescales.operands[first_is_finer ? 0 : 1]);
-    for (int side = 0; side < 2; ++side) combiner.zero_points[side] = rescales.zero_points[side];
-    combiner.result = Rescaler<Lanes>::uniform(rescales.result);
-    combiner.range = rescales.range;
-    return combiner;
-  }
 
   [[nodiscard]] INGOT_INLINE Ints<Lanes> center(int side, Ints<Lanes> value) const {
     return value - Ints<Lanes>(zero_points[side]);
@@ -104,5 +75,9 @@ struct Combiner {
     return result.template apply<Rectified>(unscaled<Kind>(a, b));
   }
 };
+
+inline constexpr RescaleLayout widest_layout{native_machine.family, max_lanes};
+static_assert(sizeof(Rescaler<max_lanes>) == sizeof(std::int32_t) * widest_layout.rescaler_words() &&
+              sizeof(Combiner<max_lanes>) == sizeof(std::int32_t) * widest_layout.combiner_words());
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -5,12 +5,6 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-#if defined(__FMA__) || defined(__aarch64__)
-inline constexpr bool interpolates_uint8 = true;
-#else
-inline constexpr bool interpolates_uint8 = false;  // its bits need a fused multiply-add
-#endif
-
 // Corner i has the weights `y[i % 2]` and `x[i / 2]`.
 template <int Channels, class T, class Weight>
 INGOT_INLINE void interpolate(const Weight* y, const Weight* x, const T* const (&corners)[4], T* output) {

@@ -1,11 +1,7 @@
-// The register tile of every matrix kernel: its size, and its inner loop.
+// The inner loop of every matrix kernel, on the register tile that simd/plans/tile.hpp chose.
 //
-// A dot-product step multiplies `group` activations of each row with `group` weights in each lane. An
-// instruction set provides `FloatDot<Lanes>` and `Int8Dot<Lanes, Compact, Run>`, for runs of `Run`
-// activations. A compact one keeps its weights 8 bits wide. Each has:
-//   Activation, Weight, Sums, name, group
-//   place(lane, index)    where a weight lies among those of one vector and step
-//   fits, cost            of a tile of so many rows and vectors
+// An instruction set provides each of its dot-product steps as `DotFor<Lanes, Weight, Group>`, with:
+//   Activation, Weight, Sums, group
 //   prefetches            whether to ask for large weights ahead of their use
 //   waits                 whether a tile has so few sums that a second set of them pays
 //   add<Steps>            up to `steps_per_round` steps on a tile
@@ -15,6 +11,8 @@
 //                         `staged_zero`. Unless it `converts`, that is a copy and may be left out.
 #pragma once
 
+#include "ingot/simd/plans/tile.hpp"
+
 #if defined(__SSE2__)
 #include "ingot/x86/dot.hpp"
 #else
@@ -23,41 +21,21 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-struct Tile {
-  int rows = 1;
-  int vectors = 1;
-};
-
-// The tile that covers `rows` by `vectors` most cheaply, partial tiles included. Rows that are not
-// evenly spaced need a pointer each: those of a tile are, if its height divides `even_rows`.
-template <class Dot>
-constexpr Tile choose_tile(int rows, int vectors, int even_rows) {
-  const auto step_cost = [](int r, int v) { return r == 0 || v == 0 ? 0 : Dot::cost(r, v); };
-  Tile best;
-  std::int64_t best_cost = INT64_MAX;
-  for (int v = 1; v <= min(vectors, 8); ++v) {
-    for (int r = 1; r <= min(rows, 12); ++r) {
-      const bool even = even_rows == 0 || even_rows % r == 0;
-      if (!Dot::fits(r, v) || (!even && r > 8)) continue;
-      const auto panel = [&](int width) {
-        return std::int64_t{rows / r} * step_cost(r, width) + step_cost(rows % r, width);
-      };
-      const std::int64_t cost = (vectors / v * panel(v) + panel(vectors % v)) * (even ? 32 : 33);
-      if (cost < best_cost) {
-        best = {r, v};
-        best_cost = cost;
-      }
-    }
-  }
-  return best;
-}
-
 // The weights of one dot-product step for one panel of output channels.
 template <class Dot, int Lanes, int Vectors>
 struct alignas(min<std::size_t>(Lanes* Dot::group * sizeof(typename Dot::Weight),
                                 tensor_alignment)) PanelStep {
   typename Dot::Weight weights[Vectors * Lanes * Dot::group];
 };
+
+// Returns whether a step and its packed weights are those that a plan describes.
+template <class Dot, class Packed>
+constexpr bool implements(const DotStep& step, const TableSpec& weights) {
+  return Dot::group == step.group && Dot::converts == step.converts &&
+         sizeof(typename Dot::Activation) == step.activation_bytes && sizeof(Packed) == weights.bytes() &&
+         alignof(Packed) == weights.alignment &&
+         (step.weight == Word::float32 || Dot::staged_zero(1) == (step.zero_in_bias ? 1 + step.excess : 0));
+}
 
 // Weights that come from beyond the second-level cache stall a panel's first tile. So each step of the
 // panel before it asks for `Stride` bytes of them.

@@ -9,8 +9,8 @@
 //   shift_left            by a count that is not a constant, for which xsimd's branches on NEON
 //   pinned                holds a value in a register at this point, where g++ would load it again for
 //                         each use, or compute it later
-//   Multipliers           a Rescale per lane. `set` returns the left shift that `apply` expects of its
-//                         operand. With `Rectified`, a negative result may be any value up to 0.
+//   Multipliers           a Rescale per lane, as simd/plans/rescale.hpp packs it. With `Rectified`,
+//                         a negative result may be any value up to 0.
 //   Narrower              four Ints to one vector of Bytes, through an OutputRange. Given the Bounds that the
 //                         range came from, it skips an open side.
 //   store_part<Count>     of Bytes, from a multiple of `Count` rounded up to a power of two
@@ -40,12 +40,7 @@ using Ints = typename Isa<Lanes>::Ints;
 template <int Lanes, class T>
 using Wide = std::conditional_t<std::is_same_v<T, float>, Floats<Lanes>, Ints<Lanes>>;
 
-// The narrowest vector that holds `count` elements, or else the widest.
-constexpr int lanes_for(int count) {
-  int lanes = 4;
-  while (lanes < count && lanes < max_lanes) lanes *= 2;
-  return lanes;
-}
+constexpr int lanes_for(int count) { return native_machine.lanes_for(count); }
 
 // Hides where an address came from, so that the compiler uses it as the base of the loads that follow.
 template <class T>

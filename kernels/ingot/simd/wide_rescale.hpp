@@ -14,17 +14,7 @@ struct WideRescaler {
 
   double biases[lanes];
   double factors[lanes];
-  bool is_inexact;
-
-  constexpr void set(int lane, std::int64_t bias, const Rescale& rescale) {
-    constexpr std::int64_t largest_bias = std::int64_t{1} << 52;
-    is_inexact = is_inexact || rescale.shift < -21 || rescale.shift >= 15 || bias < -largest_bias ||
-                 bias > largest_bias;
-    if (is_inexact) return;
-    biases[lane] = static_cast<double>(bias);
-    factors[lane] =
-        static_cast<double>(rescale.reduced()) / static_cast<double>(std::int64_t{1} << (15 - rescale.shift));
-  }
+  std::int64_t is_inexact;  // then CpuRef's arithmetic finishes these channels
 
   // An OutputRange, lifted above zero, where truncation rounds down.
   struct Lifted {

@@ -7,129 +7,69 @@
 // weights' with a factor of 4, and up to 917 channels four times a sum fits 32. So the result is exact.
 #pragma once
 
-#include <numeric>
-
 #include "ingot/simd/convolution.hpp"
+#include "ingot/simd/plans/winograd.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-// With few channels the transforms cost more than they save; with few patches the larger weights do.
-constexpr bool suits_winograd(const ConvolutionKey& key) {
-  const Window& window = key.window;
-  for (const WindowAxis& axis : {window.y, window.x}) {
-    if (axis.taps != 3 || axis.stride != 1 || axis.dilation != 1 || axis.output < 4) return false;
-  }
-  if (key.epilogue.quantized && sizeof(Int8Dot<max_lanes, false, 64>::Activation) != 2) return false;
-  return window.y.output * window.x.output >= 36 && window.input_channels >= 12 &&
-         window.output_channels >= 12 && window.input_channels <= 512 && window.output_channels <= 512;
-}
-
-template <ConvolutionKey Key>
+template <MatrixKey Key>
 class Winograd {
+ public:
+  static constexpr MatrixKey key = Key;
+  static constexpr WinogradPlan plan{Key, native_machine};
+
+ private:
   static constexpr Window window = Key.window;
   static constexpr WindowAxis y = window.y;
   static constexpr WindowAxis x = window.x;
-  static constexpr int depth = window.input_channels;
-  static constexpr int channels = window.output_channels;
-  static constexpr bool quantized = Key.epilogue.quantized;
+  static constexpr bool quantized = Key.types.is_integer();
+  static constexpr int depth = plan.depth;
+  static constexpr int channels = plan.channels;
+  static constexpr int lanes = plan.lanes;
+  static constexpr int steps = plan.steps;
+  static constexpr int point_lanes = plan.point_lanes;
+  static constexpr int block = plan.block;
+  static constexpr int points = plan.points;
+  static constexpr int across = plan.across;
+  static constexpr int patches = plan.patches;
+  static constexpr int panel_width = plan.panel_width;
+  static constexpr int band = plan.band;
+  static constexpr int point_stride = plan.point_stride;
+  static constexpr int patch_stride = plan.patch_stride;
+  static constexpr int product_stride = plan.product_stride;
+  static constexpr int block_rows = plan.block_rows;
+  static constexpr std::size_t products_at = plan.products_at;
+  static constexpr Tile tile = plan.tile;
 
- public:
-  static constexpr int lanes = lanes_for(channels);
-  using Value = std::conditional_t<quantized, std::int8_t, float>;
-  using Output = Epilogue<lanes, channels, Key.epilogue>;
-
- private:
+  using Value = Storage<Key.types.input>;
+  using Output = Epilogue<lanes, channels, Key.types, Key.epilogue>;
   template <int Lanes>
-  using DotOf = std::conditional_t<quantized, Int8Dot<Lanes, false, depth>, FloatDot<Lanes>>;
+  using DotOf = DotFor<Lanes, plan.dot.weight, plan.dot.group>;
   using Dot = DotOf<lanes>;
   using Activation = typename Dot::Activation;
   using Sums = typename Dot::Sums;
   using Sum = typename Sums::value_type;
-  static constexpr int steps = ceil_div(depth, Dot::group);
-
-  // What the input's transform computes in.
-  static constexpr int point_lanes = quantized ? lanes_for(steps) : lanes;
   using Points = xsimd::batch<Activation, typename Floats<point_lanes>::arch_type>;
-  static constexpr int block = Points::size;
-
-  static constexpr int points = 16;
-  static constexpr int across = ceil_div(x.output, 2);
-  static constexpr int patches = ceil_div(y.output, 2) * across;
-
-  static constexpr Tile tile = choose_tile<Dot>(patches, Output::vector_count, 0);
-  static constexpr int panel_width = tile.vectors * lanes;
-  // Weights that stay in the first-level cache need no reuse within a band.
-  static constexpr int band = min(patches, round_up(depth* channels <= 1024    ? 1
-                                                    : depth * channels <= 8192 ? 16
-                                                                               : 32,
-                                                    tile.rows));
-
-  // The spare vector keeps the rows of a tile out of each other's cache sets.
-  static constexpr int point_stride = round_up(depth, block);
-  static constexpr int patch_stride = points * point_stride + block;
-  static constexpr int product_stride = points * panel_width + lanes;
-  static constexpr std::size_t products_at =
-      round_up<std::size_t>(sizeof(Activation) * band * patch_stride, sizeof(Sums));
-
-  // The fewest rows of patches that are whole tiles.
-  static constexpr int grain_rows = tile.rows / std::gcd(across, tile.rows);
+  using Packed = PanelStep<Dot, lanes, tile.vectors>;
+  static_assert(implements<Dot, Packed>(plan.dot, plan.weights) && Points::size == block);
 
  public:
-  static constexpr KernelName name = KernelName{} << "winograd " << Dot::name << " " << tile.rows << "x"
-                                                  << panel_width;
-  static constexpr std::size_t scratch_bytes = products_at + sizeof(Sum) * band * product_stride;
-  static constexpr Division division =
-      Division::of_window(window, 2 * grain_rows * x.output, ceil_div(channels, panel_width));
-
-  using Packed = PanelStep<Dot, lanes, tile.vectors>;
-  static constexpr int packed_count = division.panels * points * steps;
-  static constexpr int pack_cost = Dot::group * ((quantized ? 14 : 10) * panel_width + 64);
-
-  // Point (i, j) is the sum over taps of g[i][ky] * g[j][kx] * weight, over 4 in float. Each product is
-  // exact.
-  static constexpr Packed pack(const auto& weights, int index) {
-    constexpr int g[4][3] = {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
-    const int first_channel = index / (points * steps) * panel_width;
-    const int point = index / steps % points;
-    const int count = min(panel_width, channels - first_channel);
-    Packed packed{};
-    Sum tap[panel_width] = {};
-    for (int i = 0, k = index % steps * Dot::group; i < Dot::group && k < depth; ++i, ++k) {
-      Sum sums[panel_width] = {};
-      for (int t = 0; t < 9; ++t) {
-        const int quarters = g[point / 4][t / 3] * g[point % 4][t % 3];
-        const Sum factor = static_cast<Sum>(quarters) / (quantized ? 1 : 4);
-        if (factor == 0) continue;
-        weights.template gather<Value>((first_channel * 9 + t) * depth + k, 9 * depth, count, tap);
-        for (int c = 0; c < count; ++c) sums[c] += factor * tap[c];
-      }
-      for (int c = 0; c < count; ++c) {
-        packed.weights[quantized ? (c - c % lanes) * Dot::group + Dot::place(c % lanes, i) : c] =
-            static_cast<typename Dot::Weight>(sums[c]);
-      }
-    }
-    return packed;
-  }
-
-  // The points are relative to the zero point.
-  static constexpr int offset_cost = 1;
-  static constexpr std::int64_t bias_offset(const auto& /*weights*/, int /*channel*/,
-                                            std::int32_t /*zero_point*/) {
-    return 0;
-  }
-
-  template <class Extent = Whole>
-  static void run(const Value* input, std::int32_t zero_point, const Packed* weights, const Output output,
-                  std::byte* scratch, const Extent part = {}) {
+  template <Form, class Extent>
+  static void run(const MatrixJob<Key.types> job, const Extent part) {
+    const Value* const input = job.input;
+    const std::int32_t zero_point = job.zero_point;
+    const auto* const weights = static_cast<const Packed*>(job.weights);
+    std::byte* const scratch = job.scratch;
+    const Output output = Output::of(job);
     auto* transformed = reinterpret_cast<Activation*>(scratch);
     auto* products = reinterpret_cast<Sum*>(scratch + products_at);
     for (int item = 0; item < window.batch; ++item) {
-      const Range own = units_of_item<window.batch>(part, item, patches, grain_rows * across);
+      const Range own = units_of_item<window.batch>(part, item, patches, block_rows * across);
       for (int first = own.begin; first < own.end; first += band) {
         const int count = min(band, own.end - first);
         transform_inputs(input + window.input_index(item, 0, 0), zero_point, first, count, transformed);
         for_blocks<channels, panel_width>(
-            part.panels(division.panels), [&](int channel, auto width) INGOT_INLINE_LAMBDA {
+            part.panels(ceil_div(channels, panel_width)), [&](int channel, auto width) INGOT_INLINE_LAMBDA {
               multiply<ceil_div<int>(width, lanes)>(
                   transformed, count, weights + channel / panel_width * points * steps, products);
               transform_outputs<width>(products, item, first, count, channel, output);
@@ -139,7 +79,8 @@ class Winograd {
   }
 
  private:
-  static constexpr int fetch_stride = fetch_stride_for<Dot, Packed>(packed_count, band / tile.rows);
+  static constexpr int fetch_stride =
+      fetch_stride_for<Dot, Packed>(plan.division.panels * points * steps, band / tile.rows);
 
   // The lanes past `Count` are zero.
   template <int Count>

@@ -12,7 +12,6 @@ struct FloatStep {
   using Activation = float;
   using Weight = float;
   using Sums = Floats<Lanes>;
-  static constexpr const char* name = "f32";
   static constexpr int group = 1;
   static constexpr int spare_registers = has_fma ? 1 : 2;
   static constexpr int stage_block = Lanes;
@@ -36,14 +35,6 @@ struct ByBroadcast : Step {
   static constexpr bool converts = !std::is_same_v<Activation, float>;
   static constexpr bool prefetches = true;
 
-  static constexpr int place(int lane, int index) { return lane * group + index; }
-  static constexpr bool fits(int rows, int vectors) {
-    return rows * vectors + (rows == 1 ? 1 : vectors) + Step::spare_registers <= register_count;
-  }
-  // In quarter cycles, on a core with two multipliers of latency 4 and two vector loads per cycle.
-  static constexpr int cost(int rows, int vectors) {
-    return max(4 * rows * vectors, 36) + rows + 2 * vectors + (rows > 4 * vectors ? 2 * rows : 0);
-  }
   // Unrolled, a tile that fills the registers has the next step's loads moved up, and spills.
   static constexpr int steps_per_round(int rows, int vectors) { return rows * vectors <= 8 ? 2 : 1; }
   static constexpr bool waits(int rows, int vectors) { return !converts && rows * vectors <= 4; }
@@ -101,10 +92,8 @@ struct ByBroadcast : Step {
   }
 };
 
-template <int Lanes>
-using FloatDot = ByBroadcast<FloatStep<Lanes>>;
-
-template <int Lanes, bool Compact, int Run>
-using Int8Dot = ByBroadcast<typename Isa<Lanes>::template Int8Step<Compact>>;
+template <int Lanes, Word Weight, int Group>
+using DotFor = ByBroadcast<std::conditional_t<Weight == Word::float32, FloatStep<Lanes>,
+                                              typename Isa<Lanes>::template Int8Step<Weight == Word::int8>>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "ingot/core/quantization.hpp"
+#include "ingot/core/plan.hpp"
 #include "ingot/x86/registers.hpp"
 
 // With intrinsics, g++ keeps two copies of each integer sum, one per element type, and spills both.
@@ -22,22 +22,9 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-#if defined(INGOT_AVX512)
-inline constexpr int max_lanes = 16;
-inline constexpr int register_count = 32;
-#elif defined(__AVX2__)
-inline constexpr int max_lanes = 8;
-inline constexpr int register_count = 16;
-#else
-inline constexpr int max_lanes = 4;
-inline constexpr int register_count = 16;
-#endif
-
-#if defined(__FMA__)
-inline constexpr bool has_fma = true;
-#else
-inline constexpr bool has_fma = false;
-#endif
+inline constexpr int max_lanes = native_machine.lanes;
+inline constexpr int register_count = native_machine.registers;
+inline constexpr bool has_fma = native_machine.has_fma;
 
 template <int Lanes>
 struct Isa {
@@ -101,17 +88,6 @@ struct Isa {
     std::int32_t right[Lanes];
     std::int64_t negative_rounding[2][Lanes / 2];
 
-    constexpr int set(int lane, const Rescale& rescale) {
-      (lane % 2 == 0 ? even : odd)[lane - lane % 2] = rescale.multiplier;
-      constexpr std::int64_t half = 1 << 30;
-      const bool small = rescale.shift < 0;
-      const std::int64_t positive = small ? half + (half << -rescale.shift) : 2 * half;
-      rounding[lane % 2][lane / 2] = positive;
-      negative_rounding[lane % 2][lane / 2] = small ? positive - 2 * half : positive;
-      right[lane] = small ? -rescale.shift - 1 : 0;
-      return small ? 0 : rescale.shift + 1;
-    }
-
     template <bool Rectified>
     [[nodiscard]] INGOT_INLINE Ints apply(Ints value) const {
       return R::shift_right(
@@ -160,7 +136,6 @@ struct Isa {
     using Activation = std::uint8_t;
     using Weight = std::int8_t;
     using Sums = Ints;
-    static constexpr const char* name = "vnni";
     static constexpr int group = 4;
     static constexpr int spare_registers = 1;
     static constexpr int stage_block = 4 * Lanes;
@@ -192,7 +167,6 @@ struct Isa {
     using Activation = std::int16_t;
     using Weight = std::conditional_t<Compact, std::int8_t, std::int16_t>;
     using Sums = Ints;
-    static constexpr const char* name = "madd";
     static constexpr int group = 2;
     static constexpr int spare_registers = 2;
     static constexpr int stage_block = 2 * Lanes;

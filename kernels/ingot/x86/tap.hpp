@@ -19,8 +19,6 @@ struct FloatTap {
   static constexpr int loads_ahead = 0;
   static constexpr bool centers = true;
 
-  static constexpr int most_sums(int /*taps*/) { return 8; }
-
   INGOT_INLINE explicit FloatTap(std::int32_t /*zero_point*/) {}
 
   template <int Count>
@@ -47,9 +45,6 @@ class VnniTap {
   static constexpr int vectors = 1;
   static constexpr int loads_ahead = 0;
   static constexpr bool centers = false;
-  static constexpr int excess = 128;
-
-  static constexpr int most_sums(int /*taps*/) { return 8; }
 
   INGOT_INLINE explicit VnniTap(std::int32_t zero_point)
       : padding_(Bytes(static_cast<std::int8_t>(zero_point ^ 0x80)).data) {}
@@ -91,11 +86,10 @@ class VnniTap {
   Operand padding_;
 };
 
-template <int Lanes, bool Quantized, int Rows>
-using DepthwiseTap = std::conditional_t<(Quantized && Rows >= 3),
-                                        VnniTap<Lanes, ceil_div(Rows, ceil_div(Rows, 4))>, FloatTap<Lanes>>;
+template <int Lanes, Word Weight, int Rows>
+using DepthwiseTap = std::conditional_t<Weight == Word::int8, VnniTap<Lanes, Rows>, FloatTap<Lanes>>;
 #else
-template <int Lanes, bool Quantized, int Rows>
+template <int Lanes, Word Weight, int Rows>
 using DepthwiseTap = FloatTap<Lanes>;
 #endif
 

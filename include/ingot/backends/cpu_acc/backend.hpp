@@ -1,12 +1,38 @@
 #pragma once
 
-#include "ingot/core/workload.hpp"
+#include "ingot/backends/planned.hpp"
+
+#if defined(INGOT_SIMD)
+#include "ingot/plans/vector.hpp"
+#else
+#include "ingot/plans/small.hpp"
+#endif
 
 namespace ingot::inline INGOT_ISA {
+
+namespace detail::acc {
+
+#if defined(INGOT_SIMD)
+using OwnPlanner = VectorPlanner;
+#else
+using OwnPlanner = SmallPlanner;
+#endif
+
+template <class S>
+using Tuned = Planned<OwnPlanner, S>;
+template <class Layer>
+using ClaimsOf = Claims<OwnPlanner, Layer>;
+
+// For the layers of which the plan leaves some forms to CpuRef's loop.
+template <class S>
+inline constexpr bool runs_reference = plans_kernel<OwnPlanner, S>("reference");
+
+}  // namespace detail::acc
 
 // Vector kernels made for each layer's shapes and for the instruction set of the compiler's flags.
 struct CpuAcc {
   static constexpr const char* name = "CpuAcc";
+  static constexpr int packing_version = detail::acc::OwnPlanner::packing_version;
 };
 
 }  // namespace ingot::inline INGOT_ISA

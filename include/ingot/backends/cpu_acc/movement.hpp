@@ -6,7 +6,7 @@
 #include "ingot/backends/cpu_ref/movement.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/backends/cpu_ref/variable.hpp"
-#include "ingot/backends/wrapped.hpp"
+#include "ingot/backends/cpu_ref/wrapped.hpp"
 #include "ingot/common/copy.hpp"
 #include "ingot/common/pad.hpp"
 #include "ingot/common/walk.hpp"
@@ -28,21 +28,19 @@ struct AsFixedLoop {
 // Concat and Stack.
 struct Joining {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
+  struct For : Tuned<S> {
     static constexpr auto rows =
-        static_cast<int>(ref::rows_before(S::output().shape, S::template Layer<0>::options.axis));
-    static constexpr Division division =
-        Division::of_rows(rows, S::input().shape.elements() / rows, S::output().shape.elements() / rows);
+        static_cast<int>(rows_before(S::output().shape, S::template Layer<0>::options.axis));
 
     template <class Extent = Whole>
     static void run(const auto& arguments, const Extent part = {}) {
       using T = Storage<S::output().type>;
-      const Range own = part.grains(rows);
+      const Range own = part.row_blocks(rows);
       T* place = arguments.output();
       const auto join = [&](auto input) INGOT_INLINE_LAMBDA {
         constexpr int length = S::input(decltype(input)::value).shape.elements() / rows;
-        spread_rows<length, division.output_row>(static_cast<const T*>(arguments.inputs[input]), own, place);
+        spread_rows<length, For::division.output_row>(static_cast<const T*>(arguments.inputs[input]), own,
+                                                      place);
         place += length;
       };
       repeat<S::input_count>(join);
@@ -53,27 +51,21 @@ struct Joining {
 }  // namespace detail::acc
 
 template <PadOptions Options>
-struct Implementation<CpuAcc, Pad<Options>> {
+struct Implementation<CpuAcc, Pad<Options>> : detail::acc::ClaimsOf<Pad<Options>> {
   template <class S>
-  struct For : detail::ref::ReferenceFor<S> {
-    static constexpr const char* kernel = "pad";
-
+  struct For : detail::acc::Tuned<S> {
     static void run(const auto& arguments) {
       detail::pad<S::input().shape, Options.before, S::output().shape>(
-          arguments.input(), For::value(arguments), arguments.output());
+          arguments.input(), detail::ref::ReferenceFor<S>::value(arguments), arguments.output());
     }
   };
 };
 
 template <class Layer>
   requires detail::Walks<decltype(Layer::options)>
-struct Implementation<CpuAcc, Layer> {
+struct Implementation<CpuAcc, Layer> : detail::acc::ClaimsOf<Layer> {
   template <class S>
-  struct For : detail::ref::ReferenceFor<S> {
-    static constexpr const char* kernel = For::is_view ? "view" : "strided copy";
-    static constexpr detail::Division division =
-        For::is_view ? detail::Division{} : detail::walk_division(For::loops);
-
+  struct For : detail::acc::Tuned<S> {
     template <class Extent = detail::Whole>
     static void run(const auto& arguments, const Extent part = {}) {
       constexpr detail::Walk loops = detail::ref::ReferenceFor<S>::loops;

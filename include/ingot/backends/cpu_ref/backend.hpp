@@ -1,19 +1,20 @@
 #pragma once
 
-#include "ingot/core/workload.hpp"
+#include "ingot/backends/planned.hpp"
+#include "ingot/plans/recurrent.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
 // Plain loops over run-time shapes: the specification of every layer, and the fallback.
 struct CpuRef {
   static constexpr const char* name = "CpuRef";
+  static constexpr int packing_version = detail::ReferencePlanner::packing_version;
 };
 
 namespace detail::ref {
 
-struct Reference : Workload {
-  static constexpr const char* kernel = "reference";
-};
+template <class S>
+using Reference = Planned<ReferencePlanner, S>;
 
 // CpuRef's workload for a step of one layer, for other backends to build on.
 template <class S>

@@ -172,22 +172,15 @@ constexpr Status check_divisors(int count, const T* divisors) {
 template <BinaryOptions Options>
 struct Implementation<CpuRef, Binary<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static constexpr bool quantized = is_quantized(S::input().type);
     static constexpr bool compares = detail::gives_bool(Options.operation);
-    static constexpr std::uint64_t in_place = compares ? 0 : 0b11;
     static constexpr Shape shapes[2] = {S::input(0).shape, S::input(1).shape};
     using T = Storage<S::input().type>;
-    using Rescaled = std::conditional_t<quantized, T, std::int8_t>;
-
-    static constexpr detail::RescalesOf<Rescaled> rescales(const OperandNumbers& numbers) {
-      return detail::binary_rescales<Rescaled>(Options, numbers.input(0), numbers.input(1), numbers.output());
-    }
-    using Tables = detail::TablesIf<quantized, Table<&rescales>>;
 
     INGOT_INLINE static auto one([[maybe_unused]] const auto& arguments, T a, T b) {
       if constexpr (quantized) {
-        const auto& own = *arguments.table();
+        const auto& own = *detail::table<"rescales", detail::RescalesOf<T>>(arguments);
         const std::int32_t x = a - own.zero_points[0];
         const std::int32_t y = b - own.zero_points[1];
         if constexpr (compares)
@@ -225,8 +218,7 @@ struct Implementation<CpuRef, Binary<Options>> {
 template <>
 struct Implementation<CpuRef, Select> {
   template <class S>
-  struct For : detail::ref::Reference {
-    static constexpr std::uint64_t in_place = 0b110;
+  struct For : detail::ref::Reference<S> {
     static constexpr Shape shapes[3] = {S::input(0).shape, S::input(1).shape, S::input(2).shape};
 
     static void run(const auto& arguments) {

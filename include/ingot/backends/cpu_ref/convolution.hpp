@@ -61,9 +61,10 @@ struct Convolution {
   template <class S>
   struct For : Weighted<S> {
     static void run(const auto& arguments) {
-      using Layer = WeightedStep<S>;
-      convolve(Layer::window, filters_of(Layer::options, Layer::window), For::arithmetic(arguments),
-               arguments.template input<0>(), arguments.template input<1>(), arguments.output());
+      static constexpr Window window = For::layer.window();
+      constexpr Filters filters = filters_of(For::layer.options, window);
+      convolve(window, filters, For::arithmetic(arguments), arguments.template input<0>(),
+               arguments.template input<1>(), arguments.output());
     }
   };
 };

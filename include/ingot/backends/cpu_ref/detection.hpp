@@ -57,19 +57,18 @@ inline void sink(Candidate* heap, int count, int place, Candidate moving) {
 }
 
 template <class S>
-struct Detection : Reference {
+struct Detection : Reference<S> {
   static constexpr DetectionOptions options = S::template Layer<0>::options;
   static constexpr int anchors = S::input(2).shape[0];
   static constexpr int columns = S::input(1).shape.back();
-  static constexpr int most_kept =
-      min(anchors, options.per_class ? options.detections_per_class : options.max_detections);
+  static constexpr int most_kept = most_kept_boxes(options, anchors);
 
   struct Scratch {
     Candidate heap[anchors];
     Box kept[most_kept];
     Candidate best[options.max_detections + 1];
   };
-  static constexpr std::size_t scratch_bytes = sizeof(Scratch);
+  static_assert(Detection::scratch_bytes == sizeof(Scratch));
 
   static Box box(const auto& arguments, int anchor) {
     return Box::decode(options, arguments.input() + anchor * S::input().shape.back(),

@@ -49,9 +49,7 @@ Status gather(const GatherOptions& options, const Shape& data, const Shape& shap
 template <GatherOptions Options>
 struct Implementation<CpuRef, Gather<Options>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-
+  struct For : detail::ref::Reference<S> {
     static Status run(const auto& arguments) {
       return detail::ref::gather(Options, S::input(0).shape, S::input(1).shape, arguments.input(),
                                  arguments.template input<1>(), arguments.output());
@@ -62,8 +60,7 @@ struct Implementation<CpuRef, Gather<Options>> {
 template <ScatterOptions Options>
 struct Implementation<CpuRef, Scatter<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
-    static constexpr std::uint64_t in_place = 1;
+  struct For : detail::ref::Reference<S> {
     static constexpr Operation operations[6] = {Operation::add,      Operation::add,     Operation::subtract,
                                                 Operation::multiply, Operation::maximum, Operation::minimum};
 

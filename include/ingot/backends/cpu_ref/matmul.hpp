@@ -34,28 +34,18 @@ void multiply(const MatrixProduct& sizes, const Arithmetic& arithmetic, const T*
 template <MatMulOptions Options>
 struct Implementation<CpuRef, MatMul<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static constexpr bool quantized = is_quantized(S::input().type);
     static constexpr detail::MatrixProduct sizes = Options.product(S::input(0).shape, S::input(1).shape);
     using T = std::conditional_t<quantized, Storage<S::input().type>, std::int8_t>;
 
-    struct Edges {
-      detail::ref::IntegerArithmetic<T, std::conditional_t<sizeof(T) == 2, std::int64_t, std::int32_t>>
-          arithmetic;
-      detail::Rescale rescale;
-    };
-    static constexpr Edges edges(const OperandNumbers& numbers) {
-      return {{numbers.input(0).zero_point, numbers.input(1).zero_point, {numbers.output().zero_point}},
-              detail::single_scale_rescale(numbers.input(0), numbers.input(1), numbers.output())};
-    }
-    using Tables = detail::TablesIf<quantized, Table<&edges>>;
-
     static void run(const auto& arguments) {
       const auto arithmetic = [&] {
         if constexpr (quantized) {
-          auto integers = arguments.table()->arithmetic;
-          integers.rescales = &arguments.table()->rescale;
-          return integers;
+          using Sum = std::conditional_t<sizeof(T) == 2, std::int64_t, std::int32_t>;
+          return detail::ref::IntegerArithmetic<T, Sum>{
+              *detail::table<"edges", detail::ProductEdges<T>>(arguments), nullptr,
+              detail::table<"rescales", detail::Rescale>(arguments)};
         } else {
           return std::conditional_t<is_floating(S::input().type), detail::ref::FloatArithmetic<float>,
                                     detail::ref::WrappingArithmetic>{};

@@ -51,18 +51,6 @@ void remap(const auto& options, const Shape& from, const Shape& to, T zero, cons
   }
 }
 
-// Its table holds the input's real zero.
-template <class S>
-struct CopyWithZero : Workload {
-  using T = Storage<S::input().type>;
-  static constexpr const char* kernel = "copy";
-
-  static constexpr T zero(const OperandNumbers& numbers) {
-    return static_cast<T>(numbers.input().zero_point);
-  }
-  using Tables = std::tuple<Table<&zero>>;
-};
-
 inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std::size_t from_stride,
                       void* to, std::size_t to_stride) {
   for (std::size_t row = 0; row < rows; ++row) {
@@ -71,16 +59,9 @@ inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std
   }
 }
 
-// How often the axis that is joined or cut repeats.
-constexpr std::size_t rows_before(const Shape& shape, int axis) {
-  return static_cast<std::size_t>(shape.product(0, resolve_axis(axis, shape.rank)));
-}
-
 struct Joining {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
       constexpr std::size_t rows = rows_before(S::output().shape, S::template Layer<0>::options.axis);
       auto* place = static_cast<std::byte*>(arguments.outputs[0]);
@@ -99,21 +80,18 @@ struct Joining {
 template <int... Dims>
 struct Implementation<CpuRef, Reshape<Dims...>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "view";
-    static constexpr bool is_view = true;
-  };
+  struct For : detail::ref::Reference<S> {};
 };
 
 template <PadOptions Options>
 struct Implementation<CpuRef, Pad<Options>> {
   template <class S>
-  struct For : detail::ref::CopyWithZero<S> {
+  struct For : detail::ref::Reference<S> {
     static auto value(const auto& arguments) {
       if constexpr (S::input_count == 2)
         return *arguments.template input<1>();
       else
-        return *arguments.table();
+        return *detail::table<"zero", Storage<S::output().type>>(arguments);
     }
 
     static void run(const auto& arguments) {
@@ -132,10 +110,8 @@ template <class Layer>
   requires detail::Walks<decltype(Layer::options)>
 struct Implementation<CpuRef, Layer> {
   template <class S>
-  struct For : Workload {
+  struct For : detail::ref::Reference<S> {
     static constexpr detail::Walk loops = Layer::options.walk(S::input().shape);
-    static constexpr bool is_view = loops.is_identity(S::input().shape.elements());
-    static constexpr const char* kernel = is_view ? "view" : "copy";
 
     static void run(const auto& arguments) {
       detail::ref::walk(loops, arguments.input(), arguments.output());
@@ -147,10 +123,11 @@ template <class Layer>
   requires detail::Remaps<decltype(Layer::options)>
 struct Implementation<CpuRef, Layer> {
   template <class S>
-  struct For : detail::ref::CopyWithZero<S> {
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
-      detail::ref::remap(Layer::options, S::input().shape, S::output().shape, *arguments.table(),
-                         arguments.input(), arguments.output());
+      detail::ref::remap(Layer::options, S::input().shape, S::output().shape,
+                         *detail::table<"zero", Storage<S::output().type>>(arguments), arguments.input(),
+                         arguments.output());
     }
   };
 };
@@ -158,7 +135,7 @@ struct Implementation<CpuRef, Layer> {
 template <>
 struct Implementation<CpuRef, ShapeOf> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
       constexpr Shape shape = S::input().shape;
       for (int axis = 0; axis < shape.rank; ++axis) arguments.output()[axis] = shape[axis];
@@ -169,7 +146,7 @@ struct Implementation<CpuRef, ShapeOf> {
 template <>
 struct Implementation<CpuRef, RankOf> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) { *arguments.output() = S::input().shape.rank; }
   };
 };
@@ -177,11 +154,9 @@ struct Implementation<CpuRef, RankOf> {
 template <SplitOptions Options>
 struct Implementation<CpuRef, Split<Options>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
-      constexpr std::size_t rows = detail::ref::rows_before(S::input().shape, Options.axis);
+      constexpr std::size_t rows = detail::rows_before(S::input().shape, Options.axis);
       constexpr std::size_t bytes = S::output().bytes() / rows;
       const auto* place = static_cast<const std::byte*>(arguments.inputs[0]);
       for (void* output : arguments.outputs) {

@@ -45,7 +45,7 @@ inline void normalize(const NormalizationOptions& options, const Shape& image, c
 template <NormalizationOptions Options>
 struct Implementation<CpuRef, Normalization<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
       detail::ref::normalize(Options, Options.image_shape(S::input().shape), arguments.input(),
                              arguments.output());

@@ -3,38 +3,39 @@
 
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/backends/cpu_ref/weighted.hpp"
-#include "ingot/backends/integer_lstm.hpp"
-#include "ingot/backends/svdf.hpp"
+#include "ingot/backends/recurrent/integer_lstm.hpp"
+#include "ingot/backends/recurrent/svdf.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail::ref {
 
 struct PlainEngine {
-  static constexpr const char* name = "reference";
+  using Planner = ReferencePlanner;
 
-  template <class S, int Input, int First, int Rows>
-  struct Matrix : NoMatrix {
-    static constexpr int depth = S::input(Input).shape.back();
+  template <class S, MatrixRows Rows, int Part>
+  struct Matrix {
+    static constexpr int depth = S::input(Rows.input).shape.back();
     static constexpr bool quantized = is_quantized(S::input().type);
-    static constexpr bool hybrid = !quantized && is_quantized(S::input(Input).type);
-    using Integers = IntegerArithmetic<std::int8_t, std::int32_t>;
-
-    static constexpr Integers zero_points(const OperandNumbers& numbers) {
-      return {vector_zero_point<S, Input>(numbers), numbers.input(Input).zero_point};
-    }
-    using Tables = std::conditional_t<hybrid, std::tuple<Table<&weight_scale<S, Input>, First + Rows, 16>>,
-                                      TablesIf<quantized, Table<&zero_points>>>;
+    static constexpr std::size_t scratch_bytes = 0;
 
     template <class Sum>
-    static void multiply(const auto& arguments, [[maybe_unused]] const void* const* tables,
-                         const auto* vector, Sum* sums) {
-      std::conditional_t<quantized, Integers, FloatArithmetic<Storage<S::input(Input).type>>> arithmetic;
-      if constexpr (quantized) arithmetic = *static_cast<const Integers*>(*tables);
-      if constexpr (hybrid) arithmetic.scales = static_cast<const WeightScale*>(*tables);
-      for (int row = First; row < First + Rows; ++row) {
+    static void multiply(const auto& arguments, const auto* vector, Sum* sums) {
+      const auto arithmetic = [&] {
+        if constexpr (quantized) {
+          return IntegerArithmetic<std::int8_t, std::int32_t>{
+              *table<"zero_points", ProductEdges<std::int8_t>, Part>(arguments)};
+        } else {
+          FloatArithmetic<Storage<S::input(Rows.input).type>> floats;
+          if constexpr (is_quantized(S::input(Rows.input).type))
+            floats.scales = table<"weight_scales", WeightScale, Part>(arguments);
+          return floats;
+        }
+      }();
+      for (int row = Rows.first; row < Rows.first + Rows.count; ++row) {
         typename decltype(arithmetic)::Sum sum = 0;
         for (int i = 0; i < depth; ++i)
-          sum = arithmetic.multiply_add(sum, vector[i], arguments.template input<Input>()[row * depth + i]);
+          sum = arithmetic.multiply_add(sum, vector[i],
+                                        arguments.template input<Rows.input>()[row * depth + i]);
         if constexpr (quantized)
           *sums++ = static_cast<Sum>(sum);
         else

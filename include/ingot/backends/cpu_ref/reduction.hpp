@@ -40,28 +40,22 @@ void running_sum(const CumSumOptions& options, const Lines& lines, const T* inpu
 template <Reduction Kind, ReduceOptions<Kind> Options>
 struct Implementation<CpuRef, Reduce<Kind, Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     using T = Storage<S::input().type>;
     static constexpr bool rescales = is_quantized(S::input().type) && !Options.picks;
     static constexpr Shape shape = S::input().shape;
     static constexpr Shape kept = Options.kept_shape(shape);
     static constexpr int count = shape.elements() / kept.elements();
-    static constexpr std::size_t scratch_bytes = rescales ? kept.elements() * sizeof(std::int32_t) : 0;
-    using Integer = std::conditional_t<rescales, T, std::int8_t>;
-    using Rescale = std::conditional_t<Kind == Reduction::mean, detail::MeanRescale<Integer>,
-                                       detail::SumRescale<Integer>>;
-
-    static constexpr Rescale rescale(const OperandNumbers& numbers) {
-      return Rescale::of(numbers.input(), numbers.output(), count);
-    }
-    using Tables = detail::TablesIf<rescales, Table<&rescale>>;
 
     static void run(const auto& arguments) {
       T* output = arguments.output();
       if constexpr (rescales) {
         auto* sums = reinterpret_cast<std::int32_t*>(arguments.scratch);
         detail::ref::reduce(Kind, shape, kept, arguments.input(), sums);
-        for (int i = 0; i < kept.elements(); ++i) output[i] = (*arguments.table())(sums[i]);
+        using Rescale =
+            std::conditional_t<Kind == Reduction::mean, detail::MeanRescale<T>, detail::SumRescale<T>>;
+        for (int i = 0; i < kept.elements(); ++i)
+          output[i] = (*detail::table<"rescale", Rescale>(arguments))(sums[i]);
       } else {
         detail::ref::reduce(Kind, shape, kept, arguments.input(), output);
         if constexpr (Kind == Reduction::mean) {
@@ -75,7 +69,7 @@ struct Implementation<CpuRef, Reduce<Kind, Options>> {
 template <bool Largest, ArgOptions<Largest> Options>
 struct Implementation<CpuRef, ArgMinMax<Largest, Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static constexpr detail::Lines lines = detail::Lines::along(S::input().shape, Options.axis);
 
     static void run(const auto& arguments) {
@@ -99,7 +93,7 @@ struct Implementation<CpuRef, ArgMinMax<Largest, Options>> {
 template <TopKOptions Options>
 struct Implementation<CpuRef, TopK<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static constexpr detail::Lines lines = detail::Lines::along(S::input().shape, Options.axis);
     static constexpr detail::Lines top{lines.outer, Options.count, lines.inner};
 
@@ -129,9 +123,7 @@ struct Implementation<CpuRef, TopK<Options>> {
 template <CumSumOptions Options>
 struct Implementation<CpuRef, CumSum<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
-    static constexpr std::uint64_t in_place = 1;
-
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
       detail::ref::running_sum(Options, detail::Lines::along(S::input().shape, Options.axis),
                                arguments.input(), arguments.output());

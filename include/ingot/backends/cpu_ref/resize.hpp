@@ -58,7 +58,7 @@ void each_resized_pixel(const T* input, T* output, auto pixel) {
 template <ResizeOptions<Interpolation::bilinear> Options>
 struct Implementation<CpuRef, ResizeBilinear<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
       detail::ref::each_resized_pixel<S>(arguments.input(), arguments.output(),
                                          [](const auto& y, const auto& x, const auto& corners, auto* output) {

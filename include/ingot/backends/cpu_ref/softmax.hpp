@@ -12,13 +12,12 @@ namespace detail::ref {
 
 // `One::line(arguments, input, largest, output)` takes `end / apart` elements, `apart` apart.
 template <class S, class One>
-struct SoftmaxLines : Reference {
+struct SoftmaxLines : Reference<S> {
   static constexpr auto options = S::template Layer<0>::options;
   static constexpr bool logarithm = std::is_same_v<decltype(options), const LogSoftmaxOptions>;
   static constexpr Lines lines = Lines::along(S::input().shape, options.axis);
   static constexpr int apart = lines.inner;
   static constexpr int end = lines.length * apart;
-  static constexpr std::uint64_t in_place = 1;
 
   static void run(const auto& arguments) {
     for (int line = 0; line < lines.count(); ++line) {
@@ -52,26 +51,16 @@ template <class S>
 struct ByteSoftmax : SoftmaxLines<S, ByteSoftmax<S>> {
   using Base = SoftmaxLines<S, ByteSoftmax>;
 
-  // By the distance from the line's largest input.
-  static constexpr std::int32_t exponential(const OperandNumbers& numbers, int distance) {
-    return softmax_exponential(Base::options.beta, numbers.input().scale, distance);
-  }
-  static constexpr Rescale to_q5(const OperandNumbers& numbers) {
-    return softmax_to_q5(Base::options.beta, numbers.input().scale);
-  }
-  using Tables = decltype(std::tuple_cat(std::tuple<Table<&exponential, 256, 400>>{},
-                                         TablesIf<Base::logarithm, Table<&to_q5>>{}));
-
   template <class T, class Out>
   static void line(const auto& arguments, const T* input, T largest, Out* output) {
-    const std::int32_t* exponentials = arguments.table();
+    const std::int32_t* exponentials = table<"exponentials", std::int32_t>(arguments);
     std::uint64_t sum = 0;
     for (int i = 0; i < Base::end; i += Base::apart) sum += softmax_summand(exponentials[largest - input[i]]);
     if constexpr (Base::logarithm) {
       const std::int64_t log_sum = round_to_integer(log(static_cast<double>(sum) * 0x1p-19) * 0x1p26);
       for (int i = 0; i < Base::end; i += Base::apart) {
         const std::int32_t q5 =
-            saturate_to_int32((*arguments.template table<1>())(input[i] - largest) - log_sum);
+            saturate_to_int32((*table<"to_q5", Rescale>(arguments))(input[i] - largest) - log_sum);
         output[i] = OutputRange<T>{std::numeric_limits<T>::max()}(rounding_shift_right(q5, 22));
       }
     } else {
@@ -82,35 +71,21 @@ struct ByteSoftmax : SoftmaxLines<S, ByteSoftmax<S>> {
   }
 };
 
-// As in TFLite: tables of exp(x) from -10 to 0, and of 1 / (1 + x) from 0 to 1.
 template <class S>
 struct Int16Softmax : SoftmaxLines<S, Int16Softmax<S>> {
   using Base = SoftmaxLines<S, Int16Softmax>;
-  static constexpr float gain = 32768;
-
-  static constexpr std::int16_t exponential(const OperandNumbers& /*numbers*/, int index) {
-    return knot_of([](float x) { return static_cast<float>(exp(x)); }, -10, 0, gain, index);
-  }
-  static constexpr std::int16_t reciprocal(const OperandNumbers& /*numbers*/, int index) {
-    return knot_of([](float x) { return 1 / (1 + x); }, 0, 1, gain, index);
-  }
-  static constexpr Rescale to_table(const OperandNumbers& numbers) {
-    return Rescale::of(double{product(numbers.input().scale, Base::options.beta)} / (10.0 / 65535));
-  }
-  using Tables =
-      std::tuple<Table<&exponential, knot_count, 400>, Table<&reciprocal, knot_count, 100>, Table<&to_table>>;
-
   static void line(const auto& arguments, const std::int16_t* input, std::int16_t largest,
                    std::int16_t* output) {
     std::uint64_t sum = 0;
     for (int i = 0; i < Base::end; i += Base::apart) {
-      output[i] =
-          between_knots(arguments.table(), (*arguments.template table<2>())(input[i] - largest) + INT16_MAX);
+      output[i] = between_knots(table<"exponentials", std::int16_t>(arguments),
+                                (*table<"to_table", Rescale>(arguments))(input[i] - largest) + INT16_MAX);
       sum += static_cast<std::uint64_t>(output[i]);
     }
     const int shift = static_cast<int>(std::bit_width(sum)) - 1;
     const auto mantissa = static_cast<std::int32_t>(((sum << 17 >> shift) + 1) >> 1);
-    const std::int64_t factor = between_knots(arguments.template table<1>(), mantissa - (3 << 15));
+    const std::int64_t factor =
+        between_knots(table<"reciprocals", std::int16_t>(arguments), mantissa - (3 << 15));
     for (int i = 0; i < Base::end; i += Base::apart) {
       const std::int64_t share = (output[i] * factor + (std::int64_t{1} << (shift - 1))) >> shift;
       output[i] = static_cast<std::int16_t>(min<std::int64_t>(share, INT16_MAX));

@@ -12,9 +12,8 @@ namespace ingot::inline INGOT_ISA {
 template <LayerNormOptions Options>
 struct Implementation<CpuRef, LayerNorm<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static constexpr detail::Lines lines = Options.lines(S::input().shape);
-    static constexpr std::uint64_t in_place = 1;
 
     static void run(const auto& arguments) {
       constexpr int end = lines.length * lines.inner;
@@ -36,21 +35,15 @@ struct Implementation<CpuRef, LayerNorm<Options>> {
 template <L2NormOptions Options>
 struct Implementation<CpuRef, L2Norm<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     using T = Storage<S::input().type>;
     static constexpr bool quantized = is_quantized(S::input().type);
     static constexpr detail::Lines lines = detail::Lines::along(S::input().shape, Options.axis);
-    static constexpr std::uint64_t in_place = 1;
-
-    static constexpr std::int32_t zero_point(const OperandNumbers& numbers, int of_output) {
-      return (of_output != 0 ? numbers.output() : numbers.input()).zero_point;
-    }
-    using Tables = detail::TablesIf<quantized, Table<&zero_point, 2>>;
 
     static void run(const auto& arguments) {
       constexpr int end = lines.length * lines.inner;
       std::conditional_t<quantized, std::int64_t, float> zero = 0;
-      if constexpr (quantized) zero = arguments.table()[0];
+      if constexpr (quantized) zero = detail::table<"zero_points", std::int32_t>(arguments)[0];
       for (int line = 0; line < lines.count(); ++line) {
         const T* input = arguments.input() + lines.start(line);
         T* output = arguments.output() + lines.start(line);
@@ -58,7 +51,7 @@ struct Implementation<CpuRef, L2Norm<Options>> {
         for (int i = 0; i < end; i += lines.inner) squares += (input[i] - zero) * (input[i] - zero);
         if constexpr (quantized) {
           const detail::Rescale gain = detail::inverse_square_root(detail::saturate_to_int32(squares));
-          const detail::OutputRange<T> range{arguments.table()[1]};
+          const detail::OutputRange<T> range{detail::table<"zero_points", std::int32_t>(arguments)[1]};
           for (int i = 0; i < end; i += lines.inner) {
             const auto centered = static_cast<std::int32_t>(input[i] - zero);
             output[i] = range(std::is_signed_v<T> ? detail::Rescale{gain.multiplier, gain.shift + 7}(centered)
@@ -76,9 +69,8 @@ struct Implementation<CpuRef, L2Norm<Options>> {
 template <BatchNormOptions Options>
 struct Implementation<CpuRef, BatchNorm<Options>> {
   template <class S>
-  struct For : detail::ref::Reference {
+  struct For : detail::ref::Reference<S> {
     static constexpr detail::Lines lines = detail::Lines::along(S::input().shape, Options.axis);
-    static constexpr std::uint64_t in_place = 1;
 
     static void run(const auto& arguments) {
       for (int i = 0; i < S::input().shape.elements(); ++i) {

@@ -72,9 +72,7 @@ constexpr T apply(const UnaryOptions& options, T x) {
 
 // Applies `One::function(arguments)` to each element.
 template <class S, class One>
-struct EachElement : Reference {
-  static constexpr std::uint64_t in_place = 1;
-
+struct EachElement : Reference<S> {
   static void run(const auto& arguments) {
     const auto function = One::function(arguments);
     const auto* input = arguments.input();
@@ -94,13 +92,8 @@ template <class S>
 struct ByteUnary : EachElement<S, ByteUnary<S>> {
   using T = Storage<S::input().type>;
 
-  static constexpr T entry(const OperandNumbers& numbers, int bits) {
-    return activate(S::template Layer<0>::options, numbers.input(), numbers.output(), static_cast<T>(bits));
-  }
-  using Tables = std::tuple<Table<&entry, 256, 300>>;
-
   static auto function(const auto& arguments) {
-    return [table = arguments.table()](T x) { return table[static_cast<std::uint8_t>(x)]; };
+    return [entries = table<"entries", T>(arguments)](T x) { return entries[static_cast<std::uint8_t>(x)]; };
   }
 };
 
@@ -108,34 +101,16 @@ template <class S>
 struct Int16Unary : EachElement<S, Int16Unary<S>> {
   static constexpr UnaryOptions options = S::template Layer<0>::options;
   static constexpr bool straight = TwoSlopes<std::int16_t>::can_be(options);
-  static constexpr bool is_tanh = options.function == Function::tanh && !options.has_coefficients();
-  static constexpr bool is_curve = is_tanh || options.function == Function::sigmoid;
-
-  static constexpr TwoSlopes<std::int16_t> slopes(const OperandNumbers& numbers) {
-    return TwoSlopes<std::int16_t>::of(options, numbers.input(), numbers.output());
-  }
-  static constexpr SigmoidCurve curve(const OperandNumbers& numbers) {
-    return SigmoidCurve::of(numbers.input().scale, numbers.output().scale);
-  }
-  static constexpr std::uint16_t curve_knot(const OperandNumbers& /*numbers*/, int index) {
-    return SigmoidCurve::knot(index);
-  }
-  static constexpr std::int16_t knot(const OperandNumbers& numbers, int index) {
-    return activation_knot(options, numbers.input().scale, numbers.output().scale, index);
-  }
-  using Tables =
-      std::conditional_t<straight, std::tuple<Table<&slopes>>,
-                         std::conditional_t<is_curve, std::tuple<Table<&curve>, Table<&curve_knot, 256, 400>>,
-                                            std::tuple<Table<&knot, knot_count, 900>>>>;
 
   static auto function(const auto& arguments) {
     return [&](std::int16_t x) {
       if constexpr (straight)
-        return (*arguments.table())(x);
-      else if constexpr (is_curve)
-        return (*arguments.table())(arguments.template table<1>(), is_tanh, x);
+        return (*table<"slopes", TwoSlopes<std::int16_t>>(arguments))(x);
+      else if constexpr (has_sigmoid_curve(options))
+        return (*table<"curve", SigmoidCurve>(arguments))(table<"knots", std::uint16_t>(arguments),
+                                                          options.function == Function::tanh, x);
       else
-        return between_knots(arguments.table(), x);
+        return between_knots(table<"knots", std::int16_t>(arguments), x);
     };
   }
 };
@@ -155,9 +130,10 @@ struct Implementation<CpuRef, Convert<Options>> {
   template <class S>
   struct For : detail::ref::EachElement<S, For<S>> {
     using Conversion = detail::Conversion<Storage<S::input().type>, Storage<Options.to>, Options.rounding>;
-    using Tables = std::tuple<Table<&Conversion::of>>;
 
-    static Conversion function(const auto& arguments) { return *arguments.table(); }
+    static Conversion function(const auto& arguments) {
+      return Conversion::of(*detail::table<"scales", detail::ConversionScales>(arguments));
+    }
   };
 };
 
@@ -165,9 +141,6 @@ template <Element To>
 struct Implementation<CpuRef, Cast<To>> {
   template <class S>
   struct For : detail::ref::EachElement<S, For<S>> {
-    static constexpr bool is_view = detail::stored_as(S::input().type) == detail::stored_as(element_type<To>);
-    static constexpr std::uint64_t in_place = 0;
-
     static auto function(const auto& /*arguments*/) {
       return [](auto x) { return detail::cast<Storage<element_type<To>>>(x); };
     }

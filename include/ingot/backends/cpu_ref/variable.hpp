@@ -11,30 +11,21 @@ namespace ingot::inline INGOT_ISA {
 template <class TensorType>
 struct Implementation<CpuRef, Variable<TensorType>> {
   template <class S>
-  struct For : Workload {
+  struct For : detail::ref::Reference<S> {
     using T = Storage<S::output().type>;
-    static constexpr const char* kernel = "copy";
-    static constexpr std::size_t state_bytes = S::output().bytes();
-
-    static constexpr int quantized_states = is_quantized(S::output().type) ? 1 : 0;
-
-    static constexpr T zero(const OperandNumbers& numbers) {
-      return static_cast<T>(numbers.output().zero_point);
-    }
-    static constexpr float scale(const OperandNumbers& numbers) { return numbers.output().scale; }
-    using Tables = std::tuple<Table<&zero>, Table<&scale>>;
+    static constexpr std::size_t state_bytes = detail::ref::Reference<S>::state_bytes;
 
     static void reset(const auto& arguments) {
       if constexpr (S::input_count > 0) {
         std::memcpy(arguments.state, arguments.input(), state_bytes);
       } else {
         for (std::size_t at = 0; at < state_bytes; at += sizeof(T))
-          std::memcpy(arguments.state + at, arguments.table(), sizeof(T));
+          std::memcpy(arguments.state + at, detail::table<"zero">(arguments), sizeof(T));
       }
     }
     static void each_quantized_state(const auto& arguments, auto visit) {
       visit(std::span(reinterpret_cast<T*>(arguments.state), state_bytes / sizeof(T)),
-            Quantization{*arguments.template table<1>(), *arguments.table()});
+            Quantization{*detail::table<"scale", float>(arguments), *detail::table<"zero", T>(arguments)});
     }
     static void run(const auto& arguments) { std::memcpy(arguments.output(), arguments.state, state_bytes); }
   };
@@ -43,10 +34,7 @@ struct Implementation<CpuRef, Variable<TensorType>> {
 template <>
 struct Implementation<CpuRef, Assign> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-    static constexpr bool borrows_state = true;
-
+  struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
       std::memcpy(arguments.state, arguments.inputs[1], S::input(1).bytes());
       *arguments.output() = true;

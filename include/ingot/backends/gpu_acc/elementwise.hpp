@@ -1,7 +1,7 @@
 // Activations, arithmetic and conversions on GpuAcc.
 #pragma once
 
-#include "ingot/backends/elementwise_fusion.hpp"
+#include "ingot/backends/chain.hpp"
 #include "ingot/backends/gpu_acc/session.hpp"
 #include "ingot/layers/quantize.hpp"
 #include "ingot/opencl/elementwise.hpp"
@@ -13,95 +13,60 @@ static_assert(sizeof(BinaryRescales) == 11 * sizeof(std::int32_t) && BinaryResca
               "the prelude reads it");
 
 template <class S>
-struct FloatChain : Workload {
-  static constexpr const char* kernel = "elementwise";
-
-  static void plan(const auto& arguments, Planner& planner) {
-    constexpr const auto& program = acc::ChainProgram<S>::program;
+struct FloatChain : OnDevice<S> {
+  static void plan(const auto& arguments, LaunchList& list) {
+    constexpr const auto& program = ChainProgram<S>::program;
     std::vector<TensorAt> operands;
-    for (const int input : program.inputs) operands.push_back(planner.input(arguments, input));
-    planner.add(opencl::float_chain(program.links, operands, planner.output(arguments), planner.profile));
+    for (const int input : program.inputs) operands.push_back(list.input(arguments, input));
+    list.add(opencl::float_chain(program.links, operands, list.output(arguments), list.profile));
   }
 };
 
 template <class S>
-struct ActivationLookup : Workload {
-  static constexpr const char* kernel = "lookup";
-  using Tables = std::tuple<Table<&acc::activation_entry<S>, 256, 300 * S::layer_count>>;
-
-  static void plan(const auto& arguments, Planner& planner) {
-    planner.add(opencl::look_up(planner.input(arguments), planner.table(arguments), planner.output(arguments),
-                                planner.profile));
+struct ActivationLookup : OnDevice<S> {
+  static void plan(const auto& arguments, LaunchList& list) {
+    list.add(opencl::look_up(list.input(arguments), list.table<"entries">(arguments), list.output(arguments),
+                             list.profile));
   }
 };
 
 template <class S>
-struct Int8Binary : Workload {
+struct Int8Binary : OnDevice<S> {
   static constexpr BinaryOptions options = S::template Layer<0>::options;
-  static constexpr const char* kernel = "elementwise";
 
-  static constexpr BinaryRescales rescales(const OperandNumbers& numbers) {
-    return binary_rescales(options, numbers.input(0), numbers.input(1), numbers.output());
-  }
-  using Tables = std::tuple<Table<&rescales>>;
-
-  static void plan(const auto& arguments, Planner& planner) {
-    const TensorAt operands[] = {planner.input(arguments, 0), planner.input(arguments, 1)};
-    planner.add(opencl::int8_binary(options.operation, operands, planner.table(arguments),
-                                    planner.output(arguments), planner.profile));
+  static void plan(const auto& arguments, LaunchList& list) {
+    const TensorAt operands[] = {list.input(arguments, 0), list.input(arguments, 1)};
+    list.add(opencl::int8_binary(options.operation, operands, list.table<"rescales">(arguments),
+                                 list.output(arguments), list.profile));
   }
 };
 
 template <class S>
-struct ConversionWorkload : Workload {
-  using From = Storage<S::input().type>;
-  using To = Storage<S::output().type>;
-  static constexpr const char* kernel = "convert";
-
-  static constexpr opencl::ConversionFields fields(const OperandNumbers& numbers) {
-    const auto [input, output, ratio] = Conversion<From, To>::of(numbers);
-    const OutputRange<std::conditional_t<std::is_integral_v<To>, To, std::int8_t>> range{output.zero_point};
-    return {std::is_integral_v<From> ? input.scale : output.scale,
-            input.zero_point,
-            ratio.multiplier,
-            ratio.shift,
-            range.zero_point,
-            range.low,
-            range.high};
-  }
-  using Tables = std::tuple<Table<&fields>>;
-
-  static void plan(const auto& arguments, Planner& planner) {
-    planner.add(opencl::convert(planner.input(arguments), planner.table(arguments), planner.output(arguments),
-                                planner.profile));
+struct ConversionWorkload : OnDevice<S> {
+  static void plan(const auto& arguments, LaunchList& list) {
+    list.add(opencl::convert(list.input(arguments), list.table<"fields">(arguments), list.output(arguments),
+                             list.profile));
   }
 };
 
 }  // namespace detail::gpu
 
 template <UnaryOptions Options>
-struct Implementation<GpuAcc, Unary<Options>> : detail::acc::Elementwise<Options> {
+struct Implementation<GpuAcc, Unary<Options>> : detail::gpu::ClaimsOf<Unary<Options>> {
   template <class S>
   using For = std::conditional_t<is_quantized(S::input().type), detail::gpu::ActivationLookup<S>,
                                  detail::gpu::FloatChain<S>>;
 };
 
 template <BinaryOptions Options>
-struct Implementation<GpuAcc, Binary<Options>> : detail::acc::Elementwise<Options> {
+struct Implementation<GpuAcc, Binary<Options>> : detail::gpu::ClaimsOf<Binary<Options>> {
   template <class S>
   using For = std::conditional_t<is_quantized(S::input().type), detail::gpu::Int8Binary<S>,
                                  detail::gpu::FloatChain<S>>;
 };
 
 template <ConvertOptions Options>
-struct Implementation<GpuAcc, Convert<Options>> {
-  static constexpr Status claim(const NodeView& node) {
-    if (Options.rounding != Rounding::ties_away) return "it has no kernel for this rounding";
-    const bool fits =
-        detail::is_activation_type(node.inputs[0].type) && detail::is_activation_type(Options.to);
-    return fits ? "" : detail::acc::no_kernel_for_type;
-  }
-
+struct Implementation<GpuAcc, Convert<Options>> : detail::gpu::ClaimsOf<Convert<Options>> {
   template <class S>
   using For = detail::gpu::ConversionWorkload<S>;
 };

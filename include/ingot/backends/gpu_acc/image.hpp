@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "ingot/backends/gpu_acc/launch_list.hpp"
 #include "ingot/backends/gpu_acc/options.hpp"
-#include "ingot/backends/gpu_acc/planner.hpp"
 #include "ingot/opencl/tuner.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::gpu {

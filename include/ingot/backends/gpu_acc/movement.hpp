@@ -1,7 +1,6 @@
 // The layers that only move elements, on GpuAcc.
 #pragma once
 
-#include "ingot/backends/claims.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
 #include "ingot/backends/gpu_acc/session.hpp"
 #include "ingot/opencl/movement.hpp"
@@ -11,81 +10,70 @@ namespace detail::gpu {
 
 // One launch for each of the parts that lie side by side along `axis` of `whole`.
 inline void copy_parts(const std::vector<TensorAt>& parts, const TensorAt& whole, int axis, bool joins,
-                       Planner& planner) {
-  const auto rows = static_cast<int>(ref::rows_before(whole.shape, axis));
+                       LaunchList& list) {
+  const auto rows = static_cast<int>(rows_before(whole.shape, axis));
   opencl::Columns within{whole, whole.shape.elements() / rows};
   for (const TensorAt& part : parts) {
     const opencl::Columns own{part, part.shape.elements() / rows};
-    planner.add(
-        opencl::copy_rows(rows, own.stride, joins ? own : within, joins ? within : own, planner.profile));
+    list.add(opencl::copy_rows(rows, own.stride, joins ? own : within, joins ? within : own, list.profile));
     within.first += own.stride;
   }
 }
 
-struct Movement {
-  static constexpr Status claim(const NodeView& node) {
-    return is_activation_type(node.output.type) ? "" : acc::no_kernel_for_type;
-  }
-};
-
 }  // namespace detail::gpu
 
 template <int... Dims>
-struct Implementation<GpuAcc, Reshape<Dims...>> : Implementation<CpuRef, Reshape<Dims...>>,
-                                                  detail::gpu::Movement {};
+struct Implementation<GpuAcc, Reshape<Dims...>> : detail::gpu::ClaimsOf<Reshape<Dims...>> {
+  template <class S>
+  using For = detail::gpu::OnDevice<S>;
+};
 
 template <class Layer>
   requires detail::Walks<decltype(Layer::options)>
-struct Implementation<GpuAcc, Layer> : detail::gpu::Movement {
+struct Implementation<GpuAcc, Layer> : detail::gpu::ClaimsOf<Layer> {
   template <class S>
-  struct For : detail::ref::ReferenceFor<S> {
-    static void plan(const auto& arguments, detail::gpu::Planner& planner) {
-      planner.add(detail::opencl::walk(detail::ref::ReferenceFor<S>::loops, planner.input(arguments),
-                                       planner.output(arguments), planner.profile));
+  struct For : detail::gpu::OnDevice<S> {
+    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
+      list.add(detail::opencl::walk(detail::ref::ReferenceFor<S>::loops, list.input(arguments),
+                                    list.output(arguments), list.profile));
     }
   };
 };
 
 template <PadOptions Options>
-struct Implementation<GpuAcc, Pad<Options>> : detail::gpu::Movement {
+struct Implementation<GpuAcc, Pad<Options>> : detail::gpu::ClaimsOf<Pad<Options>> {
   template <class S>
-  struct For : detail::ref::ReferenceFor<S> {
-    static constexpr const char* kernel = "pad";
-
-    static void plan(const auto& arguments, detail::gpu::Planner& planner) {
+  struct For : detail::gpu::OnDevice<S> {
+    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
       const detail::gpu::Place value = S::input_count == 2
-                                           ? planner.input(arguments, S::input_count - 1).place
-                                           : planner.table(arguments, !is_quantized(S::input().type));
-      planner.add(detail::opencl::pad(planner.input(arguments), Options.before, value,
-                                      planner.output(arguments), planner.profile));
+                                           ? list.input(arguments, S::input_count - 1).place
+                                           : list.table<"zero">(arguments, !is_quantized(S::input().type));
+      list.add(detail::opencl::pad(list.input(arguments), Options.before, value, list.output(arguments),
+                                   list.profile));
     }
   };
 };
 
 template <ConcatOptions Options>
-struct Implementation<GpuAcc, Concat<Options>> : detail::gpu::Movement {
+struct Implementation<GpuAcc, Concat<Options>> : detail::gpu::ClaimsOf<Concat<Options>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-
-    static void plan(const auto& arguments, detail::gpu::Planner& planner) {
+  struct For : detail::gpu::OnDevice<S> {
+    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
       std::vector<detail::gpu::TensorAt> parts(S::input_count);
-      for (int i = 0; auto& part : parts) part = planner.input(arguments, i++);
-      detail::gpu::copy_parts(parts, planner.output(arguments), Options.axis, true, planner);
+      for (int i = 0; auto& part : parts) part = list.input(arguments, i++);
+      detail::gpu::copy_parts(parts, list.output(arguments), Options.axis, true, list);
     }
   };
 };
 
 template <SplitOptions Options>
-struct Implementation<GpuAcc, Split<Options>> : detail::gpu::Movement {
+struct Implementation<GpuAcc, Split<Options>> : detail::gpu::ClaimsOf<Split<Options>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "copy";
-
-    static void plan(const auto& arguments, detail::gpu::Planner& planner) {
+  struct For : detail::gpu::OnDevice<S> {
+    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
       std::vector<detail::gpu::TensorAt> parts(S::output_count);
-      for (int i = 0; auto& part : parts) part = planner.output(arguments, i++);
-      detail::gpu::copy_parts(parts, planner.input(arguments), Options.axis, false, planner);
+      for (int i = 0; auto& part : parts) part = list.output(arguments, i++);
+      detail::gpu::copy_parts(parts, list.input(arguments), Options.axis, false, list);
     }
   };
 };

@@ -57,8 +57,8 @@ class GpuSession {
                           : "the network is not prepared: call prepare() before run()";
   }
 
-  // `plan` takes a Planner, and adds the steps.
-  Status prepare(const DeviceLayout& layout, const std::function<void(detail::gpu::Planner&)>& plan,
+  // `plan` takes a LaunchList, and adds the steps.
+  Status prepare(const DeviceLayout& layout, const std::function<void(detail::gpu::LaunchList&)>& plan,
                  const Options& options = {}) {
     using namespace detail::gpu;
     *this = GpuSession();
@@ -67,17 +67,17 @@ class GpuSession {
     if (!compiler) return status();
     const bool is_cpu = options.shapes == KernelShapes::for_device ? compiler->device.is_cpu
                                                                    : options.shapes == KernelShapes::for_cpu;
-    Planner planner(layout.arena, {is_cpu}, options.half);
-    plan(planner);
+    LaunchList list(layout.arena, {is_cpu}, options.half);
+    plan(list);
 
     const auto image = std::make_shared<Image>(
-        Image{*compiler, std::move(planner.steps), layout.copies, layout.arena.size(), layout.wants_times});
+        Image{*compiler, std::move(list.steps), layout.copies, layout.arena.size(), layout.wants_times});
     image_ = image;
     if (!take_buffers(options)) return status();
     image->constants =
-        make_buffer(*compiler, CL_MEM_READ_ONLY, std::move(planner.constants), "the weights", failure_);
+        make_buffer(*compiler, CL_MEM_READ_ONLY, std::move(list.constants), "the weights", failure_);
     const cl::Buffer arena = options.arena() != nullptr ? options.arena : image->make_arena(failure_);
-    if (failure_.ok() && image->build(planner.launches, arena, options, failure_) &&
+    if (failure_.ok() && image->build(list.launches, arena, options, failure_) &&
         connect(options.queue, arena) && warm_up())
       image->save(options, failure_);
     return status();
@@ -227,6 +227,7 @@ class GpuSession {
 // OpenCL kernels made for each layer's shapes, in one program per network.
 struct GpuAcc {
   static constexpr const char* name = "GpuAcc";
+  static constexpr int packing_version = detail::GpuPlanner::packing_version;
   using Session = GpuSession;
 };
 

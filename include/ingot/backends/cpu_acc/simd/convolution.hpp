@@ -1,126 +1,73 @@
-// Convolution, depthwise convolution and fully connected layers on CpuAcc's vector kernels.
+// The matrix kernels for x86 and NEON, and 16-bit activations on their int8 forms.
 #pragma once
 
-#include "ingot/backends/cpu_acc/backend.hpp"
-#include "ingot/backends/cpu_acc/simd/int16_convolution.hpp"
-#include "ingot/backends/weighted_fusion.hpp"
+#include "ingot/backends/cpu_acc/matrix.hpp"
+#include "ingot/backends/cpu_ref/weighted.hpp"
 #include "ingot/simd/convolution.hpp"
 #include "ingot/simd/depthwise.hpp"
+#include "ingot/simd/wide_rescale.hpp"
 #include "ingot/simd/winograd.hpp"
 
-namespace ingot::inline INGOT_ISA {
-namespace detail::acc {
+namespace ingot::inline INGOT_ISA::detail::acc {
 
-template <class S, class Kernel>
-struct WeightedWorkload : FusedWeighted<S> {
-  using Fused = FusedWeighted<S>;
-  using Fused::add;
-  using Fused::residual;
-  using Layer = WeightedStep<S>;
-  using Output = typename Kernel::Output;
+template <class S, MatrixKernel Kernel>
+struct Int16Workload : Tuned<S> {
+  static constexpr int inputs = S::input().shape.elements();
+  static constexpr int outputs = S::output().shape.elements();
+  static constexpr int channels = S::output().shape.back();
+  static constexpr int lanes = simd::WideRescaler::lanes;
+  static constexpr std::size_t sums_at = native_machine.aligned(Kernel::plan.scratch_bytes);
+  static_assert(sizeof(simd::WideRescaler) == sizeof(std::int32_t) * simd::widest_layout.wide_words());
 
-  static constexpr KernelName kernel = Kernel::name;
-  static constexpr std::size_t scratch_bytes = Kernel::scratch_bytes;
-  static constexpr Division division = Kernel::division;
-
-  static constexpr auto weights(const OperandNumbers& numbers, int index) {
-    return Kernel::pack(Layer::Weights::values(numbers), index);
-  }
-
-  static constexpr auto channels(const OperandNumbers& numbers, int vector) {
-    const Values bias = Fused::bias(numbers);
-    if constexpr (Layer::quantized) {
-      return Output::pack(
-          bias, vector,
-          [&](int channel) {
-            return Kernel::bias_offset(Layer::Weights::values(numbers), channel, numbers.input().zero_point);
-          },
-          [&](int channel) { return Layer::rescale(numbers, channel); });
-    } else {
-      return Output::pack(bias, vector);
+  static void run(const auto& arguments) {
+    auto* sums = reinterpret_cast<std::int32_t*>(arguments.scratch + sums_at);
+    auto* bytes = reinterpret_cast<std::int8_t*>(sums + 2 * outputs);
+    const std::int16_t* input = arguments.input();
+    INGOT_UNROLL_BY(1)
+    for (int pass = 0; pass < 2; ++pass) {
+      for_blocks<inputs, 32>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+        std::int8_t block[count];
+        for (int i = 0; i < count; ++i)
+          block[i] = static_cast<std::int8_t>((input[first + i] ^ 128) >> (pass == 0 ? 8 : 0));
+        std::memcpy(bytes + first, block, count);
+      });
+      const void* offsets = pass == 0 ? table<"channels">(arguments) : table<"channels", void, 1>(arguments);
+      Kernel::template run<Form::general>({bytes, sums + pass * outputs, arguments.scratch,
+                                           table<"weights">(arguments), offsets, zero_points_of_passes[pass]},
+                                          Whole{});
+    }
+    const auto arithmetic = ref::Weighted<S>::arithmetic(arguments);
+    using Sum = typename decltype(arithmetic)::Sum;
+    const auto* rescalers = table<"wide_rescalers", simd::WideRescaler>(arguments);
+    std::int16_t* output = arguments.output();
+    if constexpr (weighted_layer<S>.is_wide())
+      rescale(sums, rescalers, simd::WideRescaler::Lifted(arithmetic.range), output);
+    for (int channel = 0; channel < channels; ++channel) {
+      if (rescalers[channel / lanes].is_inexact == 0) continue;
+      for (int i = channel; i < outputs; i += channels)
+        output[i] = arithmetic.finish(Sum(sums[i]) * 256 + Sum(sums[outputs + i]), channel);
     }
   }
 
-  struct Edges {
-    std::int32_t input_zero_point;
-    std::int32_t weight_zero_point;
-    OutputRange<> range;
-  };
-  static constexpr Edges edges(const OperandNumbers& numbers) {
-    return {numbers.input().zero_point, numbers.input(1).zero_point, Layer::range(numbers)};
-  }
-
-  static constexpr simd::Combiner<Kernel::lanes> sum(const OperandNumbers& numbers) {
-    return simd::Combiner<Kernel::lanes>::of(Fused::add_rescales(numbers));
-  }
-
-  static constexpr int channel_cost() {
-    if constexpr (Layer::quantized)
-      return Kernel::lanes * (Kernel::offset_cost + 100);
-    else
-      return Kernel::lanes;
-  }
-  using Tables = decltype(std::tuple_cat(
-      std::tuple<Table<&weights, Kernel::packed_count, Kernel::pack_cost * Layer::Weights::cost>,
-                 Table<&channels, Output::vector_count, channel_cost()>>{},
-      TablesIf<Layer::quantized, Table<&edges>>{}, TablesIf<Layer::quantized && add != 0, Table<&sum>>{}));
-
-  template <class Extent = Whole>
-  static void run(const auto& arguments, const Extent part = {}) {
-    Output output{};
-    output.vectors = arguments.template table<1>();
-    output.output = arguments.output();
-    if constexpr (add != 0) output.residual = arguments.template input<residual>();
-    std::int32_t zero_point = 0;
-    if constexpr (Layer::quantized) {
-      zero_point = arguments.template table<2>()->input_zero_point;
-      output.weight_zero_point = arguments.template table<2>()->weight_zero_point;
-      output.range = arguments.template table<2>()->range;
-      if constexpr (add != 0) output.sum = arguments.template table<3>();
+ private:
+  // On its own, the loop keeps its counters and constants in registers.
+  [[gnu::noinline]] static void rescale(const std::int32_t* sums, const simd::WideRescaler* rescalers,
+                                        const simd::WideRescaler::Lifted range, std::int16_t* output) {
+    for (const std::int16_t* end = output + outputs; output < end; output += channels, sums += channels) {
+      for_blocks<channels, lanes>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
+        rescalers[static_cast<unsigned>(channel) / lanes].apply<count>(
+            sums + channel, sums + outputs + channel, range, output + channel);
+      });
     }
-    Kernel::run(arguments.input(), zero_point, arguments.template table<0>(), output, arguments.scratch,
-                part);
   }
 };
 
-template <class S, class Kernel>
-using WeightedFor = std::conditional_t<S::input().type == ElementType::qsymm_s16, Int16Workload<S, Kernel>,
-                                       WeightedWorkload<S, Kernel>>;
-
-}  // namespace detail::acc
-
-template <Conv2dOptions Options>
-struct Implementation<CpuAcc, Conv2d<Options>> : detail::acc::Ungrouped<Options.groups, true> {
-  template <class S, auto Key = detail::acc::convolution_key<S>()>
-  using For = detail::acc::WeightedFor<
-      S, std::conditional_t<detail::simd::suits_winograd(Key), detail::simd::Winograd<Key>,
-                            detail::simd::Convolution<Key>>>;
+template <class S, MatrixKey Key>
+struct ChooseMatrix {
+  using Kernel = std::conditional_t<Key.needs_depthwise_kernel(), simd::Depthwise<Key>,
+                                    std::conditional_t<simd::suits_winograd(Key, native_machine),
+                                                       simd::Winograd<Key>, simd::Convolution<Key>>>;
+  using Type = std::conditional_t<Key.epilogue.raw, Int16Workload<S, Kernel>, MatrixWorkload<S, Kernel>>;
 };
 
-template <DepthwiseConv2dOptions Options>
-struct Implementation<CpuAcc, DepthwiseConv2d<Options>> : detail::acc::Weighted<true> {
-  static constexpr bool folds_border = true;
-
-  static constexpr Status claim(const NodeView& node) {
-    const bool exact =
-        node.inputs[1].shape.product(1, 3) <=
-        detail::simd::max_int8_depthwise_taps / (node.inputs[1].type == ElementType::qsymm_s8 ? 1 : 2);
-    return exact || !is_quantized(node.output.type)
-               ? Weighted::claim(node)
-               : "its int8 kernel takes at most 514 taps, or 257 with a zero point";
-  }
-
-  // Several filters on one channel are a plain convolution.
-  template <class S, auto Key = detail::acc::convolution_key<S>()>
-  using For = detail::acc::WeightedFor<
-      S, std::conditional_t<(Key.window.input_channels == 1 && Key.window.output_channels > 1),
-                            detail::simd::Convolution<Key, true>, detail::simd::Depthwise<Key>>>;
-};
-
-template <FullyConnectedOptions Options>
-struct Implementation<CpuAcc, FullyConnected<Options>> : detail::acc::Weighted<true> {
-  template <class S>
-  using For = detail::acc::WeightedFor<S, detail::simd::Convolution<detail::acc::convolution_key<S>()>>;
-};
-
-}  // namespace ingot::inline INGOT_ISA
+}  // namespace ingot::inline INGOT_ISA::detail::acc

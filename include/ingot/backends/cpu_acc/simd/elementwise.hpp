@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "ingot/backends/chain.hpp"
 #include "ingot/backends/cpu_acc/lookup.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/simd/elementwise.hpp"
@@ -15,14 +16,11 @@ template <class S, class Positions = std::make_integer_sequence<int, S::layer_co
 struct FloatChain;
 
 template <class S, int... Position>
-struct FloatChain<S, std::integer_sequence<int, Position...>> : Workload {
-  static constexpr const char* kernel = "elementwise";
-  static constexpr std::uint64_t in_place = ~std::uint64_t{0};
-
+struct FloatChain<S, std::integer_sequence<int, Position...>> : Tuned<S> {
   static constexpr int operand_count = ChainProgram<S>::operand_count;
   static constexpr auto program = ChainProgram<S>::program;
-  static constexpr auto nest = simd::LoopNest<operand_count>::over(S::output().shape, program.shapes);
-  static constexpr Division division = nest.division(S::input().bytes() != S::output().bytes());
+  static constexpr auto nest =
+      simd::LoopNest<operand_count>::over(S::output().shape, program.shapes, native_machine);
 
   template <class Extent = Whole>
   static void run(const auto& arguments, const Extent part = {}) {
@@ -34,94 +32,71 @@ struct FloatChain<S, std::integer_sequence<int, Position...>> : Workload {
 };
 
 template <class S>
-struct Int8Binary : Workload {
+struct Int8Binary : Tuned<S> {
   static constexpr BinaryOptions options = S::template Layer<0>::options;
   static constexpr Shape shapes[2] = {S::input(0).shape, S::input(1).shape};
-  static constexpr auto nest = simd::LoopNest<2>::over(S::output().shape, shapes);
-  static constexpr const char* kernel = "elementwise";
-  static constexpr std::uint64_t in_place = 0b11;
-  static constexpr Division division = nest.division(S::input().bytes() != S::output().bytes());
-
-  static constexpr simd::Combiner<nest.lanes()> combiner(const OperandNumbers& numbers) {
-    return simd::Combiner<nest.lanes()>::of(
-        binary_rescales(options, numbers.input(0), numbers.input(1), numbers.output()));
-  }
-  using Tables = std::tuple<Table<&combiner>>;
+  static constexpr auto nest = simd::LoopNest<2>::over(S::output().shape, shapes, native_machine);
 
   template <class Extent = Whole>
   static void run(const auto& arguments, const Extent part = {}) {
     simd::combine_int8<nest, options.operation, bounds_of(options.activation).rectifies()>(
-        arguments.template input<0>(), arguments.template input<1>(), *arguments.table(), arguments.output(),
-        part);
+        arguments.template input<0>(), arguments.template input<1>(),
+        *table<"combiner", simd::Combiner<nest.lanes>>(arguments), arguments.output(), part);
   }
 };
 
 // Between float and int8.
 template <class S>
-struct VectorConversion : ref::ReferenceFor<S> {
+struct VectorConversion : Tuned<S> {
   static constexpr bool quantizes = is_quantized(S::output().type);
-  static constexpr const char* kernel = quantizes ? "quantize" : "dequantize";
 
   static void run(const auto& arguments) {
     constexpr int count = S::input().shape.elements();
+    const ConversionScales& scales = *table<"scales", ConversionScales>(arguments);
     if constexpr (quantizes)
       simd::quantize<count, S::template Layer<0>::options.rounding == Rounding::ties_to_even>(
-          arguments.input(), arguments.table()->output, arguments.output());
+          arguments.input(), {scales.output_scale, scales.output_zero_point}, arguments.output());
     else
-      simd::dequantize<count>(arguments.input(), arguments.table()->input, arguments.output());
+      simd::dequantize<count>(arguments.input(), {scales.input_scale, scales.input_zero_point},
+                              arguments.output());
   }
 };
 
-// A table between int8 and uint8 mostly just flips the sign bit.
 template <class S>
-struct ByteConversion : ConversionLookup<S> {
-  static constexpr bool only_flips(const OperandNumbers& numbers) {
-    const int shift = (S::output().type == ElementType::qasymm_u8 ? 128 : 0) -
-                      (S::input().type == ElementType::qasymm_u8 ? 128 : 0);
-    return shift != 0 &&
-           same_quantization({numbers.input().scale, numbers.input().zero_point + shift}, numbers.output());
-  }
-  using Tables =
-      decltype(std::tuple_cat(typename ConversionLookup<S>::Tables{}, std::tuple<Table<&only_flips>>{}));
-
+struct ByteConversion : Lookup<S> {
   template <class Extent = Whole>
   static void run(const auto& arguments, const Extent part = {}) {
-    if (size_of(S::output().type) == 1 && *arguments.template table<1>())
-      simd::flip_sign_bits<S::input().shape.elements(), ConversionLookup<S>::division.grain>(
+    if (size_of(S::output().type) == 1 && *table<"only_flips", std::int8_t>(arguments) != 0)
+      simd::flip_sign_bits<S::input().shape.elements(), Lookup<S>::division.row_block>(
           arguments.input(), arguments.output(), part);
     else
-      ConversionLookup<S>::run(arguments, part);
+      Lookup<S>::run(arguments, part);
   }
 };
 
 }  // namespace detail::acc
 
 template <UnaryOptions Options>
-struct Implementation<CpuAcc, Unary<Options>> : detail::acc::Elementwise<Options> {
+struct Implementation<CpuAcc, Unary<Options>> : detail::acc::ClaimsOf<Unary<Options>> {
   template <class S>
-  using For = std::conditional_t<is_quantized(S::input().type), detail::acc::ActivationLookup<S>,
-                                 detail::acc::FloatChain<S>>;
+  using For =
+      std::conditional_t<is_quantized(S::input().type), detail::acc::Lookup<S>, detail::acc::FloatChain<S>>;
 };
 
 template <BinaryOptions Options>
-struct Implementation<CpuAcc, Binary<Options>> : detail::acc::Elementwise<Options> {
+struct Implementation<CpuAcc, Binary<Options>> : detail::acc::ClaimsOf<Binary<Options>> {
   template <class S>
   using For = std::conditional_t<is_quantized(S::input().type), detail::acc::Int8Binary<S>,
                                  detail::acc::FloatChain<S>>;
 };
 
 template <ConvertOptions Options>
-struct Implementation<CpuAcc, Convert<Options>> {
-  static constexpr bool has_vector_kernel(ElementType from) {
-    return (from == ElementType::float32 && Options.to == ElementType::qasymm_s8) ||
-           (from == ElementType::qasymm_s8 && Options.to == ElementType::float32);
-  }
-
+struct Implementation<CpuAcc, Convert<Options>> : detail::acc::ClaimsOf<Convert<Options>> {
   template <class S>
-  using For =
-      std::conditional_t<has_vector_kernel(S::input().type), detail::acc::VectorConversion<S>,
-                         std::conditional_t<size_of(S::input().type) == 1, detail::acc::ByteConversion<S>,
-                                            detail::ref::ReferenceFor<S>>>;
+  using For = std::conditional_t<
+      detail::acc::runs_reference<S>, detail::ref::ReferenceFor<S>,
+      std::conditional_t<detail::plans_kernel<detail::VectorPlanner, S>("lookup"),
+                         detail::acc::ByteConversion<S>, detail::acc::VectorConversion<S>>>;
 };
 
 }  // namespace ingot::inline INGOT_ISA

@@ -1,10 +1,10 @@
 // The recurrent layers on CpuAcc: the fully connected kernel, and gates in vectors.
 #pragma once
 
+#include "ingot/backends/chain.hpp"
 #include "ingot/backends/cpu_acc/backend.hpp"
-#include "ingot/backends/elementwise_fusion.hpp"
-#include "ingot/backends/integer_lstm.hpp"
-#include "ingot/backends/svdf.hpp"
+#include "ingot/backends/recurrent/integer_lstm.hpp"
+#include "ingot/backends/recurrent/svdf.hpp"
 #include "ingot/simd/convolution.hpp"
 #include "ingot/simd/functions.hpp"
 
@@ -12,61 +12,20 @@ namespace ingot::inline INGOT_ISA {
 namespace detail::acc {
 
 struct VectorEngine {
-  static constexpr const char* name = "recurrent";
+  using Planner = VectorPlanner;
 
-  template <class S, int Input, int First, int Rows>
+  template <class S, MatrixRows Rows, int Part>
   struct Matrix {
-    static constexpr int depth = S::input(Input).shape.back();
-    static constexpr bool quantized = is_quantized(S::input().type);
-    using Weights = WeightsOf<S, Input>;
-    using Kernel =
-        simd::Convolution<ConvolutionKey{{1, {}, {}, depth, Rows}, {.quantized = quantized, .raw = true}}>;
-    using Output = typename Kernel::Output;
+    static constexpr MatrixKey key = key_of_rows(view_of<S>, Rows);
+    using Kernel = simd::Convolution<key>;
 
-    static constexpr std::size_t scratch_bytes = Kernel::scratch_bytes;
-    static constexpr std::uint64_t packed = std::uint64_t{1} << Input;
-
-    struct LaterRows {
-      decltype(Weights::values({})) all;
-
-      template <class T>
-      constexpr void gather(int first, int stride, int count, auto* out, int out_stride) const {
-        all.template gather<T>(First * depth + first, stride, count, out, out_stride);
+    INGOT_INLINE static void multiply(const auto& arguments, const auto* vector, auto* sums) {
+      MatrixJob<key.types> job{vector, sums, arguments.scratch, table<"weights", void, Part>(arguments)};
+      if constexpr (key.types.is_integer()) {
+        job.channels = table<"channels", void, Part>(arguments);
+        job.zero_point = *table<"zero_point", std::int32_t, Part>(arguments);
       }
-    };
-    static constexpr auto weights(const OperandNumbers& numbers, int index) {
-      return Kernel::pack(LaterRows{Weights::values(numbers)}, index);
-    }
-    static constexpr std::int32_t zero_point(const OperandNumbers& numbers) {
-      return vector_zero_point<S, Input>(numbers);
-    }
-    static constexpr auto offsets(const OperandNumbers& numbers, int vector) {
-      return Output::pack(vector, [&](int row) {
-        return Kernel::bias_offset(numbers.values(Input), First + row, zero_point(numbers));
-      });
-    }
-    template <class = void>
-    static auto tables() {
-      using Packed = Table<&weights, Kernel::packed_count, Kernel::pack_cost * Weights::cost>;
-      if constexpr (quantized)
-        return std::tuple<Packed,
-                          Table<&offsets, Output::vector_count, Kernel::lanes*(Kernel::offset_cost + 60)>,
-                          Table<&zero_point>>{};
-      else
-        return std::tuple<Packed>{};
-    }
-    using Tables = decltype(tables());
-
-    INGOT_INLINE static void multiply(const auto& arguments, const void* const* tables, const auto* vector,
-                                      auto* sums) {
-      Output output{nullptr, sums};
-      std::int32_t zero = 0;
-      if constexpr (quantized) {
-        output.vectors = static_cast<const typename Output::Vector*>(tables[1]);
-        zero = *static_cast<const std::int32_t*>(tables[2]);
-      }
-      Kernel::run(vector, zero, static_cast<const typename Kernel::Packed*>(*tables), output,
-                  arguments.scratch);
+      Kernel::template run<Form::general>(job, Whole{});
     }
   };
 
@@ -97,36 +56,18 @@ struct VectorEngine {
     for_blocks<Count, lanes>([&](int first, auto count)
                                  INGOT_INLINE_LAMBDA { body(Block<lanes, count>{first}); });
   }
-
-  // `matrices` are input numbers.
-  static constexpr Status claim(const NodeView& node, std::initializer_list<int> matrices) {
-    for (const int input : matrices) {
-      if (!node.is_constant(input)) return "the weights must be Constant nodes";
-      if (is_quantized(node.output.type) && node.inputs[input].type != ElementType::qsymm_s8)
-        return "it has no kernel for weights with a zero point";
-    }
-    return {};
-  }
 };
 
 }  // namespace detail::acc
 
 template <Cell Kind, RecurrentOptions<Kind> Options>
-struct Implementation<CpuAcc, Recurrent<Kind, Options>> {
-  static constexpr Status claim(const NodeView& node) {
-    if (!detail::has_vector_form(Options.activation.function)) return "it has no kernel for this activation";
-    const int projection = Options.recurrence(node.inputs[0], node.inputs[2].shape).projection;
-    return detail::acc::VectorEngine::claim(node, {1, 2, detail::max(projection, 1)});
-  }
-
+struct Implementation<CpuAcc, Recurrent<Kind, Options>> : detail::acc::ClaimsOf<Recurrent<Kind, Options>> {
   template <class S>
   using For = detail::AnyRecurrent<S, detail::acc::VectorEngine>;
 };
 
 template <SvdfOptions Options>
-struct Implementation<CpuAcc, Svdf<Options>> {
-  static constexpr Status claim(const NodeView& node) { return detail::acc::VectorEngine::claim(node, {1}); }
-
+struct Implementation<CpuAcc, Svdf<Options>> : detail::acc::ClaimsOf<Svdf<Options>> {
   template <class S>
   using For = detail::SvdfWorkload<S, detail::acc::VectorEngine>;
 };

@@ -1,7 +1,6 @@
 // Bilinear resizing on CpuAcc's vector kernel.
 #pragma once
 
-#include "ingot/backends/claims.hpp"
 #include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/cpu_ref/resize.hpp"
 #include "ingot/simd/resize.hpp"
@@ -9,16 +8,9 @@
 namespace ingot::inline INGOT_ISA {
 
 template <ResizeOptions<Interpolation::bilinear> Options>
-struct Implementation<CpuAcc, ResizeBilinear<Options>> {
-  static constexpr Status claim(const NodeView& node) {
-    const bool is_uint8 = node.output.type == ElementType::qasymm_u8;
-    return is_uint8 && detail::simd::interpolates_uint8 ? "" : detail::acc::float_or_int8(node);
-  }
-
+struct Implementation<CpuAcc, ResizeBilinear<Options>> : detail::acc::ClaimsOf<ResizeBilinear<Options>> {
   template <class S>
-  struct For : Workload {
-    static constexpr const char* kernel = "resize";
-
+  struct For : detail::acc::Tuned<S> {
     static void run(const auto& arguments) {
       detail::ref::each_resized_pixel<S>(
           arguments.input(), arguments.output(),

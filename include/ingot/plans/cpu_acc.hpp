@@ -1,0 +1,113 @@
+// CpuAcc's plans for the layers that its two families of kernels treat alike.
+#pragma once
+
+#include "ingot/common/walk_division.hpp"
+#include "ingot/plans/reference.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+struct CpuAccPlanner : FusingPlanner {};
+
+constexpr void plan_as_reference(const Planner& planner, const auto& options, const StepView& step,
+                                 auto& plan) {
+  plan_step(ReferencePlanner{planner}, options, step, plan);
+}
+
+// These run CpuRef's loop.
+template <class Options>
+  requires Remaps<Options> || OneOf<Options, GatherOptions, ReshapeOptions, SplitOptions, CastOptions,
+                                    VariableOptions, Assign, If, Require, NormalizationOptions>
+constexpr void plan_step(const CpuAccPlanner& planner, const Options& options, const StepView& step,
+                         auto& plan) {
+  plan_as_reference(planner, options, step, plan);
+}
+
+constexpr Status claim(const CpuAccPlanner& /*planner*/, const NormalizationOptions& options,
+                       const NodeView& /*node*/) {
+  return across_channels(options);
+}
+
+constexpr void plan_step(const CpuAccPlanner& /*planner*/, const PadOptions& /*options*/,
+                         const StepView& step, auto& plan) {
+  plan.kernel << "pad";
+  add_zero(step, plan);
+}
+
+constexpr void plan_step(const CpuAccPlanner& planner, const Walks auto& options, const StepView& step,
+                         auto& plan) {
+  plan_as_reference(planner, options, step, plan);
+  if (plan.is_view) return;
+  plan.kernel = KernelName{} << "strided copy";
+  plan.division = walk_division(options.walk(step.input().shape));
+}
+
+constexpr void plan_step(const CpuAccPlanner& /*planner*/,
+                         const OneOf<ConcatOptions, StackOptions> auto& options, const StepView& step,
+                         auto& plan) {
+  const auto rows = static_cast<int>(rows_before(step.output().shape, options.axis));
+  plan.kernel << "copy";
+  plan.division =
+      Division::of_rows(rows, step.input().shape.elements() / rows, step.output().shape.elements() / rows);
+}
+
+// A function of one byte is a table.
+constexpr void plan_lookup(const StepView& step, Plan& plan) {
+  plan.kernel << "lookup";
+  plan.in_place = 1;
+  plan.division = Division::of_rows(step.input().shape.elements(), 1, 1, 64);
+}
+
+constexpr void plan_byte_conversion(const ConvertOptions& options, const StepView& step, auto& plan) {
+  plan_lookup(step, plan);
+  const auto add = [&]<class From, class To>(From, To) {
+    plan.add_items("entries", 256, 300, [&](const OperandNumbers& numbers, int bits) {
+      const auto value = static_cast<From>(bits);
+      if constexpr (sizeof(To) == 1) {
+        if (options.rounding == Rounding::in_float)
+          return Conversion<From, To, Rounding::in_float>::of(numbers)(value);
+      }
+      return Conversion<From, To>::of(numbers)(value);
+    });
+  };
+  const auto add_to = [&](auto to) {
+    step.input().type == ElementType::qasymm_u8 ? add(std::uint8_t{}, to) : add(std::int8_t{}, to);
+  };
+  if (size_of(options.to) < 4)
+    with_narrow_type(options.to, add_to);
+  else
+    is_quantized(options.to) ? add_to(std::int32_t{}) : add_to(float{});
+}
+
+template <Pooling Kind>
+constexpr Status claim(const CpuAccPlanner& /*planner*/, const PoolOptions<Kind, 2>& options,
+                       const NodeView& node) {
+  return plain_pooling(options, node);
+}
+
+template <Pooling Kind>
+constexpr void plan_step(const CpuAccPlanner& planner, const PoolOptions<Kind, 2>& options,
+                         const StepView& step, auto& plan) {
+  plan_as_reference(planner, options, step, plan);
+  // On a small core an int8 sum, with half the count added, must fit 32 bits. On vectors a float quotient,
+  // moved to the middle between two possible values, must truncate exactly.
+  const int most_averaged = planner.machine.family == Family::small ? 1 << 23 : 8192;
+  if (Kind == Pooling::average && step.is_quantized() &&
+      std::int64_t{options.window.height} * options.window.width > most_averaged)
+    return;
+  const Window window = options.geometry(step.input().shape);
+  plan.kernel = KernelName{} << "pool";
+  plan.division = Division::of_window(window, window.x.output);
+}
+
+// Returns a mean as one window over [before, reduced, after]. It has no taps if the reduced axes lie apart.
+constexpr Window mean_window(const MeanOptions& options, const Shape& shape) {
+  const Lines lines = Lines::reducing(shape, options.kept_shape(shape));
+  return {lines.outer, {lines.length, 1, lines.length}, {}, lines.inner, lines.inner};
+}
+
+constexpr Status claim(const CpuAccPlanner& /*planner*/, const MeanOptions& /*options*/,
+                       const NodeView& node) {
+  return float_or_int8(node);
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail

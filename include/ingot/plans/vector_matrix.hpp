@@ -1,0 +1,208 @@
+// CpuAcc's plans for the layers that multiply matrices, on x86 and NEON.
+#pragma once
+
+#include "ingot/plans/cpu_acc.hpp"
+#include "ingot/plans/recurrent.hpp"
+#include "ingot/simd/plans/convolution.hpp"
+#include "ingot/simd/plans/depthwise.hpp"
+#include "ingot/simd/plans/rescale.hpp"
+#include "ingot/simd/plans/winograd.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+struct VectorPlanner : CpuAccPlanner {
+  static constexpr int packing_version = 1;
+
+  [[nodiscard]] constexpr simd::RescaleLayout layout(int lanes) const { return {machine.family, lanes}; }
+};
+
+// Declares a table of one struct of simd/rescale.hpp. `write(numbers, words)` fills it.
+constexpr void add_vector_struct(PlanWriter& plan, const char* name, const simd::RescaleLayout& layout,
+                                 int words, auto write) {
+  plan.add_words<std::int32_t>(
+      {name, 1, words, 4 * layout.lanes},
+      [&](const OperandNumbers& numbers, int /*item*/, std::int32_t* to) { write(numbers, to); });
+}
+
+constexpr int same_channel(int slot) { return slot; }
+
+// For a kernel that stores raw sums, the table "channels" has what takes the zero point out of them.
+constexpr void add_offsets(PlanWriter& plan, const MatrixPlan& kernel, int channels, auto stored,
+                           auto zero_point) {
+  const int lanes = kernel.lanes;
+  plan.add_words<std::int32_t>(
+      {"channels", kernel.channel_items(channels), lanes, 4 * lanes, lanes * (kernel.offset_cost() + 60)},
+      [&](const OperandNumbers& numbers, int item, std::int32_t* offsets) {
+        for (int lane = 0; lane < min(lanes, channels - item * lanes); ++lane)
+          offsets[lane] = static_cast<std::int32_t>(
+              kernel.bias_offset(stored(numbers), item * lanes + lane, zero_point(numbers)));
+      });
+}
+
+// 16-bit activations take two passes: their high bytes, and their low ones moved into the range of int8.
+inline constexpr std::int32_t zero_points_of_passes[2] = {0, -128};
+
+constexpr void plan_int16_matrix(const VectorPlanner& planner, const auto& layer, const auto& kernel,
+                                 PlanWriter& plan) {
+  const StepView& step = *layer.step;
+  const int channels = layer.channels();
+  plan_as_reference(planner, layer.options, step, plan);
+  plan.kernel = KernelName{} << "2x " << kernel.name.data();
+  // The kernel's scratch is followed by the sums of both passes, and then the bytes of one.
+  plan.scratch_bytes = planner.machine.aligned(kernel.scratch_bytes) +
+                       2 * sizeof(std::int32_t) * step.output().shape.elements() +
+                       step.input().shape.elements();
+  plan.packed = 0b10;
+  add_packed_weights(plan, kernel, channels, 1, layer.weights(), same_channel);
+  for (const std::int32_t zero_point : zero_points_of_passes) {
+    add_offsets(plan, kernel, channels, layer.weights(),
+                [&](const OperandNumbers& /*numbers*/) { return zero_point; });
+    ++plan.part;
+  }
+  plan.part = 0;
+  const simd::RescaleLayout layout = planner.layout(planner.machine.lanes);
+  const int lanes = layout.lanes / 2;
+  plan.add_words<std::int32_t>(
+      {"wide_rescalers", ceil_div(channels, lanes), layout.wide_words(), 8, 128 * lanes},
+      [&](const OperandNumbers& numbers, int item, std::int32_t* words) {
+        if (!layer.is_wide()) return layout.set_inexact(words);
+        for (int channel = item * lanes; channel < min((item + 1) * lanes, channels); ++channel)
+          layout.set_wide(words, channel % lanes, layer.template bias<std::int64_t>(numbers, channel),
+                          layer.rescale(numbers, channel));
+      });
+}
+
+constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& layer, const auto& kernel,
+                                  PlanWriter& plan) {
+  if (layer.step->input().type == ElementType::qsymm_s16)
+    return plan_int16_matrix(planner, layer, kernel, plan);
+  plan_matrix_layer(layer, kernel, plan);
+  if (!layer.step->is_quantized()) return;
+  const int channels = layer.channels();
+  const int lanes = kernel.lanes;
+  const simd::RescaleLayout layout = planner.layout(lanes);
+  add_packed_weights(plan, kernel, channels, layer.weights().read_cost(), layer.weights(), same_channel);
+  // An item is a vector of biases, and a Rescaler or a FloatRescaler.
+  const auto pack_channels = [&](const OperandNumbers& numbers, int item, std::int32_t* words) {
+    const StoredWeights stored = layer.weights()(numbers);
+    for (int lane = 0, channel = item * lanes; lane < lanes && channel < channels; ++lane, ++channel) {
+      words[lane] =
+          static_cast<std::int32_t>(layer.template bias<std::int32_t>(numbers, channel) +
+                                    kernel.bias_offset(stored, channel, numbers.input().zero_point));
+      const Rescale rescale = layer.rescale(numbers, channel);
+      if (layer.rounds_once())
+        PlanWriter::put(rescale.as_float(), words + lanes + lane);
+      else
+        layout.set_rescaler(words + lanes, lane, rescale);
+    }
+  };
+  plan.add_words<std::int32_t>({"channels", kernel.channel_items(channels),
+                                lanes + (layer.rounds_once() ? lanes : layout.rescaler_words()), 4 * lanes,
+                                lanes * (kernel.offset_cost() + 150)},
+                               pack_channels);
+  if (layer.residual() == 0) return;
+  add_vector_struct(plan, "adder", layout, layout.combiner_words(),
+                    [&](const OperandNumbers& numbers, std::int32_t* words) {
+                      layout.write_combiner(words, layer.add_rescales(numbers));
+                    });
+}
+
+template <IsMatrixLayer Options>
+constexpr Status claim(const VectorPlanner& /*planner*/, const Options& options, const NodeView& node) {
+  if (std::is_same_v<Options, DepthwiseConv2dOptions> && is_quantized(node.output.type) &&
+      node.inputs[1].shape.product(1, 3) >
+          simd::max_int8_depthwise_taps / (node.inputs[1].type == ElementType::qsymm_s8 ? 1 : 2))
+    return "its int8 kernel takes at most 514 taps, or 257 with a zero point";
+  return claim_weighted(options, node, true);
+}
+
+template <IsMatrixLayer Options>
+constexpr void plan_step(const VectorPlanner& planner, const Options& options, const StepView& step,
+                         auto& plan) {
+  const WeightedLayer layer{options, &step};
+  const MatrixKey key = layer.key();
+  if constexpr (std::is_same_v<Options, DepthwiseConv2dOptions>) {
+    if (key.needs_depthwise_kernel())
+      return plan_vector_matrix(planner, layer, simd::DepthwisePlan(key, planner.machine), plan);
+  } else if constexpr (std::is_same_v<Options, Conv2dOptions>) {
+    if (simd::suits_winograd(key, planner.machine))
+      return plan_vector_matrix(planner, layer, simd::WinogradPlan(key, planner.machine), plan);
+  }
+  plan_vector_matrix(planner, layer, simd::ConvolutionPlan(key, planner.machine), plan);
+}
+
+constexpr Status claim(const VectorPlanner& /*planner*/, const MatMulOptions& /*options*/,
+                       const NodeView& node) {
+  return float_or_int8(node);
+}
+
+// The scratch holds two vectors' width of the second matrix. The table "edges" is a Rescaler, and the zero
+// points of the inputs and the output.
+constexpr void plan_step(const VectorPlanner& planner, const MatMulOptions& options, const StepView& step,
+                         auto& plan) {
+  const MatrixProduct sizes = options.product(step.input(0).shape, step.input(1).shape);
+  const simd::RescaleLayout layout = planner.layout(planner.machine.lanes_for(sizes.columns));
+  plan.kernel << "matmul";
+  plan.scratch_bytes = sizeof(float) * sizes.depth * 2 * layout.lanes;
+  if (!step.is_quantized()) return;
+  add_vector_struct(plan, "edges", layout, layout.rescaler_words() + layout.padded(3),
+                    [&](const OperandNumbers& numbers, std::int32_t* words) {
+                      words = layout.write_uniform(
+                          words, single_scale_rescale(numbers.input(0), numbers.input(1), numbers.output()));
+                      for (const Quantization& own : {numbers.input(0), numbers.input(1), numbers.output()})
+                        *words++ = own.zero_point;
+                    });
+}
+
+// The recurrent layers multiply with the fully connected kernel.
+constexpr const char* recurrent_kernel(const VectorPlanner& /*planner*/) { return "recurrent"; }
+
+constexpr MatrixKey key_of_rows(const StepView& step, const MatrixRows& rows) {
+  return {{1, {}, {}, step.input(rows.input).shape.back(), rows.count},
+          step.is_quantized() ? MatrixTypes::int8(ElementType::qsymm_s8, ElementType::int32) : MatrixTypes{},
+          {.raw = true}};
+}
+
+constexpr std::size_t plan_rows(const VectorPlanner& planner, const StepView& step, const MatrixRows& rows,
+                                auto& plan) {
+  const simd::ConvolutionPlan kernel(key_of_rows(step, rows), planner.machine);
+  const WeightsInput weights{&step, rows.input};
+  const auto stored = [&](const OperandNumbers& numbers) {
+    StoredWeights own = weights(numbers);
+    own.skipped = rows.first * kernel.filter;
+    return own;
+  };
+  const auto zero_point = [&](const OperandNumbers& numbers) { return rows.zero_point(numbers); };
+  plan.packed |= std::uint64_t{1} << rows.input;
+  add_packed_weights(plan, kernel, rows.count, weights.read_cost(), stored, same_channel);
+  if (step.is_quantized()) {
+    add_offsets(plan, kernel, rows.count, stored, zero_point);
+    plan.add_item("zero_point", zero_point);
+  }
+  return kernel.scratch_bytes;
+}
+
+// `matrices` are input numbers.
+constexpr Status claim_rows(const NodeView& node, std::initializer_list<int> matrices) {
+  for (const int input : matrices) {
+    if (!node.is_constant(input)) return "the weights must be Constant nodes";
+    if (is_quantized(node.output.type) && node.inputs[input].type != ElementType::qsymm_s8)
+      return no_kernel_for_zero_point;
+  }
+  return {};
+}
+
+template <Cell Kind>
+constexpr Status claim(const VectorPlanner& /*planner*/, const RecurrentOptions<Kind>& options,
+                       const NodeView& node) {
+  if (!has_vector_form(options.activation.function)) return "it has no kernel for this activation";
+  return claim_rows(node,
+                    {1, 2, max(options.recurrence(node.inputs[0], node.inputs[2].shape).projection, 1)});
+}
+
+constexpr Status claim(const VectorPlanner& /*planner*/, const SvdfOptions& /*options*/,
+                       const NodeView& node) {
+  return claim_rows(node, {1});
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail

@@ -1,0 +1,199 @@
+// What every backend needs to know about a step that starts with a layer with weights and a bias.
+#pragma once
+
+#include "ingot/common/matrix.hpp"
+#include "ingot/layers/convolution.hpp"
+#include "ingot/layers/fully_connected.hpp"
+#include "ingot/plans/claims.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+// Input `index` of a step, whose output channels run along `axis`.
+struct WeightsInput {
+  const StepView* step;
+  int index = 1;
+  int axis = 0;
+
+  [[nodiscard]] constexpr ElementType type() const { return step->input(index).type; }
+  [[nodiscard]] constexpr bool has_zero_point() const {
+    return is_one_of(type(), ElementType::qasymm_s8, ElementType::qasymm_u8);
+  }
+  [[nodiscard]] constexpr bool is_converted() const {
+    return step->is_quantized() ? has_zero_point() : type() != ElementType::float32;
+  }
+  // Returns what reading one weight costs a constant expression, against one that needs no conversion.
+  [[nodiscard]] constexpr int read_cost() const { return is_converted() ? 32 : 1; }
+
+  constexpr StoredWeights operator()(const OperandNumbers& numbers) const {
+    const Shape& shape = step->input(index).shape;
+    if (!is_converted()) return {numbers.values(index), type()};
+    return {numbers.values(index),
+            type(),
+            true,
+            !step->is_quantized(),
+            numbers.input(index),
+            shape[axis],
+            shape.product(axis + 1, shape.rank)};
+  }
+};
+
+template <class Options>
+concept IsMatrixLayer = OneOf<Options, Conv2dOptions, DepthwiseConv2dOptions, FullyConnectedOptions>;
+
+template <class Options>
+struct WeightedLayer {
+  Options options;
+  const StepView* step;
+
+  [[nodiscard]] constexpr WeightsInput weights() const { return {step, 1, Options::channel_axis}; }
+  [[nodiscard]] constexpr bool has_bias() const { return step->own_inputs() == 3; }
+  [[nodiscard]] constexpr int channels() const { return step->input(1).shape[Options::channel_axis]; }
+  [[nodiscard]] constexpr bool rounds_once() const {
+    if constexpr (requires { options.rounds_once; })
+      return options.rounds_once;
+    else
+      return false;
+  }
+  // Returns whether the sums have 64 bits.
+  [[nodiscard]] constexpr bool is_wide() const {
+    return step->input().type == ElementType::qsymm_s16 &&
+           (!has_bias() || step->input(2).type != ElementType::int32);
+  }
+  [[nodiscard]] constexpr Window window() const {
+    return convolution_window(options, step->input(0).shape, step->input(1).shape, step->border);
+  }
+
+  template <class T>
+  [[nodiscard]] constexpr T bias(const OperandNumbers& numbers, int channel) const {
+    return has_bias() ? numbers.values(2).at<T>(channel) : 0;
+  }
+  [[nodiscard]] constexpr Rescale rescale(const OperandNumbers& numbers, int channel) const {
+    const Quantization result = step->result(numbers);
+    if (rounds_once())
+      return Rescale::of(quotient(numbers.input(0).scale * numbers.input(1).scale_of(channel), result.scale));
+    if (weights().has_zero_point()) return single_scale_rescale(numbers.input(0), numbers.input(1), result);
+    return channel_rescale(options, numbers.input(0), numbers.input(1), result, channel);
+  }
+  template <class T = std::int8_t>
+  [[nodiscard]] constexpr OutputRange<T> range(const OperandNumbers& numbers) const {
+    return OutputRange<T>::of(step->result(numbers), options.activation);
+  }
+
+  // Returns the step's layer that adds a residual, or 0 if it has none.
+  [[nodiscard]] constexpr int add_layer() const {
+    for (int layer = 1; layer < step->layer_count; ++layer) {
+      if (step->traits[layer].is_add) return layer;
+    }
+    return 0;
+  }
+  // Returns the step's input that is added, or 0.
+  [[nodiscard]] constexpr int residual() const {
+    const int add = add_layer();
+    return add == 0 ? 0 : 2 * step->first_input[add] + 1 - step->chained_input[add];
+  }
+  // Operand 0 is the layer's result, and operand 1 the residual.
+  [[nodiscard]] constexpr BinaryRescales add_rescales(const OperandNumbers& numbers) const {
+    const BinaryOptions add{Operation::add, step->traits[add_layer()].activation};
+    return binary_rescales(add, numbers.input(step->chained_input[add_layer()]), numbers.input(residual()),
+                           numbers.output());
+  }
+
+  // 16-bit activations go through an int8 kernel in two passes.
+  [[nodiscard]] constexpr MatrixKey key() const {
+    MatrixKey key{window(), {}, {}, std::is_same_v<Options, DepthwiseConv2dOptions>};
+    const bool in_passes = step->input().type == ElementType::qsymm_s16;
+    if (step->is_quantized()) {
+      key.types =
+          MatrixTypes::int8(weights().has_zero_point() ? ElementType::qasymm_s8 : ElementType::qsymm_s8,
+                            in_passes ? ElementType::int32 : ElementType::qasymm_s8);
+    }
+    EpilogueKey& epilogue = key.epilogue = {.raw = in_passes};
+    if (in_passes) return key;
+    epilogue = {.bounds = bounds_of(options.activation), .rounds_once = rounds_once()};
+    for (int layer = 1; layer < step->layer_count; ++layer) {
+      epilogue.residual = epilogue.residual || step->traits[layer].is_add;
+      Bounds& bounds = epilogue.residual ? epilogue.residual_bounds : epilogue.bounds;
+      bounds = bounds.then(bounds_of(step->traits[layer].activation));
+    }
+    return key;
+  }
+  [[nodiscard]] constexpr std::uint64_t packed_inputs() const { return has_bias() ? 0b110 : 0b010; }
+};
+
+template <class Options>
+WeightedLayer(Options, const StepView*) -> WeightedLayer<Options>;
+
+// `any_integer` kernels also take 16-bit activations, and weights with a zero point.
+constexpr Status claim_weighted([[maybe_unused]] const auto& options, const NodeView& node,
+                                bool any_integer) {
+  if constexpr (requires { options.groups; }) {
+    if (options.groups != 1) return "it has no kernel for grouped convolution";
+  }
+  if (!node.is_constant(1) || (node.inputs.count > 2 && !node.is_constant(2)))
+    return "the weights and the bias must be Constant nodes";
+  if (any_integer && node.output.type == ElementType::qsymm_s16) return {};
+  if (!any_integer && node.output.type == ElementType::qasymm_s8 &&
+      node.inputs[1].type != ElementType::qsymm_s8)
+    return no_kernel_for_zero_point;
+  return float_or_int8(node);
+}
+
+// The planners whose kernels take a zero Pad before a convolution, and an epilogue after a matrix layer.
+struct FusingPlanner : Planner {};
+
+template <IsMatrixLayer Options>
+constexpr bool folds_border(const FusingPlanner& /*planner*/, const Options& /*options*/) {
+  return !std::is_same_v<Options, FullyConnectedOptions>;
+}
+
+// An epilogue has one add of an equal shape. It has a separate clamp too, unless that is quantized and so
+// rescales.
+constexpr bool absorbs(const FusingPlanner& /*planner*/, const IsMatrixLayer auto& /*options*/,
+                       const NodeView* run, int length, const NodeView& next) {
+  if (!float_or_int8(*run).ok()) return false;
+  if (next.traits.is_clamp) return !is_quantized(next.output.type);
+  for (int layer = 1; layer < length; ++layer) {
+    if (run[layer].traits.is_add) return false;
+  }
+  const int elements = next.output.shape.elements();
+  return next.traits.is_add && next.inputs[0].shape.elements() == elements &&
+         next.inputs[1].shape.elements() == elements;
+}
+
+// The table "edges" of an int8 matrix layer on CpuAcc.
+struct MatrixEdges {
+  std::int16_t zero_point;  // of the input
+  std::int16_t weight_zero_point;
+  OutputRange<> range;
+  Statistics statistics;
+};
+
+// Declares what the matrix layers have in common on both families of CpuAcc's kernels.
+constexpr void plan_matrix_layer(const auto& layer, const PacksMatrix auto& kernel, PlanWriter& plan) {
+  plan.kernel = kernel.name;
+  plan.scratch_bytes = kernel.scratch_bytes;
+  plan.division = kernel.division;
+  plan.overlap = kernel.overlap;
+  plan.in_place = layer.residual() == 0 ? 0 : std::uint64_t{1} << layer.residual();
+  plan.packed = layer.packed_inputs();
+  if (layer.step->is_quantized()) {
+    plan.add_item("edges", [&](const OperandNumbers& numbers) {
+      return MatrixEdges{static_cast<std::int16_t>(numbers.input().zero_point),
+                         static_cast<std::int16_t>(numbers.input(1).zero_point), layer.range(numbers),
+                         plan.measured.statistics};
+    });
+    return;
+  }
+  const int channels = layer.channels();
+  const int lanes = kernel.lanes;
+  add_packed_weights(plan, kernel, channels, layer.weights().read_cost(), layer.weights(),
+                     [&](int slot) { return slot < channels ? slot : -1; });
+  plan.add_words<float>(
+      {"channels", kernel.channel_items(channels), lanes, kernel.channel_alignment, lanes + 16},
+      [&](const OperandNumbers& numbers, int item, float* biases) {
+        const int count = min(lanes, channels - item * lanes);
+        if (layer.has_bias() && count > 0) numbers.values(2).gather<float>(item * lanes, 1, count, biases);
+      });
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail

@@ -1,0 +1,179 @@
+// Runs a Network's steps in order: under their conditions, between their hooks, on threads or on a device.
+#pragma once
+
+#include "ingot/passes/branches.hpp"
+#include "ingot/runtime/descriptions.hpp"
+#include "ingot/runtime/invoke.hpp"
+#include "ingot/runtime/pipeline.hpp"
+#include "ingot/runtime/state_keeper.hpp"
+
+namespace ingot::inline INGOT_ISA::detail {
+
+// With fixed weights, a workload that has measured them runs the code for what it found.
+template <class Work, class Source, int Stage>
+struct SpecializedFor {
+  using Type = Work;
+};
+template <Measures Work, class Source, int Stage>
+  requires Source::is_fixed
+struct SpecializedFor<Work, Source, Stage> {
+  using Type = typename Work::template Specialized<Source::template statistics<Stage>>;
+};
+
+// A Network's hold on a device, and which load of the weights it has there.
+template <class Session>
+struct DeviceState {
+  Session session;
+  std::uint32_t weights_version = 0;
+};
+
+template <class Config>
+class StepRunner : public StateKeeper<Config> {
+  using S = typename Config::S;
+  using Layout = typename Config::Layout;
+  using Source = typename Config::Source;
+  using Hooks = typename Config::Hooks;
+  using Device = typename Config::Device;
+
+  template <int Stage>
+  using Running = typename Config::Parts::template Running<
+      Stage, typename SpecializedFor<typename Config::Fused::template At<Stage>::Work, Source, Stage>::Type>;
+
+ public:
+  using StateKeeper<Config>::StateKeeper;
+
+ protected:
+  template <int Index>
+  static constexpr int copy_buffer = Layout::lives.output_copies[clamp(Index, 0, S::size.outputs)];
+  template <int Index>
+  static constexpr bool is_copied = copy_buffer<Index> > 0;
+  template <int Index>
+  static constexpr std::size_t copy_offset = Layout::plan.offsets[copy_buffer<Index>];
+
+  INGOT_INLINE Status infer() {
+    if (!this->weights_.loaded()) return "no weights are loaded";
+    this->update_state();
+    if constexpr (Config::uses_device) {
+      if (!device_.session.status().ok()) return device_.session.status();
+      if (device_.weights_version != this->weights_.version())
+        return "the weights have changed: call prepare() again";
+    }
+    if constexpr (Hooks::sees_runs) hooks_.before_run();
+    Status failure;
+    if constexpr (Source::usable) {
+      run_steps(typename S::StepIndices{}, failure);
+      copy_outputs(std::make_integer_sequence<int, S::size.outputs>{});
+    }
+    if constexpr (Hooks::sees_runs) hooks_.after_run();
+    if constexpr (Config::uses_device) {
+      if (!device_.session.status().ok()) return device_.session.status();
+    }
+    return failure;
+  }
+
+  template <int Index>
+  INGOT_INLINE bool copy_output() {
+    if constexpr (is_copied<Index>)
+      std::memcpy(this->arena_.bytes + copy_offset<Index>,
+                  this->template readable<S::Records::output_tensor(Index)>(),
+                  S::graph.tensors[S::Records::output_tensor(Index)].bytes());
+    return true;
+  }
+
+  // Its own frame keeps the stages' arguments off the stack of the other steps.
+  template <int Index, int... Offset>
+  [[gnu::noinline]] void run_divided(std::integer_sequence<int, Offset...> /*stages*/) {
+    using Work = typename S::template At<Index>::Work;
+    constexpr int first = Work::group.first_step;
+    [this](const auto&... each) {
+      const StageCall calls[] = {StageCall::of<Running<first + Offset>>(each)...};
+      const DividedStep step{&Work::group, Work::stages.list, calls, this->template scratch<Index>()};
+      if constexpr (Work::group.parts == 1)
+        PartRun::run(step, 0);
+      else
+        executor_(int{Work::group.parts}, Task{&PartRun::run_erased, &step});
+    }(this->template arguments<Index, first + Offset>()...);
+  }
+
+  // Whether this run takes the branch that a step is in. A condition is read only if those before it hold.
+  template <int Index, int Next = 0>
+  [[nodiscard]] INGOT_INLINE bool is_taken() const {
+    constexpr Condition condition = Branches<S, Layout>::condition_of(Index, Next);
+    if constexpr (condition.tensor < 0)
+      return true;
+    else
+      return *static_cast<const bool*>(this->template readable<condition.tensor>()) == condition.value &&
+             is_taken<Index, condition.place + 1>();
+  }
+
+  // Hooks see zeros as the results of a step that did not run.
+  template <int Index, int... Out>
+  void clear_outputs(std::integer_sequence<int, Out...> /*outputs*/) {
+    constexpr int first = S::steps.records[Index].first_output;
+    (std::memset(this->template writable<first + Out>(), 0, S::graph.tensors[first + Out].bytes()), ...);
+  }
+
+  template <int Index>
+  INGOT_INLINE bool run_step([[maybe_unused]] Status& failure) {
+    using Work = typename S::template At<Index>::Work;
+    using Description = StepDescription<S, Layout, Index>;
+    using Outputs = std::make_integer_sequence<int, S::steps.records[Index].output_count>;
+    if constexpr (Hooks::sees_steps) hooks_.before(Description::info);
+    if constexpr (Device::template runs<S>(Index)) {
+      [[maybe_unused]] const auto time = device_.session.run(Index, this->arena_.bytes, hooks_.watch());
+      if constexpr (Hooks::sees_device_time) {
+        if (time) hooks_.device_time(Description::info, *time);
+      }
+    } else if constexpr (!Work::is_view) {
+      [[maybe_unused]] constexpr const char* node = S::graph.declarations[*S::layers_of(Index)].name;
+      // What follows a failure would compute on garbage, and could loop for ever or keep it as state.
+      if (!failure.ok() || !is_taken<Index>()) {
+        if constexpr (Hooks::sees_outputs) clear_outputs<Index>(Outputs{});
+      } else if constexpr (S::groups.list[Index].is_plain()) {
+        invoke<Running<S::template At<Index>::last_step>>(this->template arguments<Index>(), node, failure);
+      } else {
+        run_divided<Index>(std::make_integer_sequence<int, Work::group.length>{});
+      }
+    }
+    if constexpr (Hooks::sees_outputs)
+      show_outputs<Index>(Outputs{});
+    else if constexpr (Hooks::sees_steps)
+      hooks_.after(Description::info, {});
+    return true;
+  }
+
+  template <int Index>
+  bool plan_step([[maybe_unused]] auto& planner) {
+    if constexpr (Device::template runs<S>(Index))
+      planner.template add_step<typename S::template At<Index>::Work>(Index,
+                                                                      this->template arguments<Index>());
+    return true;
+  }
+
+  template <int Index, int... Out>
+  void show_outputs(std::integer_sequence<int, Out...> /*outputs*/) {
+    const void* const outputs[] = {this->template readable<S::steps.records[Index].first_output + Out>()...};
+    hooks_.after(StepDescription<S, Layout, Index>::info, outputs);
+  }
+
+  // Lists rather than folds: clang limits a fold to 256 terms.
+  template <int... Index>
+  INGOT_INLINE void run_steps(std::integer_sequence<int, Index...> /*steps*/,
+                              [[maybe_unused]] Status& failure) {
+    [[maybe_unused]] const bool done[] = {true, run_step<Index>(failure)...};
+  }
+  template <int... Index>
+  INGOT_INLINE void copy_outputs(std::integer_sequence<int, Index...> /*outputs*/) {
+    [[maybe_unused]] const bool done[] = {true, copy_output<Index>()...};
+  }
+  template <int... Index>
+  void plan_steps(auto& planner, std::integer_sequence<int, Index...> /*steps*/) {
+    [[maybe_unused]] const bool done[] = {true, plan_step<Index>(planner)...};
+  }
+  [[no_unique_address]] Hooks hooks_{};
+  [[no_unique_address]] typename Config::Threading::Executor executor_{};
+  [[no_unique_address]] std::conditional_t<Config::uses_device, DeviceState<typename Config::Session>,
+                                           NoSession> device_{};
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail

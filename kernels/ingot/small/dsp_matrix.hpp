@@ -1,0 +1,202 @@
+// The int8 matrix tile on the DSP extension: 4 patches by 2 channels. See lane_matrix.hpp.
+//
+// Patches are widened to 16 bits once, when they are staged, and weights as they are loaded. A step of
+// 16 MACs takes 13 instructions and all 14 registers, which is why this is assembly. Where a flag such as
+// -ffixed-r9 reserves one of them, it takes 15.
+#pragma once
+
+#include "ingot/small/epilogue.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::small_core {
+
+struct DspMatrix {
+  using Operand = std::uint32_t;  // a pair of values
+  static constexpr int rows = 4;
+  static constexpr int group = 2;
+  static constexpr int depth_step = 4;
+
+  // The pairs of all rows for one step lie side by side.
+  template <int Rows, int Depth, int Count>
+  INGOT_INLINE static void put(const std::int8_t* from, Operand* operands, int row, int position) {
+    Operand* to = operands + position / 2 * Rows + row;
+    for_blocks<Count / 4, 8>([&](int /*first*/, auto words) INGOT_INLINE_LAMBDA {
+      INGOT_UNROLL
+      for (int i = 0; i < words.value; ++i) {
+        Operand even = 0;
+        Operand odd = 0;
+        std::memcpy(&odd, from + 4 * i, 4);
+        asm("sxtb16 %0, %1\n sxtb16 %1, %1, ror #8" : "=&r"(even), "+r"(odd));
+        to[2 * i * Rows] = even;
+        to[(2 * i + 1) * Rows] = odd;
+      }
+      from += 4 * words;
+      to += 2 * Rows * words;
+    });
+  }
+
+  template <int Rows, int Depth, int Stride, Form F>
+  INGOT_INLINE static void multiply(const Operand* operands, const std::int8_t* weights,
+                                    const Channels<std::int8_t>* channels, std::int8_t* output, int groups,
+                                    const Int8Epilogue<F>& epilogue) {
+    if constexpr (F < Form::general) {
+      run<Rows, Depth / 2, Stride, F>(operands, weights, channels, output, channels + groups * group,
+                                      2 * epilogue.range.zero_point + 1);
+    } else {
+      for (; groups > 0; --groups, weights += Depth * group, channels += group, output += group) {
+        std::int32_t sums[group][rows];
+        run<Rows, Depth / 2, 0, F>(operands, weights, channels, sums, channels + group, 0);
+        for (int c = 0; c < group; ++c) {
+          const auto finish = epilogue.of(channels[c]);
+          for (int r = 0; r < Rows; ++r)
+            Int8Lanes::store(finish(sums[c][rows - Rows + r]), output + r * Stride + c);
+        }
+      }
+    }
+  }
+
+ private:
+  // clang-format off
+// Sums: r0 to r3 and r4 to r7, of which a single row uses r3 and r7. The compiler chooses the registers for the
+// operands' address, the weights' address and a spare. The first step starts each sum from its channel's
+// bias, which is in r3 or r7.
+#define INGOT_FOUR_ROWS(a0, a1, a2, b0, b1, b2)                                             \
+  ".if .Lingot_has_r11\n"                                                                   \
+    "ldr r11, [%[w]], #4\n"                                                                 \
+    "ldrd r12, lr, [%[x]], #8\n"                                                            \
+    "sxtb16 %[t], r11\n"                                                                    \
+    "sxtb16 r11, r11, ror #8\n"                                                             \
+    "smlad r0, r12, %[t], " a0 "\n  smlad r4, r12, r11, " b0 "\n"                           \
+    "smlad r1, lr, %[t], " a1 "\n   smlad r5, lr, r11, " b1 "\n"                            \
+    "ldrd r12, lr, [%[x]], #8\n"                                                            \
+    "smlad r2, r12, %[t], " a2 "\n  smlad r6, r12, r11, " b2 "\n"                           \
+    "smlad r3, lr, %[t], r3\n       smlad r7, lr, r11, r7\n"                                \
+  ".else\n"                                                                                 \
+    "ldr lr, [%[w]], #4\n"                                                                  \
+    "sxtb16 %[t], lr\n"                                                                     \
+    "sxtb16 lr, lr, ror #8\n"                                                               \
+    INGOT_NEXT_PAIR("r0", a0, "r4", b0) INGOT_NEXT_PAIR("r1", a1, "r5", b1)                 \
+    INGOT_NEXT_PAIR("r2", a2, "r6", b2) INGOT_NEXT_PAIR("r3", "r3", "r7", "r7")             \
+  ".endif\n"
+#define INGOT_NEXT_PAIR(first, a, second, b) \
+  "ldr r12, [%[x]], #4\n  smlad " first ", r12, %[t], " a "\n  smlad " second ", r12, lr, " b "\n"
+#define INGOT_NEXT_FOUR_ROWS INGOT_FOUR_ROWS("r0", "r1", "r2", "r4", "r5", "r6")
+#define INGOT_ONE_ROW(weights, pair)            \
+  "sxtb16 %[t], " weights "\n"                  \
+  "sxtb16 " weights ", " weights ", ror #8\n"   \
+  "smlad r3, " pair ", %[t], r3\n"              \
+  "smlad r7, " pair ", " weights ", r7\n"
+#define INGOT_ONE_ROW_FOUR_STEPS                           \
+  "ldm %[w]!, {r0, r1, r2, r4}\n"                          \
+  "ldm %[x]!, {r5, r6, r12, lr}\n"                         \
+  INGOT_ONE_ROW("r0", "r5") INGOT_ONE_ROW("r1", "r6")      \
+  INGOT_ONE_ROW("r2", "r12") INGOT_ONE_ROW("r4", "lr")
+// As Scale::requantize, with the Scale in the spare and in `shift`, and the doubled zero point in lr.
+#define INGOT_STORE(sum, row, channel, shift)                            \
+  ".if " #row " + %c[rows] >= 4\n"                                       \
+  "smmlar " sum ", " sum ", %[t], " sum "\n"                             \
+  ".if %c[two_sided]\n  add " sum ", " sum ", " sum ", asr #31\n .endif\n" \
+  "asr " sum ", " sum ", " shift "\n"                                    \
+  "add " sum ", lr\n"                                                    \
+  "ssat " sum ", #8, " sum ", asr #1\n"                                  \
+  "strb " sum ", [r12, #(" #row " + %c[rows] - 4) * %c[stride] + " #channel "]\n" \
+  ".endif\n"
+#define INGOT_STORE_CHANNEL(channel, shift, s0, s1, s2, s3)                    \
+  "ldrd %[t], " shift ", [%[x], #" #channel " * %c[size] + %c[scale]]\n"       \
+  INGOT_STORE(s0, 0, channel, shift) INGOT_STORE(s1, 1, channel, shift)        \
+  INGOT_STORE(s2, 2, channel, shift) INGOT_STORE(s3, 3, channel, shift)
+
+  // From the general form on it stores one group's eight sums as they are.
+  //
+  // No macro tells which registers are reserved, and an interrupt must never see one changed. So it asks for
+  // three of r8 to r11. Only if it gets the first three does it take r11 as well. It saves that one and r7
+  // itself, because either may be the frame pointer.
+  template <int Rows, int Steps, int Stride, Form F>
+  [[gnu::noinline]] static void run(const Operand* operands, const std::int8_t* weights,
+                                    const Channels<std::int8_t>* channels, void* output,
+                                    const Channels<std::int8_t>* end, std::int32_t doubled_zero_point) {
+    using Channel = Channels<std::int8_t>;
+    constexpr int unroll = Rows == 1 ? 32 : 8;
+    constexpr int lead = (Steps - 1) % unroll + 1;
+    register const void* r0 asm("r0") = operands;
+    register const void* r1 asm("r1") = weights;
+    register const void* r2 asm("r2") = channels;
+    register const void* r3 asm("r3") = output;
+    register std::int32_t r4 asm("r4") = doubled_zero_point;
+    register const void* r5 asm("r5") = end;
+    register const void* r6 asm("r6") = operands + Rows * Steps;
+    std::uintptr_t high[3];
+    asm volatile(
+        ".set .Lingot_has_r11, 1\n"
+        ".irp given, %[x], %[w], %[t]\n"
+          ".ifc \\given,r11\n  .set .Lingot_has_r11, 0\n .endif\n"
+          ".ifc \\given,fp\n  .set .Lingot_has_r11, 0\n .endif\n"
+        ".endr\n"
+        "push {r7, r11}\n"
+        "mov r7, r0\n"
+        // At sp: channels, output, zero point, the channels' end, the operands' end, the operands.
+        "push {r2-r7}\n"
+        "mov %[w], r1\n"
+        "mov %[x], r2\n"
+        "mov r12, r3\n"
+        "1:\n"
+        "strd %[x], r12, [sp]\n"
+        "ldr r3, [%[x]]\n"
+        "ldr r7, [%[x], #%c[size]]\n"
+        "ldr %[x], [sp, #20]\n"
+        ".if %c[rows] == 4\n"
+          INGOT_FOUR_ROWS("r3", "r3", "r3", "r7", "r7", "r7")
+          ".rept %c[lead] - 1\n" INGOT_NEXT_FOUR_ROWS ".endr\n"
+        ".else\n"
+          ".rept %c[lead] / 4\n" INGOT_ONE_ROW_FOUR_STEPS ".endr\n"
+          ".if %c[lead] & 2\n"
+            "ldm %[w]!, {r0, r1}\n"
+            "ldm %[x]!, {r5, r6}\n"
+            INGOT_ONE_ROW("r0", "r5") INGOT_ONE_ROW("r1", "r6")
+          ".endif\n"
+        ".endif\n"
+        ".if %c[loops]\n"
+          "2:\n"
+          ".rept 8\n"
+            ".if %c[rows] == 4\n" INGOT_NEXT_FOUR_ROWS ".else\n" INGOT_ONE_ROW_FOUR_STEPS ".endif\n"
+          ".endr\n"
+          "ldr r12, [sp, #16]\n"
+          "cmp %[x], r12\n"
+          "bne 2b\n"
+        ".endif\n"
+        "ldm sp, {%[x], r12, lr}\n"
+        ".if %c[general]\n"
+          "stm r12, {r0-r7}\n"
+        ".else\n"
+          ".if .Lingot_has_r11\n"
+            INGOT_STORE_CHANNEL(0, "r11", "r0", "r1", "r2", "r3")
+          ".else\n"
+            INGOT_STORE_CHANNEL(0, "%[x]", "r0", "r1", "r2", "r3")
+            "ldr %[x], [sp]\n"
+          ".endif\n"
+          INGOT_STORE_CHANNEL(1, "r0", "r4", "r5", "r6", "r7")
+          "ldr r0, [sp, #12]\n"
+          "add %[x], #2 * %c[size]\n"
+          "add r12, #2\n"
+          "cmp %[x], r0\n"
+          "bne 1b\n"
+        ".endif\n"
+        "add sp, #24\n"
+        "pop {r7, r11}\n"
+        : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6),
+          [x] "=&h"(high[0]), [w] "=&h"(high[1]), [t] "=&h"(high[2])
+        : [rows] "n"(Rows), [lead] "n"(lead), [loops] "n"(Steps / unroll - lead / unroll), [stride] "n"(Stride),
+          [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F >= Form::general ? 1 : 0),
+          [size] "n"(sizeof(Channel)), [scale] "n"(offsetof(Channel, scale))
+        : "r12", "lr", "cc", "memory");
+  }
+#undef INGOT_NEXT_PAIR
+#undef INGOT_STORE_CHANNEL
+#undef INGOT_FOUR_ROWS
+#undef INGOT_NEXT_FOUR_ROWS
+#undef INGOT_ONE_ROW
+#undef INGOT_ONE_ROW_FOUR_STEPS
+#undef INGOT_STORE
+  // clang-format on
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::small_core

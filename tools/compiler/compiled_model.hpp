@@ -1,0 +1,64 @@
+// A model built into programs for a target.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+
+#include "compiler/programs.hpp"
+#include "compiler/toolchain.hpp"
+#include "emulation/emulator.hpp"
+#include "session/engine.hpp"
+#include "session/gpu_flags.hpp"
+
+namespace ingot::tool {
+
+// Throws a UsageError if the placement has threads, and the target has none.
+void check_threads(const Placement& placement, const Target& target);
+
+// Each method takes the programs that it needs from the cache, or builds them.
+class CompiledModel final : public Engine {
+ public:
+  // `path` is for messages. `model` must outlive this. Without `gpu` only its plan is wanted, which a model
+  // has even if its weights cannot fit the board.
+  CompiledModel(const Model& model, const fs::path& path, const Placement& placement, const Target& target,
+                const std::optional<GpuFlags>& gpu = GpuFlags{});
+
+  // The steps and the memory.
+  [[nodiscard]] nlohmann::ordered_json plan();
+  // On the host: times of whole inferences, and with `each_step` those of the steps too.
+  [[nodiscard]] nlohmann::ordered_json time(std::string_view inputs, double seconds, bool each_step);
+  // On any other target: the instructions of one inference, and a board's flash and RAM.
+  [[nodiscard]] nlohmann::ordered_json count(std::string_view inputs);
+  [[nodiscard]] std::vector<std::int64_t> count_steps(std::string_view inputs);
+  // For a model that the command cannot plan: its packed weights, as runner/packing.hpp sends them.
+  [[nodiscard]] std::string packed_weights();
+
+ private:
+  std::string ask_description() override;
+  std::string ask_run(std::size_t count, std::string_view request, bool observed) override;
+  [[nodiscard]] bool can_run_unobserved() const override { return target_->is_board(); }
+
+  const fs::path& program(Purpose purpose);
+  const Descriptor& weights();
+  // `mode` is as runner/main.cpp takes it.
+  [[nodiscard]] std::string ask(Purpose purpose, const std::string& mode, std::size_t amount,
+                                std::string_view input = {});
+  void check_arena();
+
+  const Model* model_;
+  std::string name_;
+  Placement placement_;
+  const Target* target_;
+  std::optional<GpuFlags> gpu_;  // if the placement names GpuAcc
+  Toolchain toolchain_;
+  std::optional<Emulator> emulator_;
+  std::optional<ModelPlan> plan_;
+  std::optional<Packing> packing_;
+  std::optional<Descriptor> weights_;  // for the programs under Linux
+  std::map<Purpose, fs::path> programs_;
+  std::mutex building_;
+};
+
+}  // namespace ingot::tool

@@ -1,0 +1,279 @@
+#include "compiler/toolchain.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <iomanip>
+
+#include "compiler/digest.hpp"
+#include "compiler/machines.hpp"
+#include "compiler/process.hpp"
+#include "configuration.hpp"
+#include "error.hpp"
+#include "format.hpp"
+
+namespace ingot::tool {
+namespace {
+
+using Words = Toolchain::Words;
+
+// Split at spaces, except within double quotes.
+Words words_of(const std::string& text) {
+  std::istringstream stream(text);
+  Words words;
+  for (std::string word; stream >> std::quoted(word);) words.push_back(word);
+  return words;
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// Libraries, objects and sources go only to the command that links.
+bool is_for_linker(const std::string& word) {
+  if (word.starts_with('-')) return word.starts_with("-Wl,") || word.starts_with("-l");
+  return std::ranges::count(Words{".cpp", ".o", ".a", ".so"}, fs::path(word).extension().string()) > 0;
+}
+
+// Empty if the variable is.
+Words compiler_named_in(const char* variable) {
+  const std::string chosen = environment(variable);
+  if (find_program(chosen)) return {chosen};
+  Words words = words_of(chosen);
+  if (!words.empty() && !find_program(words.front()))
+    throw Error(cat("the compiler that ", variable, " names, ", words.front(), ", does not exist"));
+  return words;
+}
+
+Words find_host_compiler() {
+  if (Words chosen = compiler_named_in("CXX"); !chosen.empty()) return chosen;
+  for (const char* name : {"g++", "c++", "clang++-19", "clang++"}) {
+    if (find_program(name)) return {name};
+  }
+  throw Error("no C++ compiler found: install g++ 12 or later (the package g++), or name one in CXX");
+}
+
+Words find_cross_gcc(const Target& target) {
+  if (find_program(target.compiler.program)) return {target.compiler.program};
+  throw Error(cat("--target ", target.name, " needs ", target.compiler.program, ": install the package ",
+                  target.compiler.package, target.is_board() ? " and " + target.library_package : ""));
+}
+
+// Flags that give clang the C and C++ libraries of a bare-metal g++, without that compiler's own headers.
+Words library_headers_of(const Words& gcc) {
+  std::istringstream lines(
+      run_process(gcc + Words{"--specs=nano.specs", "-E", "-v", "-x", "c++", "-"}).errors);
+  Words flags = {"-nostdlibinc"};
+  std::error_code ignored;
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(" /") || !fs::is_directory(line.substr(1), ignored)) continue;
+    const fs::path folder = line.substr(1);
+    if (fs::exists(folder / "arm_acle.h", ignored) || folder.filename() == "include-fixed") continue;
+    // Clang's own headers stand between the two libraries, as g++'s do.
+    flags.push_back((line.find("/c++") == std::string::npos ? "-idirafter" : "-isystem") + folder.string());
+  }
+  return flags;
+}
+
+void add_tree(Digest& digest, const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file()) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  for (const fs::path& file : files)
+    digest.add(file.lexically_relative(folder).string()).add(read_file(file));
+}
+
+// What -march=native sees: the first processor's model and features.
+std::string processor() {
+  std::ifstream info("/proc/cpuinfo");
+  std::string description;
+  for (std::string line; std::getline(info, line) && !line.empty();) {
+    for (const char* key : {"vendor_id", "cpu family", "model", "flags", "Features", "CPU "}) {
+      if (line.starts_with(key)) description += line;
+    }
+  }
+  return description;
+}
+
+}  // namespace
+
+std::vector<fs::path> find_header_folders() {
+  std::error_code ignored;
+  const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  const fs::path installed = (folder / configuration::command_to_include).lexically_normal();
+  // Only an install has the kernels under include/.
+  if (fs::exists(installed / "ingot/simd", ignored)) return {installed};
+  const fs::path checkout = configuration::source_folder;
+  if (fs::exists(checkout / "include/ingot/ingot.hpp", ignored))
+    return {checkout / "include", checkout / "kernels"};
+  throw Error(cat("ingot's headers are not in ", installed.string(), "; install them with the command"));
+}
+
+Toolchain Toolchain::find(const Target& target) {
+  Toolchain toolchain(target);
+  if (target.is_host())
+    toolchain.set_up_for_host();
+  else
+    toolchain.set_up_for_cross();
+  toolchain.header_folders_ = find_header_folders();
+  if (*configuration::xsimd_flag != '\0' && !target.is_board())
+    toolchain.flags_.emplace_back(configuration::xsimd_flag);
+  if (*configuration::eigen_flag != '\0') toolchain.flags_.emplace_back(configuration::eigen_flag);
+  return toolchain;
+}
+
+Toolchain Toolchain::for_host_library(const Words& flags) {
+  Toolchain toolchain(targets().front());
+  toolchain.use_compiler(find_host_compiler());
+  toolchain.flags_ = toolchain.flags_ + Words{"-shared", "-fPIC"} + flags;
+  return toolchain;
+}
+
+Toolchain Toolchain::with_library(const char* flag) const {
+  Toolchain changed = *this;
+  changed.libraries_.emplace_back(flag);
+  return changed;
+}
+
+Toolchain Toolchain::with_headers(const Words& headers) const {
+  Toolchain changed = *this;
+  for (const std::string& header : headers)
+    changed.users_code_ += run_process(compile_command() + Words{"-E", "-x", "c++", header}).output;
+  return changed;
+}
+
+Words Toolchain::compile_command() const {
+  Words compile = compiler_;
+  for (const fs::path& headers : header_folders_) compile.push_back("-I" + headers.string());
+  return compile + machine_flags_ + flags_;
+}
+
+Toolchain Toolchain::for_runner() const {
+  Toolchain changed = *this;
+  changed.flags_ = flags_ + Words{"-fexceptions", "-frtti", "-pthread", "-Wno-psabi"};
+  for (const char* flag : configuration::front_end_flags) {
+    if (*flag != '\0') changed.flags_.emplace_back(flag);
+  }
+  changed.link_flags_ = link_flags_ + Words{"-static", "-s"};
+  changed.builds_runner_ = true;
+  return changed;
+}
+
+void Toolchain::use_compiler(Words compiler) {
+  compiler_ = std::move(compiler);
+  version_ = run_process(compiler_ + Words{"--version"}).output;
+  is_clang_ = version_.find("clang") != std::string::npos;
+}
+
+void Toolchain::set_up_for_host() {
+  use_compiler(find_host_compiler());
+  const Words extra = words_of(environment("CXXFLAGS"));
+  const auto names_processor = [](const std::string& flag) {
+    return flag.starts_with("-march=") || flag.starts_with("-mcpu=");
+  };
+  if (std::ranges::none_of(compiler_ + extra, names_processor))
+    flags_.emplace_back(configuration::native_flag);
+  for (const std::string& flag : extra) (is_for_linker(flag) ? libraries_ : flags_).push_back(flag);
+}
+
+void Toolchain::set_up_for_cross() {
+  const Words chosen = compiler_named_in("INGOT_TARGET_CXX");
+  use_compiler(chosen.empty() ? find_cross_gcc(*target_) : chosen);
+  machine_flags_ = target_->flags;
+  if (is_clang_) machine_flags_.push_back("--target=" + target_->triple());
+  if (target_->is_board()) {
+    flags_ = flags_ + Words{"-ffunction-sections", "-fdata-sections"};
+    link_flags_ = {"--specs=nano.specs", "-nostartfiles", "-Wl,--gc-sections"};
+    if (is_clang_) {
+      linker_ = find_cross_gcc(*target_) + target_->flags;
+      machine_flags_ = machine_flags_ + library_headers_of(linker_);
+      // As g++ has them for this target.
+      flags_ = flags_ + Words{"-fshort-enums", "-fomit-frame-pointer", "-fno-unwind-tables"};
+    }
+  } else {
+    link_flags_ = {"-static"};
+  }
+  for (const std::string& flag : words_of(environment("INGOT_TARGET_CXXFLAGS")))
+    (flag.starts_with("-Wl,") ? link_flags_ : is_for_linker(flag) ? libraries_ : flags_).push_back(flag);
+}
+
+Words Toolchain::compiling(const fs::path& source, const fs::path& object, const fs::path& prelude) const {
+  Words command = compile_command() + Words{"-iquote", source.parent_path(), "-pipe"};
+  // Collecting garbage less often saves g++ a tenth of its time.
+  if (!is_clang_) command.emplace_back("--param=ggc-min-heapsize=524288");
+  if (!prelude.empty()) command = command + Words{"-include", prelude};
+  return command + Words{"-c", source, "-o", object};
+}
+
+Words Toolchain::precompiling(const fs::path& header, const fs::path& output) const {
+  // The cache's key has the contents of the headers, so their dates must not matter.
+  const Words own =
+      is_clang_ ? Words{"-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates"} : Words{};
+  return compile_command() + own + Words{"-c", "-x", "c++-header", header, "-o", output};
+}
+
+Words Toolchain::linking(const std::vector<fs::path>& objects, const fs::path& folder,
+                         const fs::path& program) const {
+  Words link = (linker_.empty() ? compile_command() : linker_) + link_flags_;
+  if (target_->is_board()) link = link + Words{"-L", folder, "-T", folder / target_->linker_script()};
+  return link + Words(objects.begin(), objects.end()) + libraries_ + Words{"-o", program};
+}
+
+detail::Machine Toolchain::machine() const {
+  const Finished probe = run_process(compile_command() + Words{"-E", "-P", "-x", "c++", "-"}, machine_probe);
+  if (!probe.failure.empty())
+    throw Error(cat(name(), " ", probe.failure, "\n  ", probe.errors.substr(0, probe.errors.find('\n')), "\n",
+                    advice()));
+  const detail::Machine found = machine_named_in(probe.output);
+  if (*found.instruction_set == '\0')
+    throw Error(cat(name(), " did not preprocess ingot's headers\n", advice()));
+  return found;
+}
+
+detail::Machine machine_of(const Target& target) {
+  const Words flags =
+      target.is_host()
+          ? words_of(environment("CXX") + " " + environment("CXXFLAGS"))
+          : words_of(environment("INGOT_TARGET_CXX") + " " + environment("INGOT_TARGET_CXXFLAGS"));
+  const bool may_choose = std::ranges::any_of(flags, [](const std::string& flag) {
+    return std::ranges::any_of(Words{"-m", "-D", "-U", "-include", "--target", "@"},
+                               [&](const std::string& start) { return flag.starts_with(start); });
+  });
+  return may_choose ? Toolchain::find(target).machine()
+                    : detail::Machine::named(target.is_host() ? this_machine() : target.kernels);
+}
+
+std::string Toolchain::fingerprint() const {
+  Digest digest;
+  digest.add(users_code_).add(target_->name).add(version_);
+  if (target_->is_host()) digest.add(processor());
+  for (const std::string& word : compiler_ + linker_) {
+    digest.add(word);
+    if (const auto program = find_program(word)) {
+      digest.add(cat(fs::canonical(*program), fs::file_size(*program), " ",
+                     fs::last_write_time(*program).time_since_epoch().count()));
+    }
+  }
+  for (const std::string& flag : machine_flags_ + flags_ + link_flags_ + libraries_) digest.add(flag);
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) digest.add(environment(variable));
+  for (const fs::path& folder : header_folders_) add_tree(digest.add(folder.string()), folder / "ingot");
+  std::error_code ignored;
+  const fs::path xsimd_version = fs::path(configuration::xsimd_folder) / "xsimd/config/xsimd_config.hpp";
+  if (fs::exists(xsimd_version, ignored)) digest.add(read_file(xsimd_version));
+  return digest.hex();
+}
+
+std::string Toolchain::advice() const {
+  if (target_->is_host()) return "ingot needs g++ 12, clang 19 or later; CXX chooses the compiler";
+  const Finished probe = run_process(compiler_ + machine_flags_ + Words{"-fsyntax-only", "-x", "c++", "-"},
+                                     "#include <cstdlib>\n");
+  if (probe.errors.find("cstdlib") != std::string::npos)
+    return cat("the C++ library for ", target_->name, " is missing: install the package ",
+               target_->library_package);
+  return cat("ingot needs g++ 12 for ", target_->triple(),
+             ", clang 19 or later; INGOT_TARGET_CXX chooses the compiler");
+}
+
+}  // namespace ingot::tool

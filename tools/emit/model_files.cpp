@@ -1,0 +1,131 @@
+#include "emit/model_files.hpp"
+
+#include <optional>
+
+#include "compiler/digest.hpp"
+#include "emit/linked_data.hpp"
+#include "plan/packing.hpp"
+#include "rewrite/specialize.hpp"
+
+namespace ingot::tool {
+namespace {
+
+// The compiler packs this many in a few seconds.
+constexpr std::size_t most_literal_bytes = 1 << 20;
+
+std::optional<Model> specialized_copy(const Model& model) {
+  if (!can_specialize(model)) return std::nullopt;
+  std::optional<Model> copy = model;
+  specialize(*copy);
+  return copy;
+}
+
+// A symbol is named after its contents, so that a header never links the data of another.
+std::string symbol_for(const char* kind, const Digest& contents) {
+  return cat("ingot_", kind, "_", contents.hex().substr(0, 16));
+}
+
+class DataFile {
+ public:
+  explicit DataFile(const fs::path& path) : file{path, {}} {}
+
+  // `write` appends to `file.bytes`, and returns the symbol of what it appended.
+  std::string define(unsigned alignment, auto write) {
+    const std::size_t offset = file.bytes.size();
+    const std::string symbol = write();
+    if (defined_.insert(symbol).second)
+      return define_from_file(symbol, file.path, offset, file.bytes.size() - offset, alignment);
+    file.bytes.resize(offset);
+    return "";
+  }
+
+  FileContent file;
+
+ private:
+  std::set<std::string> defined_;
+};
+
+std::string link_numbers(const Model& model, const HeaderOptions& options, DataFile& data) {
+  std::string text;
+  for (const int id : declared_tensors(model)) {
+    std::string symbol = linked_symbol(options, model, id);
+    if (symbol.empty()) continue;
+    text += data.define(16, [&] {
+      data.file.bytes += model.tensor(id).values;
+      return symbol;
+    });
+  }
+  return text;
+}
+
+}  // namespace
+
+std::size_t weight_bytes(const Model& model) {
+  std::size_t bytes = 0;
+  for (const int id : declared_tensors(model)) bytes += model.tensor(id).values.size();
+  return bytes;
+}
+
+std::vector<FileContent> ModelFiles::for_header(const fs::path& header) const {
+  const std::optional<Model> specialized = specialized_copy(*model);
+  const Model& embedded = specialized ? *specialized : *model;
+  HeaderOptions options{.specialized = specialized ? &*specialized : nullptr};
+  const auto beside = [&](const char* ending) {
+    return header.parent_path() / cat(header.stem().string(), ending);
+  };
+  DataFile data(beside(".bin"));
+  std::string packed = "// Written by `ingot compile`.\n";
+  std::string numbers = packed;
+
+  // Firmware has no RAM to pack in, so its compiler must always be able to.
+  const auto is_small = [](const detail::Machine& machine) {
+    return machine.family == detail::Family::small;
+  };
+  if (!machines.empty() && weight_bytes(*model) > most_literal_bytes &&
+      std::ranges::none_of(machines, is_small)) {
+    Digest contents;
+    for (const int id : declared_tensors(*model)) contents.add(model->tensor(id).values);
+    options.numbers = NumbersAre::linked;
+    options.numbers_symbol = symbol_for("numbers", contents);
+    numbers += link_numbers(*model, options, data);
+    numbers += link_numbers(embedded, options, data);
+  }
+  for (const detail::Machine& machine :
+       ModelPlan::can_plan(*model) ? machines : std::vector<detail::Machine>{}) {
+    const ModelPlan plan(embedded, placement, machine);
+    const Packing packing(plan, true);
+    if (std::ranges::count(options.packed, packing.key, &PackedBuild::key) > 0) continue;
+    packed += data.define(machine.alignment, [&] {
+      const std::size_t offset = data.file.bytes.size();
+      data.file.bytes.reserve(offset + packing.size());
+      packing.write_to([&](std::string_view bytes) { data.file.bytes += bytes; });
+      const Digest contents =
+          Digest().add(std::string_view(data.file.bytes).substr(offset)).add(cat(machine.alignment));
+      return options.packed
+          .emplace_back(PackedBuild{packing.key, packing.statistics, symbol_for("packed", contents)})
+          .symbol;
+    });
+  }
+
+  std::vector<FileContent> files;  // a braced list would copy the text
+  files.push_back({header, emit_header(*model, name_space, source, options)});
+  if (machines.empty()) return files;
+  files.push_back({beside("_packed.cpp"), packed});
+  files.push_back({beside("_numbers.cpp"), numbers});
+  files.push_back(std::move(data.file));
+  return files;
+}
+
+std::string ModelFiles::packed_header(const detail::Machine& machine) const {
+  const std::optional<Model> specialized = specialized_copy(*model);
+  const Model& embedded = specialized ? *specialized : *model;
+  const ModelPlan plan(embedded, placement, machine);
+  const Packing packing(plan, true);
+  const std::string symbol = name_space + "_packed";
+  HeaderOptions options{.numbers = NumbersAre::left_out, .takes_weight_files = false};
+  options.packed.push_back({packing.key, packing.statistics, symbol,
+                            define_by_literal(symbol, packing.bytes(), machine.alignment, "static")});
+  return emit_header(embedded, name_space, source, options);
+}
+
+}  // namespace ingot::tool

@@ -1,0 +1,29 @@
+// A model's header, with the files beside it that hold its weights as data.
+#pragma once
+
+#include "emit/header.hpp"
+#include "io/files.hpp"
+#include "session/placement.hpp"
+
+namespace ingot::tool {
+
+struct ModelFiles {
+  const Model* model;
+  std::string name_space;
+  std::string source;  // the file name that comments mention
+  Placement placement;
+  std::vector<detail::Machine> machines;  // to pack the weights for
+
+  // Without machines, it returns one self-contained header. With them it adds the data, in NAME.bin, and two
+  // sources that link it: NAME_packed.cpp for Embedded weights, and NAME_numbers.cpp for a large model's
+  // `numbers`.
+  [[nodiscard]] std::vector<FileContent> for_header(const fs::path& header) const;
+
+  // Returns a header for one of the machines alone, which holds its packed weights and no other numbers.
+  [[nodiscard]] std::string packed_header(const detail::Machine& machine) const;
+};
+
+// Returns the bytes of all its constants.
+std::size_t weight_bytes(const Model& model);
+
+}  // namespace ingot::tool

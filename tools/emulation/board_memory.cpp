@@ -1,0 +1,72 @@
+#include "emulation/board_memory.hpp"
+
+#include <regex>
+#include <set>
+
+#include "compiler/build.hpp"
+#include "error.hpp"
+#include "format.hpp"
+
+namespace ingot::tool {
+namespace {
+
+struct Region {
+  const char* symbol;  // in the linker scripts
+  const char* name;
+};
+constexpr Region flash{"FLASH", "flash"};
+constexpr Region ram{"RAM", "RAM"};
+
+// A size like "4M" that follows `lead` in a linker script.
+std::int64_t size_in(const std::string& script, const std::string& lead) {
+  const std::string text(bundled_source(script));
+  std::smatch match;
+  if (!std::regex_search(text, match, std::regex(lead + R"( (\d+)([KM]))")))
+    throw Error(cat(script, " gives no size for ", lead));
+  return std::stoll(match[1]) << (match[2] == "K" ? 10 : 20);
+}
+
+std::int64_t capacity(const Target& board, Region region) {
+  return size_in(board.linker_script(), cat(region.symbol, " : .*LENGTH ="));
+}
+
+void check(const Target& board, Region region, std::int64_t needed, const char* bound) {
+  const std::int64_t available = capacity(board, region);
+  if (needed <= available) return;
+  throw Error(cat("it does not fit the ", region.name, " of ", board.name, "'s board, ", board.machine,
+                  ": it needs ", bound, grouped(needed - available), " bytes more than the ",
+                  grouped(available), " there"));
+}
+
+}  // namespace
+
+void check_weights_fit(const Target& board, const Model& model) {
+  std::set<std::string_view> constants;  // equal ones may share their memory
+  std::int64_t bytes = 0;
+  for (const ModelNode& node : model.nodes) {
+    for (const int input : node.inputs) {
+      const std::string_view values = model.tensor(input).values;
+      if (!constants.insert(values).second) continue;
+      // A kernel may leave out zeros.
+      const auto size = static_cast<std::size_t>(size_of(model.tensor(input).info.type));
+      for (std::size_t first = 0; first < values.size(); first += size)
+        bytes += values.substr(first, size).find_first_not_of('\0') == std::string_view::npos ? 0 : size;
+    }
+  }
+  check(board, flash, bytes, "at least ");
+}
+
+void check_arena_fits(const Target& board, std::int64_t arena_bytes) {
+  check(board, ram, arena_bytes + size_in("sections.ld", "stack_bytes :"), "");
+}
+
+void check_no_overflow(const Target& board, const std::string& linker_errors) {
+  for (const Region region : {flash, ram}) {
+    std::smatch match;
+    if (std::regex_search(linker_errors, match,
+                          std::regex(cat(region.symbol, R"(':? overflowed by (\d+) byte)"))))
+      check(board, region, capacity(board, region) + std::stoll(match[1]), "");
+  }
+}
+
+}  // namespace ingot::tool

@@ -1,0 +1,41 @@
+// Packs a model's weights for its plan.
+#pragma once
+
+#include <functional>
+
+#include "ingot/passes/weight_layout.hpp"
+#include "plan/model_plan.hpp"
+
+namespace ingot::tool {
+
+class Packing {
+ public:
+  // Weights that are fixed take only the room that their values need. Others have the layout of `Weights`.
+  Packing(const ModelPlan& plan, bool fixed);
+
+  std::uint64_t key = 0;
+  std::vector<detail::Statistics> statistics;  // by step; empty if no step has any
+
+  [[nodiscard]] std::size_t size() const { return layout_->bytes; }
+
+  // Calls `write` with the bytes, in order, and a few at a time.
+  void write_to(const std::function<void(std::string_view)>& write) const;
+  [[nodiscard]] std::string bytes() const;
+
+ private:
+  struct Measured {
+    std::vector<std::int32_t> notes;
+    detail::Measurements measurements;
+    detail::Plan plan;  // with the tables at the size that these numbers need
+    std::vector<detail::TableExtent> extents;
+  };
+
+  void measure(int index, bool fixed);
+  void write_table(int index, int table, const std::function<void(std::string_view)>& write) const;
+
+  const ModelPlan* plan_;
+  std::deque<Measured> steps_;
+  std::optional<detail::WeightLayout<detail::any_graph>> layout_;
+};
+
+}  // namespace ingot::tool

@@ -1,0 +1,26 @@
+// One run from its options to its last file, the same in the command and in a runner that it built.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "session/engine.hpp"
+#include "session/options.hpp"
+#include "session/placement.hpp"
+
+namespace ingot::tool {
+
+struct Runnable {
+  Ports ports;
+  Placement placement;
+  std::function<std::unique_ptr<Engine>(const Placement&)> make_engine;
+  GpuObstacle gpu_obstacle = no_gpu_in_a_runner;
+  bool is_emulated = false;
+  std::vector<fs::path> other_files{};  // that the model was made from
+};
+
+// Every file is checked before an engine is asked for anything, and none is written unless all went well.
+// An inference that is slower than the threshold is an Error, after the files are written.
+void run_session(const RunOptions& options, const Runnable& model);
+
+}  // namespace ingot::tool
