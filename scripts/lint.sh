@@ -21,7 +21,7 @@ with() { while read -r file; do echo "$file" "$@"; done; }
 # Most of clang-tidy's time goes to headers, so files are joined into units, and few see the vector kernels.
 # joined UNIT PATHSPEC...
 joined() { sources "${@:2}" | sed "s|.*|#include \"$PWD/&\"|" >"$build/$1" && echo "$build/$1"; }
-bare_metal=('examples/firmware/*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
+bare_metal=({boards,examples/firmware}/'*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
 on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
 plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/session_test.cpp tests/support/compare.cpp)
 apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/devices}.cpp)
@@ -44,5 +44,5 @@ cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)
 mapfile -t libraries < <(arm-none-eabi-g++ "${cpu[@]}" -E -v -x c++ /dev/null 2>&1 |
   sed -nE 's|^ (/[^ ]*/c\+\+[^ ]*)$|-isystem\1|p; s|^ (/[^ ]*)$|-idirafter\1|p')
 sources "${bare_metal[@]}" | with -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -nostdlibinc "${libraries[@]}" \
-  -Iinclude -Ikernels -Iexamples/firmware/board -I"$build/examples/ingot_models/digits" | tidy
+  -Iinclude -Ikernels -Iboards/common -I"$build/examples/ingot_models/digits" | tidy
 echo "The linters found nothing."

@@ -23,18 +23,18 @@ runner=()
 has() { grep -qw "$1" /proc/cpuinfo; }
 emulated=(-O1 -march=haswell -include tests/support/emulate_x86.hpp -Wno-psabi)
 
-# bare_metal EXPECTED_ISA BOARD CPU_FLAG...
+board() { python3 -c "import json; print(json.load(open('boards/$isa/board.json'))['$1'])"; }
 bare_metal() {
-  local board=examples/firmware/board
-  expected=$1 compiler=arm-none-eabi-g++
+  expected=$(board kernels | sed 's/_with_.*//') compiler=arm-none-eabi-g++
   # doctest's folder alone: the rest of the system's headers are for this machine.
   mkdir "$folder/include"
   ln -s "$(dirname "$(g++ -M -x c++ -include doctest/doctest.h /dev/null | grep -o '[^ ]*/doctest\.h')")" "$folder/include"
-  flags=("${@:3}" -Wno-psabi -I"$board" -isystem "$folder/include"
+  read -ra flags < <(board flags)
+  flags+=(-Wno-psabi -Iboards/common -isystem "$folder/include"
     -DDOCTEST_CONFIG_NO_MULTITHREADING -DDOCTEST_CONFIG_NO_POSIX_SIGNALS -DDOCTEST_CONFIG_COLORS_NONE)
-  support+=(tests/support/bare_metal.cpp "$board/startup.cpp")
-  link_flags=(-nostartfiles --specs=nosys.specs '-Wl,--gc-sections,--defsym=stack_bytes=256K' -L"$board" -T"${2%-*}.ld")
-  runner=(timeout --foreground --verbose 1200 qemu-system-arm -M "$2" -display none -monitor none -serial none -nic none
+  support+=(tests/support/bare_metal.cpp boards/common/startup.cpp)
+  link_flags=(-nostartfiles --specs=nosys.specs '-Wl,--gc-sections,--defsym=stack_bytes=256K' -Lboards/common -T"boards/$isa/memory.ld")
+  runner=(timeout --foreground --verbose 1200 qemu-system-arm -M "$(board qemu)" -display none -monitor none -serial none -nic none
     -semihosting-config 'enable=on,target=native' -kernel)
 }
 
@@ -55,10 +55,8 @@ case $isa in
     flags=(-mcpu=cortex-a7 -mfpu=neon-vfpv4 -mfloat-abi=hard -static -Wno-psabi) ;;
   # The Cortex-M4's kernels under Linux, where a stray read meets an unreadable page.
   dsp) compiler=arm-linux-gnueabihf-g++ flags=(-march=armv7-a+fp -mthumb -static -Wno-psabi) runner=(qemu-arm) ;;
-  cortex-m0) bare_metal scalar mps2-an385 -mcpu=cortex-m0 -mfloat-abi=soft ;;
-  cortex-m4) bare_metal dsp mps2-an386 -mcpu=cortex-m4 -mfloat-abi=hard ;;
-  cortex-m55) bare_metal helium mps3-an547 -mcpu=cortex-m55 -mfloat-abi=hard ;;
-  *) echo "unknown instruction set: $isa" >&2 && exit 2 ;;
+  *) [[ -f boards/$isa/board.json ]] || { echo "unknown instruction set: $isa" >&2 && exit 2; }
+    bare_metal ;;
 esac
 
 sources=()

@@ -7,10 +7,18 @@ target_include_directories(test_main PUBLIC .)
 target_link_libraries(test_main PUBLIC doctest::doctest ingot::ingot ingot_warnings Threads::Threads)
 target_compile_definitions(test_main PUBLIC INGOT_DEFAULT_SHARED="${PROJECT_SOURCE_DIR}/../shared")
 
+# The comparison with CpuRef, and the precompiled header of every test that is built for this processor.
+add_library(test_support STATIC support/compare.cpp)
+target_compile_options(test_support PUBLIC ${INGOT_NATIVE_FLAG})
+target_link_libraries(test_support PUBLIC test_main)
+set(common_headers <doctest/doctest.h> <ingot/ingot.hpp> <algorithm> <deque> <functional> <memory> <random>
+  <sstream> <string> <thread> <vector>)
+target_precompile_headers(test_support PRIVATE ${common_headers})
+
 function(ingot_add_test name)
   add_executable(${name} ${ARGN})
-  target_compile_options(${name} PRIVATE ${INGOT_NATIVE_FLAG})
-  target_link_libraries(${name} PRIVATE test_main)
+  target_link_libraries(${name} PRIVATE test_main test_support)
+  target_precompile_headers(${name} REUSE_FROM test_support)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
@@ -36,7 +44,7 @@ function(ingot_add_random_graphs name count)
 endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*_test.cpp)
-ingot_add_test(kernel_tests support/compare.cpp ${kernel_sources})
+ingot_add_test(kernel_tests ${kernel_sources})
 set(INGOT_SWEEP_SEEDS 12 CACHE STRING "The number of shapes in each of kernel_tests' sweeps, and of its random graphs")
 target_compile_definitions(kernel_tests PRIVATE INGOT_SWEEP_SEEDS=${INGOT_SWEEP_SEEDS})
 ingot_add_random_graphs(kernel_tests ${INGOT_SWEEP_SEEDS})
@@ -45,7 +53,7 @@ ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit
   unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp
   unit/state_test.cpp unit/threads_test.cpp unit/values_test.cpp)
 
-ingot_add_test(eigen_tests support/compare.cpp unit/eigen_test.cpp)
+ingot_add_test(eigen_tests unit/eigen_test.cpp)
 target_include_directories(eigen_tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(eigen_tests PRIVATE ingot_eigen)
 
@@ -75,6 +83,7 @@ if(INGOT_HAS_OPENCL)
   foreach(name gpu_tests gpu_sweeps)
     target_compile_definitions(${name} PRIVATE INGOT_TEST_GPU)
     target_compile_options(${name} PRIVATE -O0)
+    target_precompile_headers(${name} PRIVATE ${common_headers} <ingot/backends/gpu_acc.hpp>)
     target_link_libraries(${name} PRIVATE test_main OpenCL::OpenCL ${CMAKE_DL_LIBS})
   endforeach()
   add_test(NAME gpu_tests COMMAND gpu_tests)

@@ -47,11 +47,16 @@ macro(ingot_bundle name file)
   string(APPEND bundled_sources "{\"${name}\", R\"bundled(${text})bundled\"},\n")
 endmacro()
 
-set(board ${PROJECT_SOURCE_DIR}/examples/firmware/board)
-file(GLOB with_every_model CONFIGURE_DEPENDS runner/*.?pp ${board}/*.?pp ${board}/*.ld)
+set(boards ${PROJECT_SOURCE_DIR}/boards)
+file(GLOB with_every_model CONFIGURE_DEPENDS runner/*.?pp ${boards}/common/*)
 foreach(file ${with_every_model})
   get_filename_component(name ${file} NAME)
   ingot_bundle(${name} ${file})
+endforeach()
+
+file(GLOB board_files CONFIGURE_DEPENDS RELATIVE ${boards} ${boards}/*/board.json ${boards}/*/memory.ld)
+foreach(file ${board_files})
+  ingot_bundle(${file} ${boards}/${file})
 endforeach()
 
 # What `ingot build` compiles for a board. These keep their paths.
@@ -72,7 +77,10 @@ foreach(folder commands compiler emit emulation io model onnx plan rewrite sessi
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 # Damaged images overflow stb's integers, and it copies a PNG's empty first chunk to a null pointer.
-set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS "-fwrapv;-fno-sanitize=shift,nonnull-attribute,pointer-overflow")
+set_source_files_properties(io/stb.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-fwrapv;-fno-sanitize=shift,nonnull-attribute,pointer-overflow")
+target_precompile_headers(ingot_tool PRIVATE <filesystem> <fstream> <iostream> <regex> <set> <variant>
+  <nlohmann/json.hpp> <ingot/model.hpp>)
 # -O1 builds in half the time, and the command waits for the compiler and the disk anyway.
 target_compile_options(ingot_tool PRIVATE $<$<CONFIG:Release>:-O1>)
 # Packed weights must have the bits that a compiler would give them.
@@ -88,6 +96,7 @@ target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_jso
 
 add_executable(ingot_command main.cpp)
 target_link_libraries(ingot_command PRIVATE ingot_tool)
+target_compile_options(ingot_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(ingot_command PROPERTIES OUTPUT_NAME ingot RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(INGOT_INSTALL)
   install(TARGETS ingot_command)
@@ -98,4 +107,5 @@ if(BUILD_TESTING)
   add_library(ingot_standalone OBJECT session/standalone.cpp session/standalone_decoders.cpp runner/main.cpp
     runner/measure.cpp runner/serve.cpp)
   target_link_libraries(ingot_standalone PRIVATE ingot_tool)
+  target_compile_options(ingot_standalone PRIVATE -O0)
 endif()

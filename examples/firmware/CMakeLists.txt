@@ -7,14 +7,13 @@ add_subdirectory(../.. ingot EXCLUDE_FROM_ALL)
 # Without a command that is already built, ingot_add_model builds one.
 find_program(INGOT_COMMAND ingot HINTS ${ingot_SOURCE_DIR}/build)
 
-string(REGEX REPLACE "-.*" ".ld" linker_script ${BOARD})
-add_executable(firmware.elf main.cpp board/startup.cpp)
+set(linker_script ${BOARDS}/${CPU}/memory.ld)
+add_executable(firmware.elf main.cpp ${BOARDS}/common/startup.cpp)
 ingot_add_model(firmware.elf digits ../digits/digits.tflite)
-target_include_directories(firmware.elf PRIVATE board)
+target_include_directories(firmware.elf PRIVATE ${BOARDS}/common)
 target_compile_options(firmware.elf PRIVATE
   ${CPU_FLAGS} -O2 -Wall -Wextra -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections)
-target_link_directories(firmware.elf PRIVATE board)
+target_link_directories(firmware.elf PRIVATE ${BOARDS}/common)
 target_link_options(firmware.elf PRIVATE
-  ${CPU_FLAGS} --specs=nano.specs -nostartfiles -Wl,--gc-sections -T${PROJECT_SOURCE_DIR}/board/${linker_script})
-set_target_properties(firmware.elf PROPERTIES
-  LINK_DEPENDS "${PROJECT_SOURCE_DIR}/board/${linker_script};${PROJECT_SOURCE_DIR}/board/sections.ld")
+  ${CPU_FLAGS} --specs=nano.specs -nostartfiles -Wl,--gc-sections -T${linker_script})
+set_target_properties(firmware.elf PROPERTIES LINK_DEPENDS "${linker_script};${BOARDS}/common/sections.ld")

@@ -9,7 +9,7 @@ from helpers import BUILD, ROOT, SHARED, skip_or_fail
 
 
 class Command:
-    """The built `ingot`, with a cache of its own."""
+    """The built `ingot`, with a cache other than the user's."""
 
     def __init__(self, cache, path=BUILD / "ingot"):
         self.path = path
@@ -47,8 +47,9 @@ class Command:
 
 
 @pytest.fixture(scope="session")
-def ingot(tmp_path_factory):
-    return Command(tmp_path_factory.mktemp("cache"))
+def ingot():
+    """All the test files share this cache, and so its precompiled headers and its runner."""
+    return Command(BUILD / "tests/cache")
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import shutil
 import subprocess
@@ -15,14 +16,12 @@ CXX = os.environ.get("CXX", "g++")
 DIGITS = ROOT / "examples/digits/digits.tflite"
 DRAWINGS = ROOT / "examples/digits/drawings"
 MLPERF_TINY = [f"{n}_{t}" for n in ("kws", "vww", "resnet8", "ad") for t in ("int8", "f32")]
-BOARD_TOOLS = ["arm-none-eabi-g++", "qemu-system-arm"]
+BOARDS = {path.parent.name: json.loads(path.read_text()) for path in sorted(ROOT.glob("boards/*/board.json"))}
 TOOLS_OF_TARGET = {
     "aarch64": ["aarch64-linux-gnu-g++", "qemu-aarch64"],
     "aarch64-dotprod": ["aarch64-linux-gnu-g++", "qemu-aarch64"],
     "armv7": ["arm-linux-gnueabihf-g++", "qemu-arm"],
-    "cortex-m0": BOARD_TOOLS,
-    "cortex-m4": BOARD_TOOLS,
-    "cortex-m55": BOARD_TOOLS,
+    **dict.fromkeys(BOARDS, ("arm-none-eabi-g++", "qemu-system-arm")),
 }
 CXX_COMMAND = [CXX, "-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
 EIGEN = "-isystem/usr/include/eigen3"
@@ -56,18 +55,18 @@ def output_of(*words, **options):
     return result.stdout
 
 
-def run_on_board(folder, sources, cpu, board, *flags):
-    """Builds `sources` with the firmware example's start-up code, and gives the finished emulator."""
-    files = ROOT / "examples/firmware/board"
-    machine = [f"-mcpu={cpu}", "-mfloat-abi=" + ("soft" if cpu == "cortex-m0" else "hard")]
+def run_on_board(folder, sources, board, *flags):
+    """Builds `sources` with the board's start-up code, and gives the finished emulator."""
+    files = ROOT / "boards/common"
+    machine = BOARDS[board]["flags"].split()
     bare = ["-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti", "--specs=nano.specs", "-nostartfiles"]
-    link = ["-Wl,--gc-sections", f"-I{files}", f"-L{files}", f"-T{board.split('-')[0]}.ld"]
+    link = ["-Wl,--gc-sections", f"-I{files}", f"-L{files}", f"-T{ROOT}/boards/{board}/memory.ld"]
     image = folder / "image.elf"
     output_of(
         "arm-none-eabi-g++", *machine, *bare, *link, *flags, *sources, files / "startup.cpp", "-o", image
     )
     quiet = ["-display", "none", "-monitor", "none", "-serial", "none", "-semihosting"]
-    words = ["qemu-system-arm", "-M", board, *quiet, "-kernel", image]
+    words = ["qemu-system-arm", "-M", BOARDS[board]["qemu"], *quiet, "-kernel", image]
     return subprocess.run(words, capture_output=True, text=True, timeout=60, check=False)
 
 

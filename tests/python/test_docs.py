@@ -1,6 +1,5 @@
 """What is derived from the code stays true. With INGOT_UPDATE_DOCS=1 these tests write it."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -55,16 +54,3 @@ def test_the_table_has_every_layer_that_the_reference_runs():
     layers = set(re.findall(r"struct Implementation<CpuRef, (\w+)", sources)) - families
     assert len(layers) > 20
     assert not {name for name in layers if f"`{name}" not in PAGE.read_text()}
-
-
-def test_the_packing_stamp_is_true():
-    """Weights that other code packed must never be used, so any change to that code changes the stamp."""
-    folders = [*(f"include/ingot/{name}" for name in ("backends", "core", "layers", "passes")), "kernels"]
-    files = [path for folder in folders for path in sorted((ROOT / folder).rglob("*.hpp"))]
-    code = "".join(path.read_text() for path in [*files, ROOT / "include/ingot/runtime/loadable.hpp"])
-    stamp = hashlib.sha256(re.sub(r"//.*|\s", "", code).encode()).hexdigest()[:16]
-    header = ROOT / "include/ingot/weights/packed_key.hpp"
-    true = re.sub(r"packing_stamp = 0x\w+", f"packing_stamp = 0x{stamp}", header.read_text())
-    if os.environ.get("INGOT_UPDATE_DOCS"):
-        header.write_text(true)
-    assert header.read_text() == true, "run this test with INGOT_UPDATE_DOCS=1"

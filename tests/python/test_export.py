@@ -68,19 +68,19 @@ def test_the_self_test_notices_a_wrong_weight(ingot, tmp_path):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("name", "cpu", "board"),
+    ("name", "cpu"),
     [
-        ("models/kws_int8", "cortex-m4", "mps2-an386"),
-        ("models/kws_f32", "cortex-m55", "mps3-an547"),
-        ("ops/sequence_lstm_batch_major_int8", "cortex-m0", "mps2-an385"),
+        ("models/kws_int8", "cortex-m4"),
+        ("models/kws_f32", "cortex-m55"),
+        ("ops/sequence_lstm_batch_major_int8", "cortex-m0"),
     ],
 )
-def test_the_self_test_passes_on_a_cortex_m(ingot, shared, tmp_path, name, cpu, board):
+def test_the_self_test_passes_on_a_cortex_m(ingot, shared, tmp_path, name, cpu):
     require(cpu)
     ingot("export", model_in(shared / name), "-o", tmp_path / "m")
     (tmp_path / "main.cpp").write_text('#include "m/m.h"\nint main() { return m_self_test(); }\n')
     sources = [tmp_path / "main.cpp", *(tmp_path / "m").glob("*.cpp")]
-    assert run_on_board(tmp_path, sources, cpu, board, *FLAGS).returncode == 0
+    assert run_on_board(tmp_path, sources, cpu, *FLAGS).returncode == 0
     assert not re.findall(
         "alloc|_GLOBAL__sub_I|__cxa_", output_of("arm-none-eabi-nm", tmp_path / "image.elf")
     )

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from helpers import BUILD, DRAWINGS, ROOT, output_of, require
+from helpers import BOARDS, BUILD, DRAWINGS, ROOT, output_of, require
 
 EXAMPLE = ROOT / "examples/firmware"
 FORBIDDEN = re.compile(
@@ -16,14 +16,14 @@ FORBIDDEN = re.compile(
 
 
 @pytest.mark.parametrize(
-    ("cpu", "board", "kernels"),
+    ("cpu", "kernels"),
     [
-        pytest.param("cortex-m0", "mps2-an385", "scalar", marks=pytest.mark.full),
-        ("cortex-m4", "mps2-an386", "dsp"),
-        ("cortex-m55", "mps3-an547", "helium"),
+        pytest.param("cortex-m0", "scalar", marks=pytest.mark.full),
+        ("cortex-m4", "dsp"),
+        ("cortex-m55", "helium"),
     ],
 )
-def test_the_firmware_classifies_without_heap_exceptions_or_rtti(ingot, cpu, board, kernels, tmp_path):
+def test_the_firmware_classifies_without_heap_exceptions_or_rtti(ingot, cpu, kernels, tmp_path):
     require(cpu)
     options = [f"-DCPU={cpu}", f"-DINGOT_COMMAND={BUILD}/ingot", "-DCMAKE_CXX_FLAGS=-Werror"]
     output_of("cmake", "-S", EXAMPLE, "-B", tmp_path, *options)
@@ -32,7 +32,7 @@ def test_the_firmware_classifies_without_heap_exceptions_or_rtti(ingot, cpu, boa
     qemu = [
         "qemu-system-arm",
         "-M",
-        board,
+        BOARDS[cpu]["qemu"],
         "-display",
         "none",
         "-monitor",
@@ -53,7 +53,7 @@ def test_the_firmware_classifies_without_heap_exceptions_or_rtti(ingot, cpu, boa
     assert (short.returncode, short.stdout) == (1, b"")
 
     symbols = output_of("arm-none-eabi-nm", "-C", image)
-    assert "EmbeddedTable" in symbols
+    assert "ingot_packed_" in symbols and "EmbeddedTable" not in symbols
     assert not [line for line in symbols.splitlines() if FORBIDDEN.search(line)]
 
 

@@ -69,13 +69,13 @@ MORE = [
 ]
 
 
-@pytest.mark.parametrize(("cpu", "board"), [("cortex-m4", "mps2-an386"), ("cortex-m55", "mps3-an547")])
+@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
 @pytest.mark.parametrize("flags", [R9, *(pytest.param(flags, marks=pytest.mark.full) for flags in MORE)])
-def test_an_interrupt_finds_a_reserved_r9_untouched(tmp_path, cpu, board, flags):
+def test_an_interrupt_finds_a_reserved_r9_untouched(tmp_path, cpu, flags):
     require(cpu)
     (tmp_path / "main.cpp").write_text(FIRMWARE)
     paths = [f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
-    result = run_on_board(tmp_path, [tmp_path / "main.cpp"], cpu, board, *paths, *flags.split())
+    result = run_on_board(tmp_path, [tmp_path / "main.cpp"], cpu, *paths, *flags.split())
     assert result.returncode == 0, result.stderr
 
 

@@ -73,7 +73,7 @@ def probe(tmp_path_factory):
     (folder / "probe.cpp").write_text(PROBE)
     model = adder(folder, [1, 2])
     wraps = "-Wl,--wrap=_ZN5ingot6runner14receive_inputsEv,--wrap=_ZN5ingot6runner5inferEv"
-    flags = f'"{folder}/probe.cpp" "-I{ROOT}/examples/firmware/board" {wraps}'
+    flags = f'"{folder}/probe.cpp" "-I{ROOT}/boards/common" {wraps}'
 
     def orders(target, depth=256, rounds=1):
         require(target)

@@ -79,8 +79,8 @@ def test_new_weights_replace_the_old_and_bad_files_change_nothing(ingot, tmp_pat
         "is cut short": good[:-1],
         "cut short": good[:20],
         "checksum is wrong": changed(good, len(good) - 1, b"\x55"),
-        "later version": changed(good, 8, b"\x02"),
-        "do not fit it": changed(good, 56, struct.pack("<I", 1 << 20), summed=True),
+        "later version": changed(good, 8, b"\x03"),
+        "do not fit it": changed(good, 72, struct.pack("<I", 1 << 20), summed=True),
         "another architecture": file_of([[1, 2, 3]]),
         "for another architecture": file_of([[1, 2]], activation=1),
     }
@@ -166,15 +166,15 @@ int main() {
 
 
 @pytest.mark.parametrize(
-    ("packed_for", "cpu", "board"),
+    ("packed_for", "cpu"),
     [
-        ("cortex-m4", "cortex-m4", "mps2-an386"),
-        pytest.param("cortex-m0", "cortex-m0", "mps2-an385", marks=pytest.mark.full),
-        pytest.param("cortex-m55", "cortex-m55", "mps3-an547", marks=pytest.mark.full),
-        pytest.param("cortex-m4", "cortex-m55", "mps3-an547", marks=pytest.mark.full),
+        ("cortex-m4", "cortex-m4"),
+        pytest.param("cortex-m0", "cortex-m0", marks=pytest.mark.full),
+        pytest.param("cortex-m55", "cortex-m55", marks=pytest.mark.full),
+        pytest.param("cortex-m4", "cortex-m55", marks=pytest.mark.full),
     ],
 )
-def test_a_cortex_m_reads_its_own_packed_form_from_flash(ingot, tmp_path, packed_for, cpu, board):
+def test_a_cortex_m_reads_its_own_packed_form_from_flash(ingot, tmp_path, packed_for, cpu):
     require(cpu)
     ingot("compile", DIGITS, "-o", tmp_path / "digits.hpp")
     ingot("weights", DIGITS, "--target", packed_for, "-o", tmp_path / "file")
@@ -182,7 +182,7 @@ def test_a_cortex_m_reads_its_own_packed_form_from_flash(ingot, tmp_path, packed
     for key, name in [("IMAGE", "7.npy"), ("EXPECTED", "7.expected.npy")]:
         source = source.replace(key, ",".join(float(value).hex() for value in np.load(DRAWINGS / name).flat))
     (tmp_path / "main.cpp").write_text(source)
-    finished = run_on_board(tmp_path, [tmp_path / "main.cpp"], cpu, board, *CXX_COMMAND[2:], *WARNINGS)
+    finished = run_on_board(tmp_path, [tmp_path / "main.cpp"], cpu, *CXX_COMMAND[2:], *WARNINGS)
     assert (finished.returncode, "packed for another" in finished.stderr) == (
         (0, False) if packed_for == cpu else (1, True)
     )

@@ -49,8 +49,7 @@ void write_plainly(const fs::path& path, std::string_view bytes) {
     throw Error(cat(path.string(), ": cannot write it: ", system_reason()));
 }
 
-// Their names are paths.
-bool is_of_front_end(const BundledSource& source) { return source.name.find('/') != std::string_view::npos; }
+bool is_of_front_end(const BundledSource& source) { return source.name.starts_with("./"); }
 
 }  // namespace
 

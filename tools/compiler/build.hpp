@@ -16,7 +16,7 @@ struct BuildError : Error {
   std::string diagnostics;  // all that the compiler or the linker wrote
 };
 
-// A file of runner/ or of the firmware example's board/.
+// Returns the text of a file that the command carries, from runner/ or from boards/.
 std::string_view bundled_source(std::string_view name);
 
 // The sources of session/ and io/, which a runner from `ingot build` shares with the command.

@@ -201,8 +201,6 @@ void Toolchain::set_up_for_cross() {
 
 Words Toolchain::compiling(const fs::path& source, const fs::path& object, const fs::path& prelude) const {
   Words command = compile_command() + Words{"-iquote", source.parent_path(), "-pipe"};
-  // Collecting garbage less often saves g++ a tenth of its time.
-  if (!is_clang_) command.emplace_back("--param=ggc-min-heapsize=524288");
   if (!prelude.empty()) command = command + Words{"-include", prelude};
   return command + Words{"-c", source, "-o", object};
 }

@@ -1,5 +1,10 @@
 #include "emulation/target.hpp"
 
+#include <iterator>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "bundled_sources.hpp"
 #include "error.hpp"
 
 namespace ingot::tool {
@@ -19,32 +24,37 @@ Target linux_on(const char* name, const std::string& triple, const char* emulato
           kernels};
 }
 
-Target cortex_m(const std::string& cpu, const std::string& float_abi, const char* board,
-                const char* kernels) {
-  return {cpu,
+Target board_from(const std::string& name, const nlohmann::json& board) {
+  std::istringstream flags(board.at("flags").get<std::string>());
+  return {name,
           System::board,
           {"arm-none-eabi-g++", "gcc-arm-none-eabi"},
           "libstdc++-arm-none-eabi-newlib",
-          {"-mcpu=" + cpu, "-mfloat-abi=" + float_abi},
+          {std::istream_iterator<std::string>(flags), {}},
           {"qemu-system-arm", "qemu-system-arm"},
-          board,
-          kernels};
+          board.at("qemu"),
+          board.at("kernels")};
+}
+
+std::vector<Target> with_boards(std::vector<Target> all) {
+  for (const BundledSource& file : bundled_sources) {
+    if (file.name.ends_with("/board.json"))
+      all.push_back(board_from(std::string(file.name.substr(0, file.name.find('/'))),
+                               nlohmann::json::parse(file.text)));
+  }
+  return all;
 }
 
 }  // namespace
 
 const std::vector<Target>& targets() {
-  static const std::vector<Target> all = {
+  static const std::vector<Target> all = with_boards({
       {"host"},
       linux_on("aarch64", "aarch64-linux-gnu", "qemu-aarch64", "cortex-a53", "neon"),
       linux_on("aarch64-dotprod", "aarch64-linux-gnu", "qemu-aarch64", "cortex-a76", "neon_dotprod"),
       linux_on("armv7", "arm-linux-gnueabihf", "qemu-arm", "cortex-a7", "neon_v7",
                {"-mfpu=neon-vfpv4", "-mfloat-abi=hard"}),
-      // QEMU's only Cortex-M0 board has 16 KiB of RAM, so M0 code runs on this one's Cortex-M3.
-      cortex_m("cortex-m0", "soft", "mps2-an385", "scalar_with_thumb1_with_soft_float"),
-      cortex_m("cortex-m4", "hard", "mps2-an386", "dsp"),
-      cortex_m("cortex-m55", "hard", "mps3-an547", "helium"),
-  };
+  });
   return all;
 }
 

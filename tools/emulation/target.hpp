@@ -28,7 +28,7 @@ struct Target {
   [[nodiscard]] bool is_host() const { return system == System::host; }
   [[nodiscard]] bool is_board() const { return system == System::board; }
   [[nodiscard]] std::string triple() const { return compiler.program.substr(0, compiler.program.rfind('-')); }
-  [[nodiscard]] std::string linker_script() const { return machine.substr(0, machine.find('-')) + ".ld"; }
+  [[nodiscard]] std::string linker_script() const { return name + "/memory.ld"; }
 };
 
 // The host comes first.

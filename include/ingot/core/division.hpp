@@ -11,7 +11,7 @@ struct Range {
   int begin = 0;
   int end = 0;
 
-  // Piece `index` of `count` nearly equal ones.
+  // Cuts `length` into `count` nearly equal pieces, and returns piece `index`.
   static constexpr Range piece(int length, int index, int count) {
     const auto at = [&](std::int64_t i) { return static_cast<int>(length * i / count); };
     return {at(index), at(index + 1)};
@@ -36,7 +36,7 @@ struct Whole {
 struct Division {
   int elements = 0;  // 0 for a workload that runs only whole
   int row_block = 1;
-  // Rows of the output read the rows of input 0 that `rows` says. Without an `input_row` they read any.
+  // `rows` says which rows of input 0 an output row reads. If `input_row` is 0, it may read any of them.
   WindowAxis rows{};
   int input_row = 0;
   int output_row = 1;
@@ -70,14 +70,14 @@ struct Division {
   }
   [[nodiscard]] constexpr Range span_of(Range own) const { return {start_of(own.begin), start_of(own.end)}; }
 
-  // The elements of input 0 that some row blocks read.
+  // Returns the elements of input 0 that these row blocks read.
   [[nodiscard]] constexpr Range reads(Range own) const {
     const int top = rows.source(start_of(own.begin) / output_row, 0);
     const int bottom = rows.source((start_of(own.end) - 1) / output_row, 0) + rows.span();
     return {clamp(top, 0, rows.input) * input_row, clamp(bottom, 0, rows.input) * input_row};
   }
 
-  // The most that `reads` gives for so many row blocks.
+  // Returns the most elements that `count` row blocks in a row can read.
   [[nodiscard]] constexpr int most_read(int count) const {
     const int length = start_of(count);
     const int straddled = row_block % output_row == 0 ? length / output_row : (length - 2) / output_row + 2;
@@ -85,8 +85,8 @@ struct Division {
   }
 };
 
-// Of a kernel that goes through `count` units of an image, some to a row block: those of `item` that are in
-// `part`.
+// Returns the rows or pixels of image `item` that belong to `part`. An image has `count` of them, and a row
+// block has `per_row_block`.
 template <int Batch>
 constexpr Range units_of_item(const auto& part, int item, int count, int per_row_block) {
   const Range own = part.row_blocks(Batch == 1 ? ceil_div(count, per_row_block) : Batch);
@@ -94,7 +94,7 @@ constexpr Range units_of_item(const auto& part, int item, int count, int per_row
   return {own.begin * per_row_block, min(own.end * per_row_block, count)};
 }
 
-// The output rows of all images that are in `part`, of a kernel whose row block is a row.
+// Returns the output rows that belong to `part`, counted through all images. A row block is one row here.
 template <Window Geometry>
 constexpr Range lines_of(const auto& part) {
   constexpr int per_row_block = Geometry.batch > 1 ? Geometry.y.output : 1;

@@ -39,7 +39,7 @@ enum class ElementType : std::uint8_t {
 
 namespace detail {
 
-// In the order of ElementType.
+// These are in the order of ElementType.
 using ElementList =
     std::tuple<float, std::int32_t, QAsymmS8, QSymmS8, QAsymmU8, QSymmS16, QAsymmS16, QSymmS32, Float16,
                BFloat16, std::int64_t, std::int16_t, std::int8_t, std::uint8_t, bool>;

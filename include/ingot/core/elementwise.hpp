@@ -22,7 +22,7 @@ enum class Operation : std::uint8_t {
   floor_modulo,
   remainder,
   atan2,
-  // Those from here on give bool.
+  // The operations from here on give bool.
   equal,
   not_equal,
   less,
@@ -64,7 +64,7 @@ enum class Function : std::uint8_t {
   floor,
   ceil,
   fake_quantize,
-  // Those from here on have no quantized form.
+  // The functions from here on have no quantized form.
   tan,
   asin,
   acos,

@@ -55,13 +55,13 @@ struct Rescale {
     return __builtin_bit_cast(float, multiplier == 0 ? 0 : (shift + 125) * (1 << 23) + (multiplier >> 7));
   }
 
-  // As ONNX has it: a product of floats, rounded to the nearest integer with ties to even.
+  // Rescales as ONNX does: it multiplies floats, and rounds to the nearest integer with ties to even.
   static constexpr std::int32_t once(std::int32_t value, float factor) {
     const float scaled = clamp(product(static_cast<float>(value), factor), -0x1p22F, 0x1p22F);
     return __builtin_bit_cast(std::int32_t, scaled + 0x1.8p23F) - __builtin_bit_cast(std::int32_t, 0x1.8p23F);
   }
 
-  // For the 48-bit sums of 16-bit activations: 16 bits of the multiplier, and one rounding.
+  // The 48-bit sums of 16-bit activations take only 16 bits of the multiplier, and are rounded once.
   [[nodiscard]] constexpr std::int64_t reduced() const {
     return min<std::int64_t>((std::int64_t{multiplier} + (1 << 15)) >> 16, INT16_MAX);
   }

@@ -23,8 +23,7 @@ inline bool runs_backward(const void* input, const void* output) {
   return reinterpret_cast<std::uintptr_t>(output) >= reinterpret_cast<std::uintptr_t>(input);
 }
 
-// For a kernel that goes through the output's rows, and may write `ahead` pixels past the row that it reads
-// for.
+// Describes a kernel that computes the output row by row. It may write `ahead` pixels past the current row.
 constexpr Overlap window_overlap(const Window& window, std::size_t element_bytes, int ahead) {
   const WindowAxis& y = window.y;
   const std::int64_t input_row = std::int64_t{window.x.input} * window.input_channels;

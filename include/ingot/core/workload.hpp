@@ -131,7 +131,7 @@ constexpr int find_table(const std::tuple<T...>* /*tables*/, [[maybe_unused]] st
 // returns a Status if some inputs can make it fail.
 struct Workload {
   static constexpr std::size_t scratch_bytes = 0;
-  // Kept between runs. `reset` zeroes it, then calls the workload's own `reset(arguments)` if any.
+  // Kept between runs. The network's `reset` zeroes it, and then calls the `reset` below.
   static constexpr std::size_t state_bytes = 0;
   // How many arrays in the state have a scale. `each_quantized_state(arguments, visit)` then calls
   // `visit(span, quantization)` for each, so that they keep their real values when other weights are loaded.
@@ -140,7 +140,7 @@ struct Workload {
   static constexpr bool borrows_state = false;
   // Bit i: output 0 may take the place of input i, where they are of one size.
   static constexpr std::uint64_t in_place = 0;
-  // Of output 0, the only one, and input 0.
+  // How far the only output may overlap input 0.
   static constexpr Overlap overlap{};
   // Bit i: constant input i is read by the tables only, so the program need not hold it.
   static constexpr std::uint64_t packed = 0;
@@ -149,6 +149,9 @@ struct Workload {
   using Tables = std::tuple<>;
   // Raise it whenever the contents of the tables change, so that weights that were packed before are refused.
   static constexpr int packing_version = 0;
+
+  // It is always called, so one with other parameters does not compile.
+  static void reset(const auto& /*arguments*/) {}
 };
 
 // Where one step's data lies during a run.

@@ -1,4 +1,4 @@
-// For the parts of the library that run on a host.
+// Reads files, for the parts of the library that run on a host.
 #pragma once
 
 #include <cstdio>

@@ -23,8 +23,8 @@ constexpr Inference infer_broadcast(Inputs inputs, ElementType type) {
 struct BinaryOptions {
   Operation operation = Operation::add;
   Clamp activation = Clamp::none;
-  // Of an int16 sum or difference whose scales are powers of two, as with TFLite's `pot_scale_int16`: the
-  // finer operand is rounded to the output's scale first.
+  // An int16 sum or difference whose scales are powers of two first rounds the finer operand to the output's
+  // scale. This is TFLite's `pot_scale_int16`.
   bool shifts = false;
 
   [[nodiscard]] constexpr const char* name() const {

@@ -103,7 +103,7 @@ struct Conv2dOptions {
 
 // Weights are [1, height, width, input channels * multiplier].
 struct DepthwiseConv2dOptions {
-  // For Sequential, where `multiplier` defaults to 1. Elsewhere they are checked if given.
+  // Sequential needs these, and takes 1 for `multiplier`. Any other graph checks them if they are given.
   int multiplier = 0;
   Size2d kernel{};
   Size2d stride{1, 1};

@@ -41,16 +41,16 @@ struct RecurrentOptions {
   // The state is the last inputs and further outputs, and the layer keeps none.
   bool external_state = false;
   UnaryOptions activation = Tanh::options;
-  // Of a GRU: the reset gate applies before the recurrent weights, not after.
+  // A GRU's reset gate then applies before the recurrent weights, not after them.
   bool resets_first = false;
-  // Of an LSTM.
+  // Only an LSTM has these.
   bool coupled_gates = false;  // the input gate is 1 - the forget gate
   bool peephole = false;
   bool layer_norm = false;
   bool projection = false;
   float cell_clip = 0;
   float projection_clip = 0;
-  // Of a float layer: each vector is rounded to 8 bits before a matrix multiplies it.
+  // A float layer can round each vector to 8 bits before a matrix multiplies it.
   InputRounding rounding = InputRounding::none;
   INGOT_FIELDS(units, time_major, backwards, external_state, activation, resets_first, coupled_gates,
                peephole, layer_norm, projection, cell_clip, projection_clip, rounding)

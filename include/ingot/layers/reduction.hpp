@@ -168,7 +168,7 @@ struct CumSum {
 
 namespace detail {
 
-// From a sum of `count` quantized values to their mean.
+// Turns a sum of `count` quantized values into their mean.
 template <class T>
 struct MeanRescale {
   std::int32_t offset = 0;

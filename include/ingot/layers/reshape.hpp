@@ -44,7 +44,7 @@ struct ShapeOf {
   }
 };
 
-// Their number.
+// Gives the number of dimensions.
 struct RankOf {
   static constexpr const char* name = "Rank";
   static constexpr Inference infer(Inputs inputs) {

@@ -58,7 +58,7 @@ constexpr Parameters weights_and_bias(ElementType input, const Shape& weights, i
             {channels}}}};
 }
 
-// From an accumulator of `channel` to the output's scale.
+// Returns the factor that takes a sum of `channel` to the output's scale.
 constexpr Rescale accumulator_rescale(const Quantization& input, const Quantization& weights,
                                       const Quantization& output, int channel) {
   return Rescale::of(double{input.scale} * double{weights.scale_of(channel)} / double{output.scale});

@@ -33,8 +33,8 @@ struct AssignedNode {
 };
 
 struct Assignment {
-  // As the graph declares them. An input or a constant is on the backend of its first reader, and an
-  // output on the first backend of the list.
+  // The nodes are in the graph's order. An input or a constant is on the backend of its first reader, and an
+  // output is on the first backend of the list.
   std::span<const AssignedNode> nodes;
   std::span<const Diagnostic> diagnostics;
 

@@ -1,4 +1,4 @@
-// From a model and a preference list to the workloads that run, in order.
+// Turns a model and a preference list into the workloads that run, in order.
 #pragma once
 
 #include <utility>

@@ -83,7 +83,7 @@ class Counters {
 
   void add(Tally tally, std::uint32_t amount = 1) { changes_[static_cast<int>(tally)] += amount; }
 
-  // From the body of a selection packet.
+  // Takes the body of a selection packet.
   Status select(std::span<const std::byte> body) {
     if (body.size() < 4 || body.size() % 2 != 0) return "a counter selection has a wrong length";
     const auto half = [&](std::size_t at) {

@@ -102,7 +102,7 @@ class Profiler {
 
   void set_thread_id(std::uint32_t id) { writer_.thread_id = id; }
   [[nodiscard]] Clock& clock() { return clock_; }
-  // Those that a sink refused since `open`.
+  // Counts the packets that a sink has refused since `open`.
   [[nodiscard]] std::uint64_t dropped_packets() const { return writer_.dropped() + incoming_dropped_; }
 
  private:

@@ -84,7 +84,7 @@ class NetworkTimeline {
 
  private:
   static constexpr std::size_t workload_guids = 4;
-  // Those of its name, its type, its place in the network and its connections.
+  // A vertex first takes GUIDs for its name, its type, its place in the network and its connections.
   static std::size_t guids_before_workload(const Vertex& vertex) { return 3 + vertex.sources.size(); }
 
   // Another hook may close the profiler during an inference.

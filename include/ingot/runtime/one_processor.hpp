@@ -11,7 +11,7 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
-// The same number in every build. It is 0 for a model that no other file can name.
+// Every build gives a model the same number. It is 0 for a model that no other file can name.
 template <class Model>
 consteval std::uint64_t model_number() {
   constexpr std::string_view processor = INGOT_QUOTE_EXPANDED(INGOT_ISA) "::";

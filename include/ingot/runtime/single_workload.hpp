@@ -80,7 +80,7 @@ class SingleWorkload {
 
  public:
   static constexpr std::size_t scratch_bytes = Work::scratch_bytes;
-  // By the operand's place, constants included.
+  // `Index` is the operand's place, and constants count too.
   template <int Index>
   static constexpr TensorInfo input_info = Step::input(Index);
   template <int Index>
@@ -119,13 +119,14 @@ class SingleWorkload {
     return {};
   }
 
-  // With working memory on the stack.
+  // Runs with working memory on the stack.
   [[nodiscard]] Status run() {
     Arena<detail::max<std::size_t>(scratch_bytes, 1)> scratch;
     return run(scratch.bytes);
   }
 
-  // With the caller's: `scratch_bytes` or more, at a multiple of `tensor_alignment`.
+  // Runs in the caller's memory, which has `scratch_bytes` or more and starts at a multiple of
+  // `tensor_alignment`.
   [[nodiscard]] Status run(std::span<std::byte> scratch) {
     if (const Status status = check(scratch); !status.ok()) return status;
     if constexpr (Net::uses_device)

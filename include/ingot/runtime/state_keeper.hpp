@@ -16,7 +16,7 @@ class StateKeeper : public Addresses<Config> {
   using Addresses<Config>::Addresses;
 
  protected:
-  // Without weights, it waits for them.
+  // If no weights are loaded yet, the first run after their load finishes the reset.
   void reset_state() {
     this->state_ = {};
     if constexpr (resets_late) {
@@ -41,10 +41,7 @@ class StateKeeper : public Addresses<Config> {
   template <int Index>
   bool reset_step() {
     using Work = typename S::template At<Index>::Work;
-    if constexpr (Work::state_bytes > 0) {
-      if constexpr (requires { Work::reset(this->template arguments<Index>()); })
-        Work::reset(this->template arguments<Index>());
-    }
+    if constexpr (Work::state_bytes > 0) Work::reset(this->template arguments<Index>());
     return true;
   }
 

@@ -106,7 +106,7 @@ class TextWriter {
     }
   }
 
-  // With six decimals.
+  // Writes six decimals.
   [[gnu::noinline]] const TextWriter& operator<<(double value) const {
     if (value < 0) *this << "-";
     value = value < 0 ? -value : value;

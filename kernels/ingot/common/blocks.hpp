@@ -22,7 +22,7 @@ INGOT_INLINE void for_blocks(Body&& body) {
   if constexpr (Total % Block != 0) body(Total - Total % Block, Int<Total % Block>{});
 }
 
-// The same for some of those blocks.
+// Calls it only for the blocks in a range.
 template <int Total, int Block, class Body>
 INGOT_INLINE void for_blocks(Range blocks, Body&& body) {
   if constexpr (Total >= Block) {

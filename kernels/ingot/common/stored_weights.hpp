@@ -26,7 +26,7 @@ struct StoredWeights {
     return real ? quantization.scale_of(index / run % channels) * centered : centered;
   }
 
-  // As Values::gather.
+  // This takes the arguments of Values::gather.
   template <class Out>
   constexpr void gather(int first, int stride, int count, Out* out, int out_stride = 1) const {
     if (converted) {

@@ -40,7 +40,7 @@ struct GpuDevice {
   }
 };
 
-// Those of every platform, with the CPUs last. Empty if there is no platform.
+// Returns the devices of every platform, with the CPUs last.
 inline std::vector<GpuDevice> gpu_devices() {
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);

@@ -149,7 +149,7 @@ inline std::string coordinate(std::string_view index, const Shape& shape, int ax
   return cat(index, " / ", shape.product(axis + 1, shape.rank), " % ", shape[axis]);
 }
 
-// The same coordinates, as an index into a tensor of `other`, which broadcasts or is larger.
+// Turns an index into `shape` into one with the same coordinates in `other`, which broadcasts or is larger.
 inline std::string index_in(const Shape& other, std::string_view index, const Shape& shape) {
   if (other == shape) return std::string(index);
   std::string sum = "0";

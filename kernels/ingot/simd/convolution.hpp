@@ -152,7 +152,7 @@ class Convolution {
     output.template finish<Count>(sums, current.image_start + pixel, channel / lanes);
   }
 
-  // In blocks of a fixed length, which compilers turn into vectors.
+  // Adds in blocks of a fixed length, which compilers turn into vectors.
   static std::int32_t sum_of_operands(const Activation* operands) {
     std::int32_t sum = 0;
     for (int run = 0; run < y.taps * runs_per_row; ++run) {

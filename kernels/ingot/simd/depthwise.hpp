@@ -333,7 +333,7 @@ class Depthwise {
     }
   }
 
-  // One input row to the tap's type, with each channel repeated `multiplier` times.
+  // Converts one input row to the tap's type, and repeats each channel `multiplier` times.
   template <int Count>
   INGOT_INLINE static void stage(const Value* row, int first_channel, std::int32_t zero_point, Element* to) {
     INGOT_UNROLL_BY(2)

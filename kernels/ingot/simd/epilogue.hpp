@@ -115,7 +115,7 @@ struct Int8Epilogue {
     for (int r = 0; r < Rows; ++r) values[r][v] = rescaler.apply(values[r][v]);
   }
 
-  // In passes, each of which needs few constants beside the tile.
+  // This works in passes, each of which needs few constants beside the tile.
   template <int Count, int Rows, int Vectors>
   INGOT_INLINE void add_residual(Ints<Lanes> (&values)[Rows][Vectors], const std::int8_t* other) const {
     const Ints<Lanes> low(range.low - range.zero_point);

@@ -55,7 +55,7 @@ class Fetcher {
   std::uintptr_t address_;
 };
 
-// For `count` steps in all, each of which so many `tiles` use in turn.
+// The weights have `count` steps in all, and `tiles` tiles use each step in turn.
 template <class Dot, class Step>
 constexpr int fetch_stride_for(int count, int tiles) {
   const bool pays = Dot::prefetches && tiles >= 3 && count * sizeof(Step) >= 128 * std::size_t{1024};

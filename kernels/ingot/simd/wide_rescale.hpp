@@ -8,7 +8,7 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-// For `lanes` channels.
+// Rescales the sums of `lanes` channels.
 struct WideRescaler {
   static constexpr int lanes = max_lanes / 2;
 

@@ -1,4 +1,4 @@
-// From a vector of sums to memory, and the numbers per channel that this takes.
+// Finishes and stores a vector of sums, with the numbers of its channels.
 #pragma once
 
 #include "ingot/common/matrix.hpp"
@@ -6,7 +6,7 @@
 
 namespace ingot::inline INGOT_ISA::detail::small_core {
 
-// For one vector of output channels.
+// The numbers of one vector of output channels.
 template <class Value>
 struct Channels;
 

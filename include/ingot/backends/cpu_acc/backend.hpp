@@ -23,7 +23,7 @@ using Tuned = Planned<OwnPlanner, S>;
 template <class Layer>
 using ClaimsOf = Claims<OwnPlanner, Layer>;
 
-// For the layers of which the plan leaves some forms to CpuRef's loop.
+// The plan leaves some forms of a layer to CpuRef's loop. This tells whether it does for a step.
 template <class S>
 inline constexpr bool runs_reference = plans_kernel<OwnPlanner, S>("reference");
 

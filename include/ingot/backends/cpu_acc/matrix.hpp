@@ -10,9 +10,21 @@ namespace detail::acc {
 template <class S>
 inline constexpr WeightedLayer weighted_layer{S::template Layer<0>::options, &view_of<S>};
 
-template <class S, MatrixKernel Kernel>
+// Each family of kernels defines it, with the kernel as its `Type`. Only `run` asks for it, so that a unit
+// which has a step's plan alone does not instantiate its kernel.
+template <MatrixKey Key>
+struct ChooseKernel;
+
+template <MatrixKey Key, Form F>
+INGOT_INLINE void run_kernel(const MatrixJob<Key.types>& job, const auto& part) {
+  using Kernel = typename ChooseKernel<Key>::Type;
+  static_assert(MatrixKernel<Kernel>);
+  Kernel::template run<F>(job, part);
+}
+
+template <class S>
 struct MatrixWorkload : Tuned<S> {
-  static constexpr MatrixKey key = Kernel::key;
+  static constexpr MatrixKey key = weighted_layer<S>.key();
   static constexpr int channels = key.window.output_channels;
   static constexpr int residual = weighted_layer<S>.residual();
   static constexpr bool may_prune =
@@ -58,18 +70,19 @@ struct MatrixWorkload : Tuned<S> {
       job.places = table<"places", std::uint16_t>(arguments);
       job.constants = table<"constants", std::int8_t>(arguments);
     }
-    Kernel::template run<F>(job, part);
+    run_kernel<key, F>(job, part);
   }
 };
 
-// Each family of kernels defines it, with the workload as its `Type`.
-template <class S, MatrixKey Key>
-struct ChooseMatrix;
+// Only the vector kernels take 16-bit activations.
+template <class S>
+struct Int16Workload;
 
 template <class Layer>
 struct MatrixLayer : ClaimsOf<Layer> {
   template <class S>
-  using For = typename ChooseMatrix<S, weighted_layer<S>.key()>::Type;
+  using For =
+      std::conditional_t<S::input().type == ElementType::qsymm_s16, Int16Workload<S>, MatrixWorkload<S>>;
 };
 
 }  // namespace detail::acc

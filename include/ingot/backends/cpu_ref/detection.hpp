@@ -40,7 +40,7 @@ struct Candidate {
   int label;
 };
 
-// Of equal scores, the first anchor's comes first.
+// Where two scores are equal, the earlier anchor comes first.
 constexpr bool precedes(const Candidate& a, const Candidate& b) {
   return a.score > b.score || (a.score == b.score && a.anchor < b.anchor);
 }

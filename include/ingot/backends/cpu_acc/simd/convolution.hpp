@@ -10,8 +10,16 @@
 
 namespace ingot::inline INGOT_ISA::detail::acc {
 
-template <class S, MatrixKernel Kernel>
+template <MatrixKey Key>
+struct ChooseKernel {
+  using Type = std::conditional_t<Key.needs_depthwise_kernel(), simd::Depthwise<Key>,
+                                  std::conditional_t<simd::suits_winograd(Key, native_machine),
+                                                     simd::Winograd<Key>, simd::Convolution<Key>>>;
+};
+
+template <class S>
 struct Int16Workload : Tuned<S> {
+  using Kernel = typename ChooseKernel<weighted_layer<S>.key()>::Type;
   static constexpr int inputs = S::input().shape.elements();
   static constexpr int outputs = S::output().shape.elements();
   static constexpr int channels = S::output().shape.back();
@@ -60,14 +68,6 @@ struct Int16Workload : Tuned<S> {
       });
     }
   }
-};
-
-template <class S, MatrixKey Key>
-struct ChooseMatrix {
-  using Kernel = std::conditional_t<Key.needs_depthwise_kernel(), simd::Depthwise<Key>,
-                                    std::conditional_t<simd::suits_winograd(Key, native_machine),
-                                                       simd::Winograd<Key>, simd::Convolution<Key>>>;
-  using Type = std::conditional_t<Key.epilogue.raw, Int16Workload<S, Kernel>, MatrixWorkload<S, Kernel>>;
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail::acc

@@ -7,10 +7,10 @@
 
 namespace ingot::inline INGOT_ISA::detail::acc {
 
-template <class S, MatrixKey Key>
-struct ChooseMatrix {
-  using Type = MatrixWorkload<S, std::conditional_t<Key.needs_depthwise_kernel(), small_core::Depthwise<Key>,
-                                                    small_core::Convolution<Key>>>;
+template <MatrixKey Key>
+struct ChooseKernel {
+  using Type = std::conditional_t<Key.needs_depthwise_kernel(), small_core::Depthwise<Key>,
+                                  small_core::Convolution<Key>>;
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail::acc

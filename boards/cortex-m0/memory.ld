@@ -1,4 +1,4 @@
-/* QEMU's mps2-an385 (Cortex-M3) and mps2-an386 (Cortex-M4). */
+/* QEMU's mps2-an385 (Cortex-M3). */
 MEMORY {
   FLASH : ORIGIN = 0x00000000, LENGTH = 4M
   RAM : ORIGIN = 0x21000000, LENGTH = 16M
