@@ -53,12 +53,12 @@ class Importer:
         self.path = Path(self.folder.name) / f"model.{extension}"
 
     def __call__(self, content):
-        """The header, or None for a refusal."""
+        """The header without its digest of the file, which every option changes, or None for a refusal."""
         self.path.write_bytes(content)
         words = [self.command, "compile", self.path, "-o", "/dev/stdout"]
         result = subprocess.run(words, capture_output=True, check=False)
         assert result.returncode in (0, 1), result.stderr
-        return result.stdout if result.returncode == 0 else None
+        return re.sub(rb"source = 0x\w+", b"", result.stdout) if result.returncode == 0 else None
 
 
 class Findings:

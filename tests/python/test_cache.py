@@ -1,5 +1,6 @@
 import fcntl
 import os
+import re
 import shutil
 import signal
 import time
@@ -15,6 +16,16 @@ QUICK = {"CXXFLAGS": "-O0"}
 def constant_model(folder, value):
     b = Builder()
     return b.write(folder, b.operator("ADD", [b.input([1]), b.constant([value])], [b.tensor([], name="y")]))
+
+
+def quantized_model(folder, value):
+    """Its weights, its bias and its scales all follow `value`, which it gives for an input of 0."""
+    b = Builder()
+    x = b.operator("QUANTIZE", [b.input([1, 2])], [b.tensor([1, 2], "int8", [value])])
+    weights = b.constant([[value, 0]], "int8", scales=[0.25])
+    bias = b.constant([4], "int32", scales=[value / 4])
+    y = b.operator("FULLY_CONNECTED", [x, weights, bias], [b.tensor([1, 1], "int8", [value / 8])], "Dense")
+    return b.write(folder, b.operator("DEQUANTIZE", [y], [b.tensor([1, 1], name="y")]))
 
 
 @pytest.fixture
@@ -40,14 +51,22 @@ def test_the_key_covers_the_model_the_backends_the_flags_and_the_compiler(fresh_
     assert compiles(fresh_ingot, model, CXXFLAGS="-O0 -DOTHER")
     assert compiles(fresh_ingot, model, CXX=wrapper(tmp_path, ""))
     assert compiles(fresh_ingot, model, CXX=wrapper(tmp_path, "# upgraded"))
-    assert fresh_ingot("run", constant_model(tmp_path, 2.0), **QUICK).stdout == "y: 2.000000 \n"
+
+
+@pytest.mark.parametrize("make", [constant_model, quantized_model])
+def test_retrained_weights_need_no_compiler(ingot, tmp_path, make):
+    ingot("run", make(tmp_path, 1.0), **QUICK)
+    result = ingot("run", make(tmp_path, 2.0), **QUICK)
+    assert "compiling" not in result.stderr
+    assert result.stdout == "y: 2.000000 \n"
 
 
 def test_runs_at_once_share_one_build(fresh_ingot, model, tmp_path):
-    compiler = wrapper(tmp_path, f'[ "$1" = --version ] || echo build >> {tmp_path}/log')
+    compiler = wrapper(tmp_path, f'echo "$@" | grep -o -e "-c .*" -e "-o .*program$" >> {tmp_path}/log')
     runs = [fresh_ingot.start("run", model, CXX=compiler, **QUICK) for _ in range(3)]
     assert [run.communicate()[0] for run in runs] == ["y: 1.000000 \n"] * 3
-    assert (tmp_path / "log").read_text() == "build\n"
+    built = re.findall(r"(\w{32})/build-\w+/program$", (tmp_path / "log").read_text(), re.M)
+    assert sorted(built) == sorted(path.parent.name for path in fresh_ingot.cache.glob("*/program"))
 
 
 def test_a_killed_build_and_a_damaged_program_are_built_again(fresh_ingot, model):
@@ -59,8 +78,8 @@ def test_a_killed_build_and_a_damaged_program_are_built_again(fresh_ingot, model
     assert fresh_ingot("run", model, **QUICK).stdout == "y: 1.000000 \n"
     assert not list(fresh_ingot.cache.glob("*/build-*"))
 
-    (program,) = fresh_ingot.cache.glob("*/program")
-    program.write_bytes(program.read_bytes()[:1000])
+    for product in fresh_ingot.cache.glob("*/program"):
+        os.truncate(product, 1000)
     assert fresh_ingot("run", model, **QUICK).stdout == "y: 1.000000 \n"
 
 
@@ -87,9 +106,13 @@ def test_the_cache_is_bounded_and_can_be_cleared(fresh_ingot, model):
     (fresh_ingot.cache / "notes.txt").write_text("not ingot's")
     lock = os.open(busy, os.O_RDONLY)
     fcntl.flock(lock, fcntl.LOCK_SH)
-    assert compiles(fresh_ingot, model, INGOT_CACHE_MIB=3)
+    assert compiles(fresh_ingot, model)
+    products = list(fresh_ingot.cache.glob("*/program"))
+    total = sum(path.stat().st_size for path in fresh_ingot.cache.glob("*/*"))
+    max(products, key=os.path.getmtime).unlink()  # the linked program, whose return trims the cache
+    assert compiles(fresh_ingot, model, INGOT_CACHE_MIB=total >> 20)
     assert (busy.exists(), old.exists(), recent.exists()) == (True, False, True)
-    assert "3 programs" in fresh_ingot("cache").stdout
+    assert f"{len(products) - 1} programs" in fresh_ingot("cache").stdout
     assert "in use" in fresh_ingot("cache", "--clear").stderr
     os.close(lock)
     assert "0 programs" in fresh_ingot("cache", "--clear").stdout

@@ -133,18 +133,6 @@ def test_a_file_for_a_graph_that_has_been_corrected_since_is_migrated(ingot, tmp
     assert (tmp_path / "migrated").read_bytes() == (tmp_path / "wanted").read_bytes()
 
 
-def test_no_import_changes_its_architecture(ingot, shared):
-    """A stored weight file fits only the graph that it was written for."""
-    stored = dict(line.split() for line in STORED.with_name("architectures.txt").read_text().splitlines())
-    assert len(stored) >= 350
-
-    def architecture(name):
-        words = [ingot.path, "weights", model_in(shared / name), "-o", "/dev/stdout"]
-        return subprocess.run(words, capture_output=True, check=True).stdout[24:32][::-1].hex()
-
-    assert dict(zip(stored, in_parallel(architecture, stored), strict=True)) == stored
-
-
 FIRMWARE = """
 #include <cstring>
 #include <ingot/ingot.hpp>

@@ -60,9 +60,11 @@ TEST_CASE_TEMPLATE("a run on the caller's buffers", Net, Network<Branches, Prefe
   CHECK(a == Floats{1, 2, 3});
 
   const Status small = net.run(std::span(a).first(2), b, out[0], out[1], out[2], out[3], out[4]);
-  CHECK(std::string(small.subject()) + ": " + small.reason() == "left side: its buffer has a wrong size");
+  CHECK(std::string(small.subject()) == "left side");
+  CHECK(std::string(small.reason()) == "its buffer has a wrong size");
   const Status twice = net.run(a, b, out[1], out[1], out[2], out[3], out[4]);
-  CHECK(std::string(twice.subject()) + ": " + twice.reason() == "result: its buffer overlaps another");
+  CHECK(std::string(twice.subject()) == "result");
+  CHECK(std::string(twice.reason()) == "its buffer overlaps another");
 }
 
 TEST_CASE("CallerBuffers keeps the ports out of the arena, and the outputs off the inputs") {

@@ -38,15 +38,14 @@ template <class P, class S>
 struct PlanOf {
   static constexpr auto options = rules_of<typename S::template Layer<0>>();
 
-  [[gnu::cold]] static constexpr PlanWriter write(const Measurements& measured = {},
-                                                  const TableRequest& request = {}) {
+  [[gnu::cold]] static constexpr PlanWriter write(const Measurements& measured, const TableRequest& request) {
     PlanWriter plan;
     plan.measured = measured;
     plan.request = request;
     plan_step(native_planner<P>, options, view_of<S>, plan);
     return plan;
   }
-  static constexpr Plan value = write();
+  static constexpr Plan value = write({}, {});
 };
 
 // One of a plan's tables, or its notes, with the members of `Table`.
@@ -62,7 +61,7 @@ struct PlannedTable {
   static constexpr int alignment = spec.alignment;
 
   static constexpr int used(const Statistics& statistics) {
-    return statistics.computed_channels < 0 ? count : Source::write({statistics}).tables[Index].count;
+    return statistics.computed_channels < 0 ? count : Source::write({statistics}, {}).tables[Index].count;
   }
   static constexpr void fill(const OperandNumbers& numbers, const Measurements& measured, int first,
                              int items, Element* elements) {

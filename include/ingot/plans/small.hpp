@@ -42,7 +42,7 @@ class Int8Channels {
     Statistics statistics{0, 0};
     int varying = 0;
     for (int channel = 0; channel < count_; ++channel) {
-      statistics.rescale_form = max(statistics.rescale_form, (notes[channel] & 0xff) / 2);
+      statistics.rescale_form = max<int>(statistics.rescale_form, (notes[channel] & 0xff) / 2);
       if ((notes[channel] & 1) == 0)
         notes[varying++] |= static_cast<std::int32_t>(static_cast<unsigned>(channel) << 16);
     }

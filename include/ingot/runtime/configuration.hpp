@@ -48,6 +48,9 @@ struct PartsOf<First, Rest...> {
 
 template <class Model, class BackendList, class... Policies>
 struct Configuration {
+  // Naming this checks the model at once, which keeps the trace before its error short.
+  using Complete = Configuration;
+
   template <class Policy>
   static constexpr bool has = has_policy<Policy, Policies...>;
   static constexpr bool embedded = !has<Loadable> && !has<InPlace>;

@@ -13,7 +13,8 @@ namespace ingot::inline INGOT_ISA {
 // It holds all the RAM that an inference needs, apart from a little stack, and refers to weights that
 // it never changes. Copies are independent of each other.
 template <class Model, class BackendList, class... Policies>
-class Network : private detail::StepRunner<detail::Configuration<Model, BackendList, Policies...>> {
+class Network
+    : private detail::StepRunner<typename detail::Configuration<Model, BackendList, Policies...>::Complete> {
   using Config = detail::Configuration<Model, BackendList, Policies...>;
   using Base = detail::StepRunner<Config>;
   using S = typename Config::S;

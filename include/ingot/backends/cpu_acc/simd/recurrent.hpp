@@ -18,6 +18,7 @@ struct VectorEngine {
   struct Matrix {
     static constexpr MatrixKey key = key_of_rows(view_of<S>, Rows);
     using Kernel = simd::Convolution<key>;
+    static constexpr std::size_t scratch_bytes = Kernel::plan.scratch_bytes;
 
     INGOT_INLINE static void multiply(const auto& arguments, const auto* vector, auto* sums) {
       MatrixJob<key.types> job{vector, sums, arguments.scratch, table<"weights", void, Part>(arguments)};
