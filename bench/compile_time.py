@@ -1,116 +1,204 @@
-"""Measures how long models take to compile, and the compiler's peak memory."""
+"""Measures how long users wait for a model, and the memory that it takes. Each row has its target beside it."""
 
 import argparse
+import contextlib
 import os
+import re
 import subprocess
 import tempfile
+import threading
 import time
-from dataclasses import dataclass, field
+import urllib.request
+from dataclasses import dataclass
 from pathlib import Path
 
+from large_graphs import deep_graph, program
+
 ROOT = Path(__file__).resolve().parent.parent
-
-
-@dataclass
-class Source:
-    """A float graph that takes an input of ones to an output whose first element is 1."""
-
-    declarations: list[str] = field(default_factory=list)
-    numbers: list[str] = field(default_factory=list)
-    arrays: dict[str, str] = field(default_factory=dict)
-
-    def constant(self, name: str, dims: list[int], first: int) -> None:
-        count = 1
-        for dim in dims:
-            count *= dim
-        array = f"values_{count}_{first}"
-        self.arrays[array] = f"constexpr auto {array} = filled<{count}>({first});"
-        self.declarations.append(f'Constant<"{name}", Tensor<float, {", ".join(map(str, dims))}>>')
-        self.numbers.append(f'{{"{name}", {array}}}')
-
-
-def deep_graph(nodes: int, distinct: int) -> Source:
-    """Residual blocks of four nodes. The first `distinct` blocks each have a convolution of a new
-    shape, and the later ones use those again. Every convolution has constants of its own."""
-    source = Source(['Input<"n0", Tensor<float, 1, 16, 16, 16>>'])
-    for block in range(nodes // 4):
-        shape = block % distinct
-        height, width = 1 + shape % 3, 1 + shape // 3 % 3
-        dilation = f"{{{1 + shape // 9 % 4}, {1 + shape // 36}}}"
-        source.constant(f"w{block}", [16, height, width, 16], 0)
-        source.constant(f"b{block}", [16], 1)
-        convolution = f"Conv2d<{{.dilation = {dilation}, .padding = same}}>"
-        source.declarations += [
-            f'Node<"c{block}", {convolution}, "n{block}", "w{block}", "b{block}">',
-            f'Node<"a{block}", Add, "c{block}", "n{block}">',
-            f'Node<"p{block}", MaxPool2d<{{.window = {{1, 1}}}}>, "a{block}">',
-            f'Node<"n{block + 1}", Relu0To1, "p{block}">',
-        ]
-    source.declarations.append(f'Output<"n{nodes // 4}">')
-    return source
-
-
-def wide_graph(nodes: int) -> Source:
-    """Half of the nodes' results are alive at once."""
-    half = nodes // 2
-    source = Source(['Input<"m0", Tensor<float, 64>>'])
-    source.declarations += [f'Node<"b{i}", Softmax<>, "m0">' for i in range(half)]
-    order = [*range(0, half, 2), *range(1, half, 2)]
-    for position, branch in enumerate(order):
-        node = f'Node<"m{position + 1}", Add::Then<relu_0_to_1>, "m{position}", "b{branch}">'
-        source.declarations.append(node)
-    source.declarations.append(f'Output<"m{half}">')
-    return source
-
-
-def program(source: Source) -> str:
-    lines = ",\n"
-    numbers = f"static constexpr Numbers numbers[] = {{{lines.join(source.numbers)}}};"
-    return f"""
-#include <cstdio>
+SHARED = Path(os.environ.get("INGOT_SHARED", ROOT.parent / "shared"))
+MINILM = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx"
+MINILM_SHAPES = "1,128:1,128:1,128"
+TARGETS = [
+    "host",
+    "aarch64",
+    "aarch64-dotprod",
+    "armv7",
+    *sorted(p.parent.name for p in ROOT.glob("boards/*/*.json")),
+]
+PROJECT = """
+cmake_minimum_required(VERSION 3.22)
+project(app CXX)
+add_subdirectory("{root}" ingot)
+add_executable(app main.cpp)
+ingot_add_model(app encoder "{model}" OPTIONS -s {shapes})
+"""
+APPLICATION = """
 #include <ingot/ingot.hpp>
-using namespace ingot;
-template <std::size_t N>
-constexpr std::array<float, N> filled(float first) {{ return {{first}}; }}
-{" ".join(source.arrays.values())}
-struct Model : Graph<{lines.join(source.declarations)}> {{ {numbers if source.numbers else ""} }};
-Network<Model, Backends<CpuAcc, CpuRef>> net;
-int main() {{
-  for (float& value : net.input<0>()) value = 1;
-  net.run();
-  std::printf("%g\\n", net.output<0>()[0]);
-}}
+#include "encoder.hpp"
+ingot::Network<encoder::Model, ingot::Backends<ingot::CpuAcc, ingot::CpuRef>> net;
+int main() { return net.run().ok() ? 0 : 1; }
 """
 
 
-def measure(label: str, command: list[str], cache: Path) -> None:
+@dataclass
+class Cost:
+    seconds: float = 0
+    peak_bytes: int = 0
+    compiled: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.peak_bytes / 1e6:,.0f} MB"
+
+
+def resident_bytes(process: int | str) -> int:
+    """Returns the memory of a process and of all its descendants. Pages that they share count once."""
+    with contextlib.suppress(OSError):
+        sizes = re.findall(r"^Pss: +(\d+)", Path(f"/proc/{process}/smaps_rollup").read_text(), re.MULTILINE)
+        own = 1024 * sum(map(int, sizes))
+        lists = Path(f"/proc/{process}/task").glob("*/children")
+        return own + sum(resident_bytes(child) for path in lists for child in path.read_text().split())
+    return 0
+
+
+def measure(*words: str | Path, **environment: str) -> Cost:
+    cost, ended = Cost(), threading.Event()
     start = time.perf_counter()
-    environment = {**os.environ, "INGOT_CACHE": str(cache)}
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=environment)
+    child = subprocess.Popen(
+        words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=os.environ | environment
+    )
+
+    def watch() -> None:
+        while not ended.wait(0.05):
+            cost.peak_bytes = max(cost.peak_bytes, resident_bytes(child.pid))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    errors = child.stderr.read() if child.stderr else ""
     _, status, usage = os.wait4(child.pid, 0)
-    outcome = f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MiB"
-    print(f"{label}: {outcome if status == 0 else 'failed'}", flush=True)
+    cost.seconds = time.perf_counter() - start
+    ended.set()
+    watcher.join()
+    if status != 0:
+        raise SystemExit(f"{' '.join(map(str, words))} failed:\n{errors[-2000:]}")
+    cost.peak_bytes = max(cost.peak_bytes, usage.ru_maxrss * 1024)
+    cost.compiled = "ingot: compiling" in errors
+    return cost
+
+
+def show(label: str, figure: object, target: str = "") -> None:
+    print(f"| {label} | {figure} | {target} |", flush=True)
+
+
+def corpus_model(name: str) -> Path:
+    return SHARED / "models" / name / "model.tflite"
+
+
+def retrained(model: Path, folder: Path) -> Path:
+    """Returns a copy of a .tflite file in which each large buffer is reversed."""
+    data = bytearray(model.read_bytes())
+
+    def number(at: int, size: int = 4) -> int:
+        return int.from_bytes(data[at : at + size], "little", signed=True)
+
+    def vector(table: int, field: int) -> range:
+        """Its start and its length, from a FlatBuffers table."""
+        fields = table - number(table)
+        offset = number(fields + 4 + 2 * field, 2) if 4 + 2 * field < number(fields, 2) else 0
+        start = table + offset + number(table + offset)
+        return range(start + 4, start + 4 + number(start)) if offset else range(0)
+
+    buffers = vector(number(0), 4)
+    for at in range(buffers.start, buffers.start + 4 * len(buffers), 4):
+        if len(values := vector(at + number(at), 0)) > 8192:
+            data[values.start : values.stop] = data[values.start : values.stop][::-1]
+    assert data != model.read_bytes()
+    (folder / "retrained.tflite").write_bytes(data)
+    return folder / "retrained.tflite"
+
+
+def time_the_corpus(ingot: Path, folder: Path) -> None:
+    show("`run` on kws_int8, with an empty cache", measure(ingot, "run", corpus_model("kws_int8")))
+    for name, target in [("vww_int8", "4.5 s"), ("mobilenet_v2_int8", "8 s")]:
+        show(f"then `run` on {name}", measure(ingot, "run", corpus_model(name)), target)
+        cost = measure(ingot, "run", retrained(corpus_model(name), folder))
+        show(
+            "the same with other weights",
+            f"{'compiled' if cost.compiled else 'no compile'}, {cost}",
+            "no compile",
+        )
+    largest = corpus_model("mobilenet_v2_int8")
+    costs = [measure(ingot, "inspect", largest, "--target", target, CXX="false") for target in TARGETS]
+    show("`inspect` on mobilenet_v2_int8, slowest target", max(costs, key=lambda cost: cost.seconds), "0.5 s")
+
+
+def time_a_large_model(ingot: Path, model: Path, folder: Path) -> None:
+    (folder / "CMakeLists.txt").write_text(PROJECT.format(root=ROOT, model=model, shapes=MINILM_SHAPES))
+    (folder / "main.cpp").write_text(APPLICATION)
+    for flags in ("", "-O2 -march=native"):
+        build = folder / f"build{len(flags)}"
+        measure("cmake", "-S", folder, "-B", build, f"-DINGOT_COMMAND={ingot}", f"-DCMAKE_CXX_FLAGS={flags}")
+        cost = measure("cmake", "--build", build, "-j", "2")
+        show(f"MiniLM through `ingot_add_model`, {flags or 'no flags'}", cost, "20 s, 1,500 MB")
+    measure(build / "app")
+    run = [str(ingot), "run", str(model), "-s", MINILM_SHAPES, "-N"]
+    show("`run` on MiniLM", measure(*run))
+    cost = measure(*run)
+    show(
+        "the same again",
+        f"{cost}: {cost.peak_bytes / model.stat().st_size:.2f} times its weights",
+        "2.5 times",
+    )
+
+
+def time_a_deep_graph(compiler: str, folder: Path) -> None:
+    (folder / "deep.cpp").write_text(program(deep_graph(nodes=1000, distinct=100)))
+    flags = ["-std=c++20", "-O2", "-march=native", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
+    show(
+        f"1,000 hand-written nodes, {compiler}",
+        measure(compiler, *flags, folder / "deep.cpp", "-o", folder / "deep"),
+    )
+
+
+def time_the_checks(folder: Path) -> None:
+    measure("git", "clone", ROOT, folder / "checkout")
+    show(
+        "`.ci/run` in a new checkout", measure(folder / "checkout/.ci/run", INGOT_SHARED=str(SHARED)), "900 s"
+    )
 
 
 def main() -> None:
+    parts = ["corpus", "minilm", "deep", "ci"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("compilers", nargs="*", default=["g++", "clang++-19"])
-    parser.add_argument("--models", nargs="+", default=[], help="time `ingot run` on each, cold and warm")
-    parser.add_argument("--ingot", default=str(ROOT / "build/ingot"))
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts[:-1])
+    parser.add_argument("--compilers", nargs="+", default=["g++", "clang++-19"], help="for the deep graph")
+    parser.add_argument(
+        "--models", nargs="+", default=[], help="time `ingot run` on these instead, twice each"
+    )
+    parser.add_argument(
+        "--minilm", type=Path, default=ROOT / "build/minilm.onnx", help="it is fetched if missing"
+    )
+    parser.add_argument("--ingot", type=Path, default=ROOT / "build/ingot")
     options = parser.parse_args()
+    ingot, wanted = options.ingot.resolve(), [] if options.models else options.parts
+    print("| | Measured | At most |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for index, model in enumerate(map(Path, options.models)):
+        os.environ["INGOT_CACHE"] = str(folder / "cache")
+        for model in map(Path, options.models):
             # A corpus model's inputs give any open dimension its size.
             inputs = ",".join(map(str, sorted(model.parent.glob("case0/input*.npy"))))
-            command = [options.ingot, "run", str(model), *(["-d", inputs] if inputs else [])]
-            for state in ("cold", "warm"):
-                measure(f"{model}, {state}", command, folder / f"cache{index}")
-        (folder / "deep.cpp").write_text(program(deep_graph(nodes=1000, distinct=100)))
-        for compiler in options.compilers:
-            flags = ["-std=c++20", "-O2", "-march=native", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
-            command = [compiler, *flags, f"{folder}/deep.cpp", "-o", f"{folder}/deep"]
-            measure(f"1,000 nodes, {compiler}", command, folder)
+            for state in ("first", "again"):
+                show(f"{model}, {state}", measure(ingot, "run", model, *(["-d", inputs] if inputs else [])))
+        if "corpus" in wanted:
+            time_the_corpus(ingot, folder)
+        if "minilm" in wanted:
+            if not options.minilm.exists():
+                Path(urllib.request.urlretrieve(MINILM, f"{options.minilm}.part")[0]).rename(options.minilm)
+            time_a_large_model(ingot, options.minilm.resolve(), folder)
+        for compiler in options.compilers if "deep" in wanted else []:
+            time_a_deep_graph(compiler, folder)
+        if "ci" in wanted:
+            time_the_checks(folder)
 
 
 if __name__ == "__main__":

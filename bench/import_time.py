@@ -37,8 +37,8 @@ def main() -> None:
             writer = multiprocessing.Process(target=write_model, args=(model, nodes, width))
             writer.start()
             writer.join()
-            command = [options.ingot, "compile", str(model), "-o", f"{name}/model.hpp"]
-            measure(f"{nodes} nodes, {model.stat().st_size / 1e6:.1f} MB", command, Path(name))
+            cost = measure(options.ingot, "compile", model, "-o", f"{name}/model.hpp")
+            print(f"{nodes} nodes, {model.stat().st_size / 1e6:.1f} MB: {cost}", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,12 @@ sources '*.sh' .ci | xargs shellcheck
 "$build/venv/bin/ruff" check
 "$build/venv/bin/mypy"
 
+# clang cannot read the headers that g++ precompiled, and without them it also finds missing includes.
+mkdir -p "$build/lint"
+sed -E 's/ -Winvalid-pch( -Xclang [^ ]+)*( -include [^ ]+)?//' "$build/compile_commands.json" >"$build/lint/compile_commands.json"
+
 # Each line of standard input is a file, and flags for it.
-tidy() { xargs -P "$jobs" -L 1 clang-tidy-19 --quiet --config-file=.clang-tidy "$@" 2> >(grep -v 'warnings generated' >&2); }
+tidy() { xargs -P "$jobs" -L 1 clang-tidy-22 --quiet --config-file=.clang-tidy "$@" 2> >(grep -v 'warnings generated' >&2); }
 with() { while read -r file; do echo "$file" "$@"; done; }
 
 # Most of clang-tidy's time goes to headers, so files are joined into units, and few see the vector kernels.
@@ -24,7 +28,7 @@ joined() { sources "${@:2}" | sed "s|.*|#include \"$PWD/&\"|" >"$build/$1" && ec
 bare_metal=({boards,examples/firmware}/'*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
 on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
 plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/session_test.cpp tests/support/compare.cpp)
-apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/devices}.cpp)
+apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/{devices,main,measure,serve}}.cpp)
 {
   joined tools/lint.cpp 'tools/*.cpp' ':!tools/runner' "${apart[@]/#/:!}"
   joined tests/lint.cpp "${plain_tests[@]}" "${on_vectors[@]/#/:!}" "${apart[@]/#/:!}" |
@@ -33,13 +37,13 @@ apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,s
   joined tests/lint_kernels.cpp 'tests/kernels/*.cpp' "${on_vectors[@]/#/:!}" |
     with --extra-arg={-DINGOT_TEST_LINT,-Wno-unused,-Wno-unneeded-internal-declaration}
   {
-    sources '*.cpp' ':!tools' ':!tests/kernels' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
+    sources '*.cpp' ':!tools' ':!tests/kernels' ':!cmake' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
     sources "${apart[@]}"
   } | with --extra-arg=-DINGOT_NO_SIMD
-} | tidy -p "$build" --extra-arg={-Wno-unknown-warning-option,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
+} | tidy -p "$build/lint" --extra-arg={-Wno-unknown-warning-option,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
 
 # The build does not compile these, so its database has no flags for them.
-echo tools/runner/count_plugin.cpp -- -std=c++20 -DPLUGIN_API=1 | tidy
+printf '%s\n' tools/runner/count_plugin.cpp cmake/ingotProbe.cpp | with -- -std=c++20 -DPLUGIN_API=1 -Iinclude | tidy
 cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)
 mapfile -t libraries < <(arm-none-eabi-g++ "${cpu[@]}" -E -v -x c++ /dev/null 2>&1 |
   sed -nE 's|^ (/[^ ]*/c\+\+[^ ]*)$|-isystem\1|p; s|^ (/[^ ]*)$|-idirafter\1|p')

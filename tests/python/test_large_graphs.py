@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, compile_cpp, output_of
 
 sys.path.append(str(ROOT / "bench"))
-from compile_time import deep_graph, program, wide_graph
+from large_graphs import deep_graph, program, wide_graph
 
 
 def test_a_graph_that_takes_several_stages_runs(tmp_path):

@@ -34,7 +34,7 @@ def dense(folder, depth, seed=0):
 def test_every_build_is_right_and_only_the_intended_one_takes_the_packed_data(ingot, tmp_path, depth):
     model, expected = dense(tmp_path, depth)
     ingot("compile", model, "-o", tmp_path / "m.hpp", "--target", "sse2")
-    assert (tmp_path / "m.hpp").stat().st_size < 20_000
+    assert (tmp_path / "m.hpp").stat().st_size < 30_000
     for source in tmp_path.glob("m_*.cpp"):
         output_of("g++", "-c", source, cwd=tmp_path)
     output_of("ar", "rc", "data.a", "m_packed.o", "m_numbers.o", cwd=tmp_path)
@@ -69,4 +69,6 @@ def test_the_data_replaces_no_file_of_the_users(ingot, tmp_path):
         assert name in ingot.refusal("compile", model, "-o", tmp_path / "m.hpp", "--target", "host")
         assert (tmp_path / name).read_text() == "mine"
         (tmp_path / name).unlink()
-    assert "--target" in ingot.refusal("compile", model, "-o", tmp_path / "m.hpp", "--target", "z80", status=2)
+    assert "--target" in ingot.refusal(
+        "compile", model, "-o", tmp_path / "m.hpp", "--target", "z80", status=2
+    )

@@ -19,7 +19,12 @@ MODELS = """
     kws_int8 resnet8_int8 vww_int8 resnet8_f32 kws_f32 kws_int16x8 kws_hybrid mnist_lstm_int8 keyword_svdf_int8
     wakeword_vad_int8 mnist_onnx
 """.split()  # noqa: SIM905
-QUICK = [("kws_int8", "host"), ("mnist_lstm_int8", "host"), ("resnet8_int8", "cortex-m4"), ("kws_f32", "aarch64")]
+QUICK = [
+    ("kws_int8", "host"),
+    ("mnist_lstm_int8", "host"),
+    ("resnet8_int8", "cortex-m4"),
+    ("kws_f32", "aarch64"),
+]
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -62,7 +67,9 @@ def test_one_key_never_stands_for_two_packings(ingot, shared, tmp_path):
         return [((name, key), contents) for key, contents in found]
 
     found = dict(pair for pairs in in_parallel(packings, MODELS) for pair in pairs)
-    stored = {(name, key): contents for name, key, contents in map(str.split, PACKINGS.read_text().splitlines())}
+    stored = {
+        (name, key): contents for name, key, contents in map(str.split, PACKINGS.read_text().splitlines())
+    }
     assert [key for key in found if stored.get(key, found[key]) != found[key]] == []
     if os.environ.get("INGOT_UPDATE_DOCS"):
         PACKINGS.write_text("".join(f"{name} {key} {contents}\n" for (name, key), contents in found.items()))

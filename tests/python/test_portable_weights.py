@@ -96,7 +96,9 @@ def test_a_file_serves_every_length(ingot, tmp_path, length):
     file, other = tmp_path / "file", tmp_path / "other"
     ingot("weights", retrained, "-s", "1,9,4", "-o", file)
     ingot("weights", encoder(tmp_path / "tanh", 1, "Tanh")[0], "-s", "1,9,4", "-o", other)
-    np.testing.assert_allclose(run(ingot, model, [1, length, 4], "--weights", file), expected(length), atol=1e-5)
+    np.testing.assert_allclose(
+        run(ingot, model, [1, length, 4], "--weights", file), expected(length), atol=1e-5
+    )
     load = loader_for(ingot, model, "-s", f"1,{length},4")
     np.testing.assert_allclose(np.array(load(file).split(), float), expected(length), atol=1e-5)
     assert load(other) == "the weight file is for another architecture"

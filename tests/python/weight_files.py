@@ -12,7 +12,9 @@ class WeightFile:
     architecture: int
     source: int
     level: int
-    entries: dict  # by name: the type, the bytes of the dimensions, values and channel scales, and the scaling
+    entries: (
+        dict  # by name: the type, the bytes of the dimensions, values and channel scales, and the scaling
+    )
 
 
 def parse(data):

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include <future>
+#include <map>
+#include <mutex>
 
 #include "bundled_sources.hpp"
 #include "compiler/cache.hpp"
@@ -134,7 +136,11 @@ class Build {
       run(toolchain_->precompiling(header, folder / "program"));
       return folder / "program";
     };
-    return cached_program(cache_, Digest(common_).add(prelude).hex(), build, [] {});
+    // The cache checks all its bytes, so the units of one program ask only once.
+    const std::scoped_lock lock(precompiling_);
+    fs::path& found = precompiled_[prelude];
+    if (found.empty()) found = cached_program(cache_, Digest(common_).add(prelude).hex(), build, [] {});
+    return found;
   }
 
   [[nodiscard]] fs::path object(const Unit& unit, const std::string& key) const {
@@ -157,6 +163,8 @@ class Build {
   fs::path cache_;
   Digest common_;
   std::vector<FileContent> bundled_;
+  mutable std::mutex precompiling_;
+  mutable std::map<std::string, fs::path> precompiled_;  // by the header's text
 };
 
 }  // namespace

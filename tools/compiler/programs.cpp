@@ -97,8 +97,9 @@ std::vector<Unit> ProgramSources::for_board(Purpose purpose) const {
     options.numbers = NumbersAre::left_out;
     options.packed = {{packing->key, packing->statistics, symbol}};
     options.has_port_scales = false;
-    units.push_back(
-        unit_of(define_by_literal(symbol, packing->bytes(), plan->machine.alignment, "extern \"C\"")));
+    Unit& data = units.emplace_back(
+        unit_of(define_from_file(symbol, "weights.bin", 0, packing->size(), plan->machine.alignment)));
+    data.files.push_back({"weights.bin", packing->bytes()});
   }
   units.push_back(unit_of(source, emit_header(*model, "model", "a model", options)));
   return units;

@@ -32,7 +32,8 @@ Words operator+(Words first, const Words& second) {
 // Libraries, objects and sources go only to the command that links.
 bool is_for_linker(const std::string& word) {
   if (word.starts_with('-')) return word.starts_with("-Wl,") || word.starts_with("-l");
-  return std::ranges::count(Words{".cpp", ".o", ".a", ".so"}, fs::path(word).extension().string()) > 0;
+  return std::ranges::count(Words{".c", ".cc", ".cpp", ".s", ".S", ".o", ".a", ".so"},
+                            fs::path(word).extension().string()) > 0;
 }
 
 // Empty if the variable is.
@@ -200,7 +201,9 @@ void Toolchain::set_up_for_cross() {
 }
 
 Words Toolchain::compiling(const fs::path& source, const fs::path& object, const fs::path& prelude) const {
-  Words command = compile_command() + Words{"-iquote", source.parent_path(), "-pipe"};
+  // The assembler looks for data only in the folders of -I.
+  Words command =
+      compile_command() + Words{"-iquote", source.parent_path(), "-I", source.parent_path(), "-pipe"};
   if (!prelude.empty()) command = command + Words{"-include", prelude};
   return command + Words{"-c", source, "-o", object};
 }

@@ -21,12 +21,11 @@ std::string escaped(std::string_view bytes) {
 
 }  // namespace
 
-std::string define_by_literal(std::string_view symbol, std::string_view bytes, unsigned alignment,
-                              std::string_view linkage) {
-  std::string text =
-      cat("#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n", linkage,
-          "\n#if defined(__ELF__)\n__attribute__((section(\".rodata.ingot_weights.", symbol,
-          "\")))\n#endif\n__attribute__((aligned(", alignment, "))) const char ", symbol, "[] = \"\"");
+std::string define_by_literal(std::string_view symbol, std::string_view bytes, unsigned alignment) {
+  std::string text = cat(
+      "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\nstatic"
+      "\n#if defined(__ELF__)\n__attribute__((section(\".rodata.ingot_weights.",
+      symbol, "\")))\n#endif\n__attribute__((aligned(", alignment, "))) const char ", symbol, "[] = \"\"");
   text.reserve(text.size() + 3 * bytes.size());
   constexpr std::size_t line_bytes = 256;
   for (std::size_t first = 0; first < bytes.size(); first += line_bytes)
@@ -43,7 +42,7 @@ std::string define_from_file(std::string_view symbol, const fs::path& file, std:
       cat(".type ", symbol, ", %object"),
       cat(".size ", symbol, ", ", size),
       cat(symbol, ":"),
-      size == 0 ? "" : cat(".incbin \"", escaped(fs::absolute(file).string()), "\", ", offset, ", ", size),
+      size == 0 ? "" : cat(".incbin \"", escaped(file.string()), "\", ", offset, ", ", size),
       ".popsection"};
   std::string text = "asm(";
   for (const std::string& line : lines) text += cat("\n    \"", escaped(line), "\\n\"");

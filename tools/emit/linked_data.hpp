@@ -8,9 +8,8 @@
 
 namespace ingot::tool {
 
-// Returns C++ that needs no other file. `linkage` precedes the declaration.
-std::string define_by_literal(std::string_view symbol, std::string_view bytes, unsigned alignment,
-                              std::string_view linkage);
+// Returns C++ that needs no other file. The symbol is private to its unit.
+std::string define_by_literal(std::string_view symbol, std::string_view bytes, unsigned alignment);
 
 // Returns C++ that has the assembler read the bytes from a file, which takes no time however many they are.
 // Several objects of one program may define the symbol.

@@ -34,7 +34,7 @@ class DataFile {
     const std::size_t offset = file.bytes.size();
     const std::string symbol = write();
     if (defined_.insert(symbol).second)
-      return define_from_file(symbol, file.path, offset, file.bytes.size() - offset, alignment);
+      return define_from_file(symbol, fs::absolute(file.path), offset, file.bytes.size() - offset, alignment);
     file.bytes.resize(offset);
     return "";
   }
@@ -124,7 +124,7 @@ std::string ModelFiles::packed_header(const detail::Machine& machine) const {
   const std::string symbol = name_space + "_packed";
   HeaderOptions options{.numbers = NumbersAre::left_out, .takes_weight_files = false};
   options.packed.push_back({packing.key, packing.statistics, symbol,
-                            define_by_literal(symbol, packing.bytes(), machine.alignment, "static")});
+                            define_by_literal(symbol, packing.bytes(), machine.alignment)});
   return emit_header(embedded, name_space, source, options);
 }
 

@@ -4,8 +4,8 @@
 //   run COUNT             that many observed inferences
 //   time MICROSECONDS     prints how long inferences take
 //   count 0               marks one inference
+#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <cstdlib>
 #include <string_view>
 
@@ -14,27 +14,21 @@
 namespace ingot::runner {
 namespace {
 
-// The copy is aligned, and lives as long as the program.
-Status read_weights(std::span<const std::byte>& weights) {
+// The weights stay mapped as long as the program runs.
+Status map_weights(std::span<const std::byte>& weights) {
   struct stat file{};
   if (fstat(weights_descriptor, &file) != 0) return "the ingot command runs this program";
   const auto size = static_cast<std::size_t>(file.st_size);
-  static void* copy = nullptr;
-  if (posix_memalign(&copy, 64, size + 1) != 0) return "there is not enough memory for the weights";
-  weights = {static_cast<const std::byte*>(copy), size};
-  for (std::size_t done = 0; done < size;) {
-    const ssize_t count =
-        pread(weights_descriptor, static_cast<char*>(copy) + done, size - done, static_cast<off_t>(done));
-    if (count <= 0) return "cannot read the weights";
-    done += static_cast<std::size_t>(count);
-  }
+  const void* bytes = mmap(nullptr, size + 1, PROT_READ, MAP_PRIVATE | MAP_POPULATE, weights_descriptor, 0);
+  if (bytes == MAP_FAILED) return "there is not enough memory for the weights";
+  weights = {static_cast<const std::byte*>(bytes), size};
   return {};
 }
 
 Status answer(Runnable& model, std::string_view mode, long long amount, DeviceWords words) {
   const std::uint64_t start = Streams::now();
   std::span<const std::byte> weights;
-  if (const Status status = read_weights(weights); !status.ok()) return status;
+  if (const Status status = map_weights(weights); !status.ok()) return status;
   if (const Status status = model.prepare(weights, words); !status.ok()) return status;
   if (mode == "run") return run_observed(model, {stdin, stdout}, amount);
   return mode == "time" ? print_times(model, amount, start) : count_instructions(model);

@@ -72,7 +72,7 @@ struct PlannedTable {
 };
 
 template <class Source, int... Index>
-std::tuple<PlannedTable<Source, Index>...> planned_tables(std::integer_sequence<int, Index...>);
+TableList<PlannedTable<Source, Index>...> planned_tables(std::integer_sequence<int, Index...>);
 
 // A workload that declares what its plan says. It only lacks `run`.
 template <class P, class S>

@@ -107,8 +107,9 @@ struct Table {
 
 namespace detail {
 
-template <bool Wanted, class... T>
-using TablesIf = std::conditional_t<Wanted, std::tuple<T...>, std::tuple<>>;
+// The tables of a built-in workload. A std::tuple does the same, but compilers take long to complete one.
+template <class... T>
+struct TableList {};
 
 // A workload that looks at its weights before it packs them. Where they are fixed,
 // `Specialized<statistics>::run` replaces its own `run`.
@@ -116,8 +117,8 @@ template <class Work>
 concept Measures = Work::Notes::count > 0;
 
 // Returns the place of a named table, or -1.
-template <class... T>
-constexpr int find_table(const std::tuple<T...>* /*tables*/, [[maybe_unused]] std::string_view name,
+template <template <class...> class List, class... T>
+constexpr int find_table(const List<T...>* /*tables*/, [[maybe_unused]] std::string_view name,
                          [[maybe_unused]] int part = 0) {
   const bool matches[] = {(name == T::name && part == T::part)..., true};
   int place = 0;
@@ -126,6 +127,15 @@ constexpr int find_table(const std::tuple<T...>* /*tables*/, [[maybe_unused]] st
 }
 
 }  // namespace detail
+}  // namespace ingot::inline INGOT_ISA
+
+template <class... T>
+struct std::tuple_size<ingot::detail::TableList<T...>> : std::integral_constant<std::size_t, sizeof...(T)> {};
+template <std::size_t Index, class... T>
+struct std::tuple_element<Index, ingot::detail::TableList<T...>>
+    : std::tuple_element<Index, std::tuple<T...>> {};
+
+namespace ingot::inline INGOT_ISA {
 
 // The defaults of what a workload declares. It adds `kernel` (a name) and `run(arguments)`, which
 // returns a Status if some inputs can make it fail.
@@ -159,7 +169,7 @@ template <class Step, class Tables>
 struct Arguments {
   const void* inputs[detail::max(Step::input_count, 1)];
   void* outputs[Step::output_count];
-  const void* tables[std::tuple_size_v<Tables> + 1];
+  const void* tables[detail::max<std::size_t>(std::tuple_size_v<Tables>, 1)];
   std::byte* scratch;
   std::byte* state;
 

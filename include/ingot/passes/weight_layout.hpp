@@ -92,8 +92,8 @@ class PackedKey {
 // A workload's tables at their full size, or at the size that `Known` leaves them.
 template <class Tables, Statistics Known = Statistics{}>
 struct ExtentsOf;
-template <class... T, Statistics Known>
-struct ExtentsOf<std::tuple<T...>, Known> {
+template <template <class...> class List, class... T, Statistics Known>
+struct ExtentsOf<List<T...>, Known> {
   static_assert(((T::alignment <= tensor_alignment) && ...));
   static constexpr TableExtent all[] = {
       {sizeof(typename T::Element) * T::item_elements * T::used(Known), T::alignment}..., {}};

@@ -24,10 +24,10 @@ template <Measures Work>
 inline constexpr int notes_of<Work> = Work::Notes::count;
 
 // `cold` has the compiler spend little time on this.
-template <class Work, class... T>
+template <class Work, template <class...> class List, class... T>
 [[gnu::cold]] void pack_tables([[maybe_unused]] const OperandNumbers& numbers,
                                [[maybe_unused]] std::byte* block, [[maybe_unused]] std::size_t offset,
-                               const std::tuple<T...>* /*tables*/) {
+                               const List<T...>* /*tables*/) {
   [[maybe_unused]] Measurements measured;
   [[maybe_unused]] std::int32_t notes[notes_of<Work> + 1];
   if constexpr (Measures<Work>) {
@@ -37,7 +37,7 @@ template <class Work, class... T>
   [[maybe_unused]] std::size_t index = 0;
   (T::fill(numbers, measured, 0, T::used(measured.statistics),
            reinterpret_cast<typename T::Element*>(
-               block + table_offset(offset, ExtentsOf<std::tuple<T...>>::list, index++, native_machine))),
+               block + table_offset(offset, ExtentsOf<List<T...>>::list, index++, native_machine))),
    ...);
 }
 

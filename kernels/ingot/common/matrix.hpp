@@ -95,7 +95,7 @@ struct MatrixJob {
   const void* channels = nullptr;
   std::int32_t zero_point = 0;  // of the input
   std::int32_t weight_zero_point = 0;
-  OutputRange<> range{};
+  const OutputRange<>* range = nullptr;  // with a copy here, g++ would keep the whole job on the stack
   const Storage<Types.output>* residual = nullptr;
   const void* adder = nullptr;  // how an integer layer adds the residual
 

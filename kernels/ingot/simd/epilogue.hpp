@@ -78,7 +78,7 @@ struct Int8Epilogue {
   std::int32_t weight_zero_point;
 
   INGOT_INLINE static Int8Epilogue of(const auto& job) {
-    return {static_cast<const Vector*>(job.channels),       job.residual,         job.output, job.range,
+    return {static_cast<const Vector*>(job.channels),       job.residual,         job.output, *job.range,
             static_cast<const Combiner<Lanes>*>(job.adder), job.weight_zero_point};
   }
 

@@ -65,8 +65,9 @@ struct Int8Epilogue {
 
 template <MatrixKey Key, Form F>
 INGOT_INLINE auto epilogue_of([[maybe_unused]] const MatrixJob<Key.types>& job) {
+  // Field by field, since g++ would copy the whole range through the stack.
   if constexpr (Key.types.is_integer())
-    return Int8Epilogue<F>{job.range};
+    return Int8Epilogue<F>{{job.range->zero_point, job.range->low, job.range->high}};
   else
     return FloatEpilogue<Key.epilogue.bounds>{};
 }

@@ -63,7 +63,7 @@ struct MatrixWorkload : Tuned<S> {
       const MatrixEdges& edges = *table<"edges", MatrixEdges>(arguments);
       job.zero_point = edges.zero_point;
       job.weight_zero_point = edges.weight_zero_point;
-      job.range = edges.range;
+      job.range = &edges.range;
       if constexpr (residual != 0) job.adder = table<"adder">(arguments);
     }
     if constexpr (may_prune) {

@@ -39,7 +39,9 @@ struct WrappedWorkload : Work {
   }
   static constexpr float scale(const OperandNumbers& numbers) { return numbers.input().scale; }
   using InnerTables = typename Work::Tables;
-  using Tables = decltype(std::tuple_cat(InnerTables{}, TablesIf<IsCausal, Table<&zero>, Table<&scale>>{}));
+  template <template <class...> class List, class... Inners>
+  static TableList<Inners..., Table<&zero>, Table<&scale>> with_own_tables(List<Inners...>);
+  using Tables = std::conditional_t<IsCausal, decltype(with_own_tables(InnerTables{})), InnerTables>;
 
   static void reset(const auto& arguments) {
     for (std::size_t at = 0; at < state_bytes; at += sizeof(T))
