@@ -1,4 +1,4 @@
-"""Measures how long users wait for a model, and the memory that it takes. Each row has its target beside it."""
+"""Measures how long users wait for a model, and the memory that it takes."""
 
 import argparse
 import contextlib

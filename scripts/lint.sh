@@ -16,7 +16,8 @@ sources '*.sh' .ci | xargs shellcheck
 
 # clang cannot read the headers that g++ precompiled, and without them it also finds missing includes.
 mkdir -p "$build/lint"
-sed -E 's/ -Winvalid-pch( -Xclang [^ ]+)*( -include [^ ]+)?//' "$build/compile_commands.json" >"$build/lint/compile_commands.json"
+sed -E 's/ (-Winvalid-pch|-x c\+\+-header|-include [^ ]*cmake_pch.hxx)//g' "$build/compile_commands.json" \
+  >"$build/lint/compile_commands.json"
 
 # Each line of standard input is a file, and flags for it.
 tidy() { xargs -P "$jobs" -L 1 clang-tidy-22 --quiet --config-file=.clang-tidy "$@" 2> >(grep -v 'warnings generated' >&2); }
@@ -40,7 +41,7 @@ apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,s
     sources '*.cpp' ':!tools' ':!tests/kernels' ':!cmake' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
     sources "${apart[@]}"
   } | with --extra-arg=-DINGOT_NO_SIMD
-} | tidy -p "$build/lint" --extra-arg={-Wno-unknown-warning-option,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
+} | tidy -p "$build/lint" --extra-arg={-Wno-unknown-warning-option,-Wno-deprecated-declarations,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
 
 # The build does not compile these, so its database has no flags for them.
 printf '%s\n' tools/runner/count_plugin.cpp cmake/ingotProbe.cpp | with -- -std=c++20 -DPLUGIN_API=1 -Iinclude | tidy

@@ -42,7 +42,6 @@ void add_target(CLI::App& command, Request& request) {
 CLI::Option* add_packing_targets(CLI::App& command, Request& request, const char* help) {
   return command.add_option("--target", request.packed_for, help)
       ->allow_extra_args(false)
-      ->delimiter(',')
       ->type_name("TARGET");
 }
 

@@ -150,6 +150,7 @@ TEST_CASE("the kernels for a device with half-precision arithmetic are valid Ope
   const std::string command =
       "clang-19 -x cl -cl-std=CL1.2 -target spir64 -fsyntax-only -DHALF_STORAGE=1 -DHALF_ARITHMETIC=1 ";
   REQUIRE(net.session().source().find("#define STEP 4") != std::string::npos);
+  // NOLINTNEXTLINE(bugprone-command-processor)
   CHECK(std::system((command + folder.file("all.cl", std::string(net.session().source()))).c_str()) == 0);
 }
 

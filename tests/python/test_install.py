@@ -73,6 +73,42 @@ def test_a_subdirectory_needs_none_of_the_commands_dependencies(tmp_path):
     )
 
 
+KINDS = ["STATIC", "SHARED", "OBJECT", "INTERFACE"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        pytest.param(
+            ["-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON", "-DCMAKE_UNITY_BUILD=ON"], marks=pytest.mark.full
+        ),
+        pytest.param(["-DCMAKE_CXX_COMPILER=clang++-19"], marks=pytest.mark.full),
+    ],
+)
+def test_every_kind_of_library_links_its_packed_weights(tmp_path, options):
+    lines = f'add_subdirectory("{ROOT}" ingot)\nadd_library(fast INTERFACE)\n'
+    lines += "target_compile_options(fast INTERFACE -march=native)\n"
+    for kind in KINDS:
+        is_header = kind == "INTERFACE"
+        lines += f"""
+            add_library(lib{kind} {kind} {"" if is_header else "main.cpp"})
+            ingot_add_model(lib{kind} scaler model.tflite OPTIONS -c CpuRef)
+            target_link_libraries(lib{kind} {kind if is_header else "PRIVATE"} fast)
+            add_executable({kind}_user {"main.cpp" if is_header else "empty.cpp"})
+            target_link_libraries({kind}_user PRIVATE lib{kind})
+        """
+    folder = project(tmp_path / "a, b", lines + PROGRAM.replace(".tflite", ".tflite SELF_CONTAINED"))
+    (folder / "empty.cpp").touch()
+    build(folder, f"-DINGOT_COMMAND={BUILD}/ingot", "-DCMAKE_SKIP_RPATH=ON", *options)
+    for kind in KINDS:
+        assert output_of(f"./{kind}_user", cwd=folder / "build", env={"LD_LIBRARY_PATH": "."}) == "6"
+        holder = "liblibSHARED.so" if kind == "SHARED" else f"{kind}_user"
+        assert "ingot_packed_" in output_of("nm", folder / "build" / holder), kind
+    assert output_of(folder / "build/user") == "6"
+    assert [path.name for path in (folder / "build/ingot_models/user").iterdir()] == ["scaler.hpp"]
+
+
 @pytest.mark.full
 def test_fetch_content_builds_the_command_for_a_cross_build(tmp_path):
     require("aarch64")

@@ -16,8 +16,8 @@ MACHINES = """
     sse2 avx2_with_fma avx512_vnni_with_fma aarch64 aarch64-dotprod neon_i8mm cortex-m0 cortex-m4 cortex-m55
 """.split()  # noqa: SIM905
 MODELS = """
-    kws_int8 resnet8_int8 vww_int8 resnet8_f32 kws_f32 kws_int16x8 kws_hybrid mnist_lstm_int8 keyword_svdf_int8
-    wakeword_vad_int8 mnist_onnx
+    kws_int8 resnet8_int8 vww_int8 resnet8_f32 kws_f32 kws_int16x8 kws_hybrid mnist_lstm_int8
+    keyword_svdf_int8 wakeword_vad_int8 mnist_onnx
 """.split()  # noqa: SIM905
 QUICK = [
     ("kws_int8", "host"),
@@ -57,7 +57,7 @@ def test_the_command_and_the_compiler_agree(ingot, shared, tmp_path, name, targe
 
 
 def test_one_key_never_stands_for_two_packings(ingot, shared, tmp_path):
-    """If this fails on the bytes, raise the planner's `packing_version`. INGOT_UPDATE_DOCS=1 records new keys."""
+    """Other bytes need a higher `packing_version` in the planner. INGOT_UPDATE_DOCS=1 records new keys."""
 
     def packings(name):
         header = tmp_path / f"{name}.hpp"

@@ -53,7 +53,8 @@ def test_the_firmware_classifies_without_heap_exceptions_or_rtti(ingot, cpu, ker
     assert (short.returncode, short.stdout) == (1, b"")
 
     symbols = output_of("arm-none-eabi-nm", "-C", image)
-    assert "ingot_packed_" in symbols and "EmbeddedTable" not in symbols
+    assert "ingot_packed_" in symbols
+    assert "EmbeddedTable" not in symbols
     assert not [line for line in symbols.splitlines() if FORBIDDEN.search(line)]
 
 

@@ -128,6 +128,8 @@ def test_a_stored_file_of_version_1_still_opens_whole(ingot, tmp_path):
 def test_a_file_for_a_graph_that_has_been_corrected_since_is_migrated(ingot, tmp_path, file):
     """Release 0.1.0 wrote each from the model with seed 0."""
     original, other = (write_model(file.stem, tmp_path / str(seed), seed) for seed in (0, 1))
+    ingot("weights", original, "--level", "0", "-o", tmp_path / "as released")
+    assert (tmp_path / "as released").read_bytes() == file.read_bytes()
     ingot("weights", original, "-o", tmp_path / "wanted")
     ingot("weights", other, "--weights", file, "-o", tmp_path / "migrated")
     assert (tmp_path / "migrated").read_bytes() == (tmp_path / "wanted").read_bytes()

@@ -23,7 +23,8 @@ def parse(data):
         return data[offset : offset + size]
 
     version, _, _, count, architecture = struct.unpack_from("<IIIIQ", data, 8)
-    assert version == 2
+    if version == 1:
+        return WeightFile(architecture, 0, 0, {})
     entries = {}
     for at in range(64, 64 + 56 * count, 56):
         if struct.unpack_from("<I", data, at + 48) == (OWN_ROLE,):

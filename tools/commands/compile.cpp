@@ -25,6 +25,18 @@ void check_data_is_own(const std::vector<FileContent>& files) {
   }
 }
 
+// Commas part the targets of a list, but a file's path may hold one.
+std::vector<std::string> each_of(const std::vector<std::string>& lists) {
+  std::vector<std::string> words;
+  for (const std::string& list : lists) {
+    std::error_code ignored;
+    const char separator = fs::is_regular_file(list, ignored) ? '\0' : ',';
+    std::istringstream parts(list + separator);
+    for (std::string word; std::getline(parts, word, separator);) words.push_back(word);
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string Request::chosen_name(const char* flag, const std::string& otherwise) const {
@@ -37,7 +49,7 @@ std::string Request::chosen_name(const char* flag, const std::string& otherwise)
 
 std::vector<detail::Machine> Request::machines(const std::vector<std::string>& otherwise) const {
   std::map<std::string, detail::Machine> found;
-  for (const std::string& word : packed_for.empty() ? otherwise : packed_for) {
+  for (const std::string& word : packed_for.empty() ? otherwise : each_of(packed_for)) {
     const auto named = std::ranges::find(targets(), word, &Target::name);
     detail::Machine machine = named != targets().end() ? machine_of(*named) : detail::Machine::named(word);
     if (std::error_code ignored; name_of(machine) != word && named == targets().end())

@@ -149,8 +149,9 @@ std::uint64_t source_of(const Model& model) {
 }
 
 std::string format_weight_file(const Model& model, std::string_view packed) {
+  // Programs that were built with release 0.1.0 read only version 1.
   return weight_file_of(model,
-                        {.version = detail::weight_format_version,
+                        {.version = model.level == first_level ? 1 : detail::weight_format_version,
                          .architecture = architecture_of(model),
                          .packed = {},
                          .source = source_of(model),

@@ -52,12 +52,12 @@ class Outline {
   }
 
   void add_node(const FileNode& node) {
-    if (const auto value = node.attributes.find("value"); node.type == "Constant" && !node.outputs.empty() &&
-                                                          value != node.attributes.end() &&
-                                                          value->second.tensor) {
-      constants_[node.outputs[0]] = &*value->second.tensor;
-      text += "Constant;";
-      return;
+    if (node.type == "Constant" && !node.outputs.empty() && node.attributes.contains("value")) {
+      if (const std::optional<FileTensor>& tensor = node.attributes.at("value").tensor) {
+        constants_[node.outputs[0]] = &*tensor;
+        text += "Constant;";
+        return;
+      }
     }
     text += cat(node.domain == "ai.onnx" ? "" : node.domain, " ", node.type, "(");
     for (const std::string& input : node.inputs)

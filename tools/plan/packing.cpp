@@ -27,7 +27,8 @@ Packing::Packing(const ModelPlan& plan, bool fixed) : plan_(&plan) {
   key = digest.value();
   if (std::ranges::all_of(steps_, [](const Measured& step) { return step.notes.empty(); }))
     statistics.clear();
-  layout_.emplace(plan.records.graph, plan.fused, plan.needs.data(), tables_of.data(), plan.machine);
+  layout_ = std::make_unique<Layout>(plan.records.graph, plan.fused, plan.needs.data(), tables_of.data(),
+                                     plan.machine);
 }
 
 void Packing::measure(int index, bool fixed) {
@@ -79,7 +80,7 @@ void Packing::write_to(const std::function<void(std::string_view)>& write) const
   // The layout has each constant after the tables of its first reader.
   const auto append_constant = [&](int tensor) {
     const std::size_t offset = layout_->constants[tensor];
-    if (offset == layout_->absent || offset < written) return;
+    if (offset == Layout::absent || offset < written) return;
     skip_to(offset);
     append({static_cast<const char*>(plan_->records.numbers(&tensor, 0).values(0).data()),
             plan_->records.graph.tensors[tensor].bytes()});

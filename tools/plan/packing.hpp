@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "ingot/passes/weight_layout.hpp"
 #include "plan/model_plan.hpp"
@@ -23,6 +24,8 @@ class Packing {
   [[nodiscard]] std::string bytes() const;
 
  private:
+  using Layout = detail::WeightLayout<detail::any_graph>;
+
   struct Measured {
     std::vector<std::int32_t> notes;
     detail::Measurements measurements;
@@ -35,7 +38,7 @@ class Packing {
 
   const ModelPlan* plan_;
   std::deque<Measured> steps_;
-  std::optional<detail::WeightLayout<detail::any_graph>> layout_;
+  std::unique_ptr<Layout> layout_;
 };
 
 }  // namespace ingot::tool

@@ -39,7 +39,8 @@ void Translation::define(int index, int tensor) {
 
 int Translation::tensor(int index, const char* role, std::optional<int> channel_axis) {
   if (const auto found = computed.find(index); found != computed.end()) return found->second;
-  if (const auto found = unusable.find(index); found != unusable.end()) throw found->second;
+  if (const auto found = unusable.find(index); found != unusable.end())
+    throw found->second;  // NOLINT(bugprone-exception-copy-constructor-throws)
   const std::pair key(index, channel_axis.value_or(-1));
   if (const auto found = constants.find(key); found != constants.end()) return found->second;
 

@@ -61,7 +61,8 @@ struct PlannedTable {
   static constexpr int alignment = spec.alignment;
 
   static constexpr int used(const Statistics& statistics) {
-    return statistics.computed_channels < 0 ? count : Source::write({statistics}, {}).tables[Index].count;
+    return statistics.computed_channels < 0 ? count
+                                            : Source::write({statistics}, {}).tables[max(Index, 0)].count;
   }
   static constexpr void fill(const OperandNumbers& numbers, const Measurements& measured, int first,
                              int items, Element* elements) {

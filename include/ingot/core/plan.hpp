@@ -134,7 +134,7 @@ struct PlanWriter : Plan {
     using Item = decltype(make(OperandNumbers{}, 0));
     using W = WordType<word_of<Item>>;
     static_assert(alignof(Item) <= 4);
-    add_words<W>({name, count, sizeof(Item) / sizeof(W), sizeof(W), cost},
+    add_words<W>({name, count, sizeof(Item) / bytes_of(word_of<Item>), sizeof(W), cost},
                  [&](const OperandNumbers& numbers, int item, W* words) { put(make(numbers, item), words); });
   }
 
@@ -154,7 +154,7 @@ struct PlanWriter : Plan {
   template <class Item, class W>
   static constexpr void put(const Item& item, W* words) {
     struct Words {
-      W each[sizeof(Item) / sizeof(W)];
+      W each[sizeof(Item) / bytes_of(word_of<W>)];
     };
     const auto all = __builtin_bit_cast(Words, item);
     for (const W word : all.each) *words++ = word;

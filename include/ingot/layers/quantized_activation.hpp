@@ -118,7 +118,10 @@ struct SigmoidCurve {
   static constexpr SigmoidCurve of(float input_scale, float output_scale) {
     double factor = min(double{input_scale} * 4096 * 3, 32767.0);
     int shift = 0;
-    for (; factor <= 32767.0 / 2 && shift < 30; factor *= 2) ++shift;
+    for (; shift < 30; ++shift) {
+      if (!(factor <= 32767.0 / 2)) break;
+      factor *= 2;
+    }
     return {static_cast<std::int32_t>(factor), shift, Rescale::of(0x1p-15 / double{output_scale})};
   }
 

@@ -110,7 +110,7 @@ class Branches {
     result.number_conditions();
     return result;
   }();
-  template <class Later = void>
+  template <class Later>
   static constexpr Found found = [] {
     Found result = numbered<Later>;
     result.trace_back();
@@ -121,8 +121,9 @@ class Branches {
   // The step's first condition from the place `first` on. Past the last, it has no tensor.
   static constexpr Condition condition_of([[maybe_unused]] int step, [[maybe_unused]] int first) {
     if constexpr (most_places > 0) {
+      const Found& all = found<void>;
       for (int place = first; place < most_places; ++place) {
-        if (found<>.of_step[step].has(place)) return {found<>.tensors[place / 2], place % 2 == 1, place};
+        if (all.of_step[step].has(place)) return {all.tensors[place / 2], place % 2 == 1, place};
       }
     }
     return {};

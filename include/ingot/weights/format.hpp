@@ -49,10 +49,10 @@ struct WeightHeader {
 inline constexpr std::size_t first_summed_byte = offsetof(WeightHeader, file_bytes);
 
 // Where a graph gets a tensor's numbers from, if it is not the graph that the file was written from.
-enum class WeightRole : std::uint32_t {
-  own,             // from the file
-  inherited,       // from its layer's input
-  follows_shapes,  // from the model's header: they depend on the sizes of the inputs
+enum class WeightRole : std::uint32_t {  // NOLINT(performance-enum-size): the format fixes its size
+  own,                                   // from the file
+  inherited,                             // from its layer's input
+  follows_shapes,                        // from the model's header: they depend on the sizes of the inputs
 };
 
 // They follow the header, by rising `tensor`.

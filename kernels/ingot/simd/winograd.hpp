@@ -29,7 +29,7 @@ class Winograd {
   static constexpr int steps = plan.steps;
   static constexpr int point_lanes = plan.point_lanes;
   static constexpr int block = plan.block;
-  static constexpr int points = plan.points;
+  static constexpr int points = WinogradPlan::points;
   static constexpr int across = plan.across;
   static constexpr int patches = plan.patches;
   static constexpr int panel_width = plan.panel_width;

@@ -87,7 +87,8 @@ struct WinogradPlan : MatrixPlan {
     for (int i = 0, k = item % steps * dot.group; i < dot.group && k < depth; ++i, ++k) {
       Sum sums[widest] = {};
       for (int t = 0; t < 9; ++t) {
-        const Sum factor = static_cast<Sum>(g[point / 4][t / 3] * g[point % 4][t % 3]) / (is_float ? 4 : 1);
+        const int product = g[point / 4][t / 3] * g[point % 4][t % 3];
+        const Sum factor = static_cast<Sum>(product) / (is_float ? 4 : 1);
         if (factor == 0) continue;
         stored.gather((first_channel * 9 + t) * depth + k, 9 * depth, count, tap);
         for (int c = 0; c < count; ++c) sums[c] += factor * tap[c];
