@@ -30,17 +30,20 @@ bare_metal=({boards,examples/firmware}/'*.cpp' tests/support/bare_metal.cpp tool
 on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
 plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/session_test.cpp tests/support/compare.cpp)
 apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/{devices,main,measure,serve}}.cpp)
+# The joined units check the library, and clang-tidy skips what it takes for a system header.
+seen_elsewhere=--extra-arg=--system-header-prefix=ingot/ingot.hpp
 {
   joined tools/lint.cpp 'tools/*.cpp' ':!tools/runner' "${apart[@]/#/:!}"
   joined tests/lint.cpp "${plain_tests[@]}" "${on_vectors[@]/#/:!}" "${apart[@]/#/:!}" |
     with --extra-arg={-DINGOT_NO_SIMD,"-I$PWD/tools"}
-  sources "${on_vectors[@]}"
+  sources "${on_vectors[@]}" ':!bench'
+  sources "${on_vectors[@]}" ':!tests' | with "$seen_elsewhere"
   joined tests/lint_kernels.cpp 'tests/kernels/*.cpp' "${on_vectors[@]/#/:!}" |
     with --extra-arg={-DINGOT_TEST_LINT,-Wno-unused,-Wno-unneeded-internal-declaration}
   {
     sources '*.cpp' ':!tools' ':!tests/kernels' ':!cmake' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
     sources "${apart[@]}"
-  } | with --extra-arg=-DINGOT_NO_SIMD
+  } | with --extra-arg=-DINGOT_NO_SIMD "$seen_elsewhere"
 } | tidy -p "$build/lint" --extra-arg={-Wno-unknown-warning-option,-Wno-deprecated-declarations,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
 
 # The build does not compile these, so its database has no flags for them.
@@ -48,6 +51,6 @@ printf '%s\n' tools/runner/count_plugin.cpp cmake/ingotProbe.cpp | with -- -std=
 cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)
 mapfile -t libraries < <(arm-none-eabi-g++ "${cpu[@]}" -E -v -x c++ /dev/null 2>&1 |
   sed -nE 's|^ (/[^ ]*/c\+\+[^ ]*)$|-isystem\1|p; s|^ (/[^ ]*)$|-idirafter\1|p')
-sources "${bare_metal[@]}" | with -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -nostdlibinc "${libraries[@]}" \
+sources "${bare_metal[@]}" | with -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -fno-exceptions -nostdlibinc "${libraries[@]}" \
   -Iinclude -Ikernels -Iboards/common -I"$build/examples/ingot_models/digits" | tidy
 echo "The linters found nothing."

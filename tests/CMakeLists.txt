@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 
 add_library(test_main OBJECT support/main.cpp)
 target_include_directories(test_main PUBLIC .)
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(test_main PUBLIC doctest::doctest ingot::ingot ingot_warnings Threads::Threads)
 target_compile_definitions(test_main PUBLIC INGOT_DEFAULT_SHARED="${PROJECT_SOURCE_DIR}/../shared")
 

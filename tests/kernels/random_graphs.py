@@ -261,7 +261,7 @@ class Graph(random.Random):
 
 def main(seed, count, path):
     text = '#include "support/compare.hpp"\n\nnamespace ingot::test {\nnamespace {\n'
-    tuned = [f"has_tuned_kernel<Random{index}, CpuRef>()" for index in range(int(count))]
+    tuned = [f"has_tuned_kernel(tested_steps<Random{index}, CpuRef>)" for index in range(int(count))]
     for index in range(int(count)):
         nodes = ",\n    ".join(Graph(f"{seed} {index}").grow())
         text += f"\nstruct Random{index} : Graph<\n    {nodes}> {{}};\n"

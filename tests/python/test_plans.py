@@ -53,7 +53,7 @@ def test_the_command_and_the_compiler_agree(ingot, shared, tmp_path, name, targe
         ingot("weights", *words, "-o", tmp_path / "file", *flags, **environment)
         return plan, (tmp_path / "file").read_bytes()
 
-    assert answers(**NO_COMPILER) == answers("--include", tmp_path / "empty.hpp", CXXFLAGS="-O0")
+    assert answers(**NO_COMPILER) == answers("--include", tmp_path / "empty.hpp")
 
 
 def test_one_key_never_stands_for_two_packings(ingot, shared, tmp_path):

@@ -41,7 +41,7 @@ def loader_for(ingot, model, *flags):
 def run(ingot, model, shape, *flags):
     x, y = model.with_name("x.npy"), model.with_name("y.npy")
     np.save(x, input_of(shape))
-    ingot("run", model, "-d", x, "-w", y, *flags, CXXFLAGS="-O0")
+    ingot("run", model, "-d", x, "-w", y, *flags)
     return np.load(y).ravel()
 
 

@@ -217,6 +217,39 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
 
 }  // namespace
 
+std::vector<Bytes> run_any(const AnyNetwork& network, std::span<const Numbers> numbers,
+                           const std::vector<Bytes>& inputs) {
+  struct alignas(64) Line {
+    std::byte bytes[64];
+  };
+  std::vector<Line> memory(network.bytes / sizeof(Line) + 1);
+  const Status loaded = network.load(memory.data(), numbers);
+  const std::unique_ptr<void, void (*)(void*)> own(memory.data(), network.destroy);
+  if (!loaded.ok()) return {};
+  std::vector<std::span<std::byte>> input_ports(inputs.size());
+  std::vector<std::span<const std::byte>> output_ports(network.output_count);
+  const Status prepared = network.prepare(own.get(), input_ports.data(), output_ports.data());
+  REQUIRE_MESSAGE(prepared.ok(), std::string(prepared.reason()));
+  for (int run = 0; run < (network.has_state ? 3 : 1); ++run) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) std::ranges::copy(inputs[i], input_ports[i].begin());
+    if (!network.run(own.get()).ok()) return {};
+  }
+  std::vector<Bytes> outputs;
+  outputs.reserve(output_ports.size());
+  for (const std::span<const std::byte> port : output_ports) outputs.emplace_back(port.begin(), port.end());
+  return outputs;
+}
+
+bool has_tuned_kernel(std::span<const StepInfo> steps) {
+  return std::ranges::any_of(steps, [](const StepInfo& step) {
+    return std::string_view(step.backend) == Tested::name && std::string_view(step.kernel) != "reference";
+  });
+}
+
+void expect_tuned_kernel(const GraphView& graph, std::span<const StepInfo> steps, bool expected) {
+  CHECK_MESSAGE(has_tuned_kernel(steps) == expected, describe(graph));
+}
+
 void compare_runners(const GraphView& graph, std::initializer_list<Runner> runners, FloatMatch match) {
   INFO(describe(graph));
   const char* asked = std::getenv("INGOT_TEST_TRIALS");

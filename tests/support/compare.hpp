@@ -44,23 +44,59 @@ enum class FloatMatch : std::uint8_t { close, same_bits };
 void compare_runners(const detail::GraphView& graph, std::initializer_list<Runner> runners,
                      FloatMatch match = FloatMatch::close);
 
+// One network and its weights, behind plain types. What each test case instantiates must stay small, because
+// there are hundreds of them.
+struct AnyNetwork {
+  std::size_t bytes;
+  Status (*load)(void* memory, std::span<const Numbers> numbers);
+  Status (*prepare)(void* memory, std::span<std::byte>* inputs, std::span<const std::byte>* outputs);
+  Status (*run)(void* memory);
+  void (*destroy)(void* memory);
+  int output_count;
+  bool has_state;
+};
+
+// Returns nothing if the numbers are refused, or if the run fails.
+std::vector<Bytes> run_any(const AnyNetwork& network, std::span<const Numbers> numbers,
+                           const std::vector<Bytes>& inputs);
+
+template <class Net, class Packed, auto... Options>
+struct Loaded {
+  Packed weights;
+  Net net{weights};
+
+  static Loaded& at(void* memory) { return *static_cast<Loaded*>(memory); }
+  static Status load(void* memory, std::span<const Numbers> numbers) {
+    return (new (memory) Loaded)->weights.load(numbers);
+  }
+  static Status prepare(void* memory, std::span<std::byte>* inputs, std::span<const std::byte>* outputs) {
+    at(memory).find_ports(inputs, outputs, std::make_integer_sequence<int, Net::input_count>{},
+                          std::make_integer_sequence<int, Net::output_count>{});
+    return at(memory).net.prepare(Options()...);
+  }
+  static Status run(void* memory) { return at(memory).net.run(); }
+  static void destroy(void* memory) { at(memory).~Loaded(); }
+
+  template <int... In, int... Out>
+  void find_ports(std::span<std::byte>* inputs, std::span<const std::byte>* outputs,
+                  std::integer_sequence<int, In...> /*inputs*/,
+                  std::integer_sequence<int, Out...> /*outputs*/) {
+    ((inputs[In] = {reinterpret_cast<std::byte*>(net.template input<In>().data()),
+                    Net::template input_info<In>.bytes()}),
+     ...);
+    ((outputs[Out] = {reinterpret_cast<const std::byte*>(net.template output<Out>().data()),
+                      Net::template output_info<Out>.bytes()}),
+     ...);
+  }
+};
+
 template <class Net, class Packed, auto... Options>
 std::vector<Bytes> run_network(std::span<const Numbers> numbers, const std::vector<Bytes>& inputs) {
-  const auto weights = std::make_unique<Packed>();
-  if (!weights->load(numbers).ok()) return {};
-  const auto net = std::make_unique<Net>(*weights);
-  const Status prepared = net->prepare(Options()...);
-  REQUIRE_MESSAGE(prepared.ok(), std::string(prepared.reason()));
-  for (int run = 0; run < (Net::state_bytes > 0 ? 3 : 1); ++run) {
-    [&]<int... I>(std::integer_sequence<int, I...>) {
-      (std::memcpy(net->template input<I>().data(), inputs[I].data(), inputs[I].size()), ...);
-    }(std::make_integer_sequence<int, Net::input_count>{});
-    if (!net->run().ok()) return {};
-  }
-  return [&]<int... I>(std::integer_sequence<int, I...>) {
-    const auto copy = [](std::span<const std::byte> bytes) { return Bytes(bytes.begin(), bytes.end()); };
-    return std::vector<Bytes>{copy(std::as_bytes(net->template output<I>()))...};
-  }(std::make_integer_sequence<int, Net::output_count>{});
+  using Own = Loaded<Net, Packed, Options...>;
+  static_assert(alignof(Own) <= 64);
+  static constexpr AnyNetwork network{sizeof(Own),  Own::load,         Own::prepare,        Own::run,
+                                      Own::destroy, Net::output_count, Net::state_bytes > 0};
+  return run_any(network, numbers, inputs);
 }
 
 // ReuseInputs lets a first layer overlap its input, as it would further into a model.
@@ -82,14 +118,12 @@ inline constexpr Runner run_on_tested = run_on<Model, Backends<Tested, Rest...>>
 #endif
 
 // Whether the tested backend has a kernel of its own for any step. If not, CpuRef would meet itself.
+bool has_tuned_kernel(std::span<const StepInfo> steps);
+void expect_tuned_kernel(const detail::GraphView& graph, std::span<const StepInfo> steps, bool expected);
+
 template <class Model, class... Rest>
-bool has_tuned_kernel() {
-  const auto is_tuned = [](const StepInfo& step) {
-    return std::string_view(step.backend) == Tested::name && std::string_view(step.kernel) != "reference";
-  };
-  return std::ranges::any_of(Network<Model, Backends<Tested, Rest...>, Loadable, ReuseInputs>::steps(),
-                             is_tuned);
-}
+inline constexpr auto tested_steps =
+    Network<Model, Backends<Tested, Rest...>, Loadable, ReuseInputs>::steps();
 
 // Parts, pipelines and threads change no bit of CpuAcc's results.
 template <class Model, class... Rest>
@@ -109,11 +143,11 @@ template <class Model, class... Rest>
 void check_against_reference() {
 #if defined(INGOT_TEST_LINT)  // scripts/lint.sh sees the kernels instantiated by one file, not by each
 #elif defined(INGOT_TEST_GPU)
-  CHECK_MESSAGE((has_tuned_kernel<Model, Rest...>()), doctest::toString<Model>());
+  expect_tuned_kernel(detail::Lowered<Model>::graph, tested_steps<Model, Rest...>, true);
   compare_runners(detail::Lowered<Model>::graph,
                   {run_on<Model, Backends<CpuRef>>, run_on_tested<Model, Rest...>});
 #else
-  CHECK_MESSAGE((has_tuned_kernel<Model, Rest...>()), doctest::toString<Model>());
+  expect_tuned_kernel(detail::Lowered<Model>::graph, tested_steps<Model, Rest...>, true);
   compare_runners(detail::Lowered<Model>::graph,
                   {run_on<Model, Backends<CpuRef>>, run_on_tested<Model, Rest...>,
                    run_on<Model, Backends<Guarded, Rest...>>});
@@ -140,7 +174,7 @@ void check_where_tuned() {
   if constexpr (IsTuned)
     check_against_reference<Model>();
   else
-    CHECK_FALSE(has_tuned_kernel<Model>());
+    expect_tuned_kernel(detail::Lowered<Model>::graph, tested_steps<Model>, false);
 }
 
 // Checks `Case<T, seed>` for `Count` seeds from `First`.

@@ -80,6 +80,23 @@ class Fenced {
   }
 }
 
+// Calls `run` twice, from the same state, with its buffers fenced at their starts and then at their ends.
+[[gnu::noinline]] inline void run_fenced_twice(std::span<const void*> inputs, std::span<void*> outputs,
+                                               std::byte*& scratch, std::span<std::byte> state,
+                                               const TensorInfo* input_infos, const TensorInfo* output_infos,
+                                               std::size_t scratch_bytes, void (*run)(void*),
+                                               void* arguments) {
+  const std::vector<const void*> given_inputs(inputs.begin(), inputs.end());
+  const std::vector<void*> given_outputs(outputs.begin(), outputs.end());
+  const std::vector<std::byte> given_state(state.begin(), state.end());
+  for (const bool at_end : {false, true}) {
+    std::ranges::copy(given_inputs, inputs.begin());
+    std::ranges::copy(given_outputs, outputs.begin());
+    std::ranges::copy(given_state, state.begin());
+    run_fenced(inputs, outputs, scratch, input_infos, output_infos, scratch_bytes, at_end, run, arguments);
+  }
+}
+
 struct Guarded {
   static constexpr const char* name = "Guarded";
 };
@@ -92,15 +109,12 @@ struct GuardedWorkload : Inner {
   template <class Args>
   static void run(const Args& original) {
     const auto inner = [](void* erased) { detail::invoke<Inner>(*static_cast<Args*>(erased)); };
-    const std::vector<std::byte> state(original.state, original.state + Inner::state_bytes);
-    for (const bool at_end : {false, true}) {
-      Args arguments = original;
-      std::ranges::copy(state, arguments.state);
-      run_fenced(arguments.inputs, arguments.outputs, arguments.scratch, S::signature.inputs,
-                 S::signature.outputs, Inner::scratch_bytes, at_end, inner, &arguments);
-    }
+    Args arguments = original;
+    run_fenced_twice(arguments.inputs, arguments.outputs, arguments.scratch,
+                     {arguments.state, Inner::state_bytes}, S::signature.inputs, S::signature.outputs,
+                     Inner::scratch_bytes, inner, &arguments);
     if constexpr (Inner::overlap.allowed) {
-      Args arguments = original;
+      arguments = original;
       run_overlapped(arguments.inputs[0], arguments.outputs[0], S::input().bytes(), S::output().bytes(),
                      Inner::overlap, inner, &arguments);
     }

@@ -1,7 +1,7 @@
 #include "compiler/build.hpp"
 #include "commands/commands.hpp"
 #include "compiler/compiled_model.hpp"
-#include "emit/header.hpp"
+#include "emit/model_files.hpp"
 #include "messages.hpp"
 #include "model/spelling.hpp"
 #include "session/standalone.hpp"
@@ -52,6 +52,7 @@ std::string model_source(const Request& request, const Model& model, const Place
 #include "hosted.hpp"
 #include "session/standalone.hpp"
 #include "model.hpp"
+#include "numbers.cpp"
 
 namespace ingot::tool {
 
@@ -110,9 +111,8 @@ void build_command(const Request& request) {
   const Toolchain toolchain = Toolchain::find(target).for_runner();
   const std::string program = about(request.model.string(), [&] {
     std::vector<Unit> units = front_end();
-    Unit& own =
-        units.emplace_back(Unit{"model.cpp", {{"model.cpp", model_source(request, model, placement)}}});
-    own.files.push_back({"model.hpp", emit_header(model, "model", "a model")});
+    Unit& own = units.emplace_back(Unit{"model.cpp", header_with_linked_numbers(model)});
+    own.files.push_back({"model.cpp", model_source(request, model, placement)});
     std::string built = read_file(build_program(toolchain.with_headers(model.headers), units,
                                                 printable(request.model.filename().string())));
     check_verdict(built);

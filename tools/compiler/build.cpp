@@ -104,7 +104,7 @@ class Build {
       run(toolchain_->linking(objects, folder, folder / "program"));
       return folder / "program";
     };
-    return cached_program(cache_, Digest().add(join(keys)).hex(), build,
+    return cached_program(cache_, Digest().add(join(keys)).add(toolchain_->link_options()).hex(), build,
                           [&] { progress.show("waiting for another ingot that is compiling " + label); });
   }
 
@@ -112,7 +112,8 @@ class Build {
   [[nodiscard]] std::string key_of(const Unit& unit) const {
     Digest key = common_;
     key.add(unit.source).add(unit.prelude).add(join(unit.flags));
-    for (const FileContent& file : unit.files) key.add(file.bytes);
+    for (const FileContent& file : unit.files)
+      key.add(file.bytes).add(file.path == "model.hpp" ? toolchain_->users_code() : "");
     return key.hex();
   }
 

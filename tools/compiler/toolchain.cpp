@@ -248,7 +248,7 @@ detail::Machine machine_of(const Target& target) {
 
 std::string Toolchain::fingerprint() const {
   Digest digest;
-  digest.add(users_code_).add(target_->name).add(version_);
+  digest.add(target_->name).add(version_);
   if (target_->is_host()) digest.add(processor());
   for (const std::string& word : compiler_ + linker_) {
     digest.add(word);
@@ -257,7 +257,7 @@ std::string Toolchain::fingerprint() const {
                      fs::last_write_time(*program).time_since_epoch().count()));
     }
   }
-  for (const std::string& flag : machine_flags_ + flags_ + link_flags_ + libraries_) digest.add(flag);
+  for (const std::string& flag : machine_flags_ + flags_) digest.add(flag);
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) digest.add(environment(variable));
   for (const fs::path& folder : header_folders_) add_tree(digest.add(folder.string()), folder / "ingot");
   std::error_code ignored;
@@ -265,6 +265,8 @@ std::string Toolchain::fingerprint() const {
   if (fs::exists(xsimd_version, ignored)) digest.add(read_file(xsimd_version));
   return digest.hex();
 }
+
+std::string Toolchain::link_options() const { return join(link_flags_ + libraries_); }
 
 std::string Toolchain::advice() const {
   if (target_->is_host()) return "ingot needs g++ 12, clang 19 or later; CXX chooses the compiler";

@@ -49,8 +49,11 @@ class Toolchain {
 
   [[nodiscard]] std::string name() const { return fs::path(compiler_.back()).filename().string(); }
 
-  // Changes with everything but the source that a built program depends on.
+  // Changes with everything but the source that an object depends on.
   [[nodiscard]] std::string fingerprint() const;
+  // What only a linked program depends on, and what only a unit with the model's header does.
+  [[nodiscard]] std::string link_options() const;
+  [[nodiscard]] const std::string& users_code() const { return users_code_; }
 
   // What to tell the user when a build has failed.
   [[nodiscard]] std::string advice() const;

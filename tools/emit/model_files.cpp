@@ -27,14 +27,15 @@ std::string symbol_for(const char* kind, const Digest& contents) {
 
 class DataFile {
  public:
-  explicit DataFile(const fs::path& path) : file{path, {}} {}
+  // The assembler finds it as `name`.
+  DataFile(const fs::path& path, fs::path name) : file{path, {}}, name_(std::move(name)) {}
 
   // `write` appends to `file.bytes`, and returns the symbol of what it appended.
   std::string define(unsigned alignment, auto write) {
     const std::size_t offset = file.bytes.size();
     const std::string symbol = write();
     if (defined_.insert(symbol).second)
-      return define_from_file(symbol, fs::absolute(file.path), offset, file.bytes.size() - offset, alignment);
+      return define_from_file(symbol, name_, offset, file.bytes.size() - offset, alignment);
     file.bytes.resize(offset);
     return "";
   }
@@ -42,6 +43,7 @@ class DataFile {
   FileContent file;
 
  private:
+  fs::path name_;
   std::set<std::string> defined_;
 };
 
@@ -66,6 +68,16 @@ std::size_t weight_bytes(const Model& model) {
   return bytes;
 }
 
+std::vector<FileContent> header_with_linked_numbers(const Model& model) {
+  const HeaderOptions options{.numbers = NumbersAre::linked, .numbers_symbol = "ingot_numbers"};
+  DataFile data("numbers.bin", "numbers.bin");
+  std::vector<FileContent> files;
+  files.push_back({"model.hpp", emit_header(model, "model", "a model", options)});
+  files.push_back({"numbers.cpp", link_numbers(model, options, data)});
+  files.push_back(std::move(data.file));
+  return files;
+}
+
 std::vector<FileContent> ModelFiles::for_header(const fs::path& header) const {
   const std::optional<Model> specialized = specialized_copy(*model);
   const Model& embedded = specialized ? *specialized : *model;
@@ -73,7 +85,7 @@ std::vector<FileContent> ModelFiles::for_header(const fs::path& header) const {
   const auto beside = [&](const char* ending) {
     return header.parent_path() / cat(header.stem().string(), ending);
   };
-  DataFile data(beside(".bin"));
+  DataFile data(beside(".bin"), fs::absolute(beside(".bin")));
   std::string packed = "// Written by `ingot compile`.\n";
   std::string numbers = packed;
 

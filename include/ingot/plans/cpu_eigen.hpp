@@ -60,8 +60,8 @@ constexpr void plan_step(const EigenPlanner& /*planner*/, const RecurrentOptions
     plan.template add_words<float>(
         {input == 1 ? "weights" : "recurrent_weights", columns, rows, 4, rows + 16},
         [&](const OperandNumbers& numbers, int column, float* values) {
-          numbers.values(input).gather<float>(column, columns, rows,
-                                              values);  // NOLINT(readability-suspicious-call-argument)
+          const int first = column;
+          numbers.values(input).gather<float>(first, columns, rows, values);
         });
   }
 }

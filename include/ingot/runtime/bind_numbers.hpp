@@ -7,6 +7,49 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
+// A tensor that keeps its input's quantization gets that input's entry.
+constexpr Status check_tensor_numbers(const GraphView& graph, const Numbers* entries, int* entry_of_tensor,
+                                      int node, int tensor) {
+  const Declaration& declared = graph.declarations[node];
+  const TensorInfo& info = graph.tensors[tensor];
+  const OperandNumbers bound{entries, entry_of_tensor};
+  const Numbers own = bound.of(tensor);
+  if (declared.kind == NodeKind::constant) {
+    if (own.values.size() == 0) return "the weight source has no values for it";
+    if (!own.values.holds(info.type)) return "its values have another type than its tensor";
+    if (own.values.size() != static_cast<std::size_t>(info.shape.elements())) {
+      return "the number of its values does not match its shape";
+    }
+  } else if (own.values.size() != 0) {
+    return "has values, but is not a Constant";
+  }
+  if (declared.kind == NodeKind::layer && declared.layer->traits.keeps_quantization) {
+    const Quantization kept = bound.of(graph.source(node, 0)).quantization;
+    if (entry_of_tensor[tensor] < 0)
+      entry_of_tensor[tensor] = entry_of_tensor[graph.source(node, 0)];
+    else if (own.quantization.scale != kept.scale || own.quantization.zero_point != kept.zero_point) {
+      return "keeps its input's scale and zero point, but is given others";
+    }
+    return {};
+  }
+  if (is_quantized(info.type) && entry_of_tensor[tensor] < 0) return "the weight source has no scale for it";
+  return check_quantization(info.type, own.quantization);
+}
+
+constexpr Problem check_node_numbers(const GraphView& graph, const Numbers* entries, int* entry_of_tensor,
+                                     int node) {
+  const Declaration& declared = graph.declarations[node];
+  const int first_output = graph.nodes[node].first_output;
+  for (int i = 0; i < declared.output_count; ++i) {
+    const Status status = check_tensor_numbers(graph, entries, entry_of_tensor, node, first_output + i);
+    if (!status.ok()) return {status.reason(), node};
+  }
+  if (declared.kind != NodeKind::layer) return {};
+  const Inputs inputs = graph.inputs(node);
+  const OperandNumbers numbers{entries, entry_of_tensor, inputs.ids, first_output};
+  return {declared.layer->check_numbers(inputs, numbers).reason(), node};
+}
+
 template <class Records>
 struct Binding {
   static constexpr const GraphView& graph = Records::graph;
@@ -24,7 +67,8 @@ struct Binding {
   constexpr void advance(std::span<const Numbers> entries, int item) {
     const auto entry_count = static_cast<int>(entries.size());
     problem = item < entry_count ? bind(entries.data(), item)
-                                 : check(entries.data(), graph.order[item - entry_count]);
+                                 : check_node_numbers(graph, entries.data(), entry_of_tensor,
+                                                      graph.order[item - entry_count]);
   }
 
  private:
@@ -35,47 +79,6 @@ struct Binding {
     if (entry_of_tensor[tensor] >= 0) return {"its numbers are given twice", graph.uses[tensor].producer};
     entry_of_tensor[tensor] = entry;
     return {};
-  }
-
-  constexpr Problem check(const Numbers* entries, int node) {
-    const Declaration& declared = graph.declarations[node];
-    const int first_output = graph.nodes[node].first_output;
-    for (int i = 0; i < declared.output_count; ++i) {
-      const Status status = check_tensor(entries, node, first_output + i);
-      if (!status.ok()) return {status.reason(), node};
-    }
-    if (declared.kind != NodeKind::layer) return {};
-    const Inputs inputs = graph.inputs(node);
-    const OperandNumbers numbers{entries, entry_of_tensor, inputs.ids, first_output};
-    return {declared.layer->check_numbers(inputs, numbers).reason(), node};
-  }
-
-  constexpr Status check_tensor(const Numbers* entries, int node, int tensor) {
-    const Declaration& declared = graph.declarations[node];
-    const TensorInfo& info = graph.tensors[tensor];
-    const OperandNumbers bound{entries, entry_of_tensor};
-    const Numbers own = bound.of(tensor);
-    if (declared.kind == NodeKind::constant) {
-      if (own.values.size() == 0) return "the weight source has no values for it";
-      if (!own.values.holds(info.type)) return "its values have another type than its tensor";
-      if (own.values.size() != static_cast<std::size_t>(info.shape.elements())) {
-        return "the number of its values does not match its shape";
-      }
-    } else if (own.values.size() != 0) {
-      return "has values, but is not a Constant";
-    }
-    if (declared.kind == NodeKind::layer && declared.layer->traits.keeps_quantization) {
-      const Quantization kept = bound.of(graph.source(node, 0)).quantization;
-      if (entry_of_tensor[tensor] < 0)
-        entry_of_tensor[tensor] = entry_of_tensor[graph.source(node, 0)];
-      else if (own.quantization.scale != kept.scale || own.quantization.zero_point != kept.zero_point) {
-        return "keeps its input's scale and zero point, but is given others";
-      }
-      return {};
-    }
-    if (is_quantized(info.type) && entry_of_tensor[tensor] < 0)
-      return "the weight source has no scale for it";
-    return check_quantization(info.type, own.quantization);
   }
 };
 

@@ -69,7 +69,8 @@ class Depthwise {
   template <int Count>
   INGOT_INLINE static void stage(const Value* image, int row, int first_channel, Value* staged) {
     constexpr int copied = clamp(columns - x.before, 0, x.input);
-    const Value* const zeros = staged + zeros_at / sizeof(Value);
+    constexpr int first_zero = zeros_at / sizeof(Value);
+    const Value* const zeros = staged + first_zero;
     INGOT_UNROLL_BY(1)
     for (int ky = 0; copied > 0 && ky < y.taps; ++ky) {
       const int source = y.source(row, ky);
