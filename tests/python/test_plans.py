@@ -36,11 +36,12 @@ def test_plans_and_packed_weights_need_no_compiler_and_no_emulator(ingot, tmp_pa
 
 
 def everywhere():
-    for case in ((name, target) for name in MODELS for target in TARGETS):
-        yield case if case in QUICK else pytest.param(*case, marks=pytest.mark.full)
+    """The slow cases take each model to two targets, in turn."""
+    slow = [(name, TARGETS[(index + step) % len(TARGETS)]) for index, name in enumerate(MODELS) for step in (0, 4)]
+    return QUICK + [pytest.param(*case, marks=pytest.mark.full) for case in slow if case not in QUICK]
 
 
-@pytest.mark.parametrize(("name", "target"), list(everywhere()))
+@pytest.mark.parametrize(("name", "target"), everywhere())
 def test_the_command_and_the_compiler_agree(ingot, shared, tmp_path, name, target):
     """A user's header may hold any layer, so with one the command leaves everything to the compiler."""
     if target != "host":

@@ -46,13 +46,16 @@ class Convolution {
   static_assert(implements<Dot, Packed>(plan.dot, plan.weights));
 
  public:
-  template <Form, class Extent>
-  static void run(const MatrixJob<Key.types> job, const Extent part) {
-    const Value* const input = job.input;
-    const std::int32_t zero_point = job.zero_point;
-    const auto* const weights = static_cast<const Packed*>(job.weights);
-    std::byte* const scratch = job.scratch;
-    const Output output = Output::of(job);
+  template <Form>
+  INGOT_INLINE static void run(const MatrixJob<Key.types>& job, const auto& part) {
+    run_part(job.input, job.zero_point, static_cast<const Packed*>(job.weights), Output::of(job), job.scratch,
+             part);
+  }
+
+ private:
+  template <class Extent>
+  static void run_part(const Value* input, std::int32_t zero_point, const Packed* weights,
+                       const Output output, std::byte* scratch, const Extent part) {
     for (int item = 0; item < window.batch; ++item) {
       const Value* image = input + window.input_index(item, 0, 0);
       const Range own = units_of_item<window.batch>(part, item, pixels, tile.rows);
@@ -92,7 +95,6 @@ class Convolution {
     }
   }
 
- private:
   static constexpr int fetch_stride =
       fetch_stride_for<Dot, Packed>(plan.division.panels * steps, min(band, pixels) / tile.rows);
 

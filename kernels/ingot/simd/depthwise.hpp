@@ -92,13 +92,16 @@ class Depthwise {
   }();
 
  public:
-  template <Form, class Extent>
-  static void run(const MatrixJob<Key.types> job, const Extent part) {
-    const Value* const input = job.input;
-    const std::int32_t zero_point = job.zero_point;
-    const auto* const weights = static_cast<const Packed*>(job.weights);
-    std::byte* const scratch = job.scratch;
-    const Output output = Output::of(job);
+  template <Form>
+  INGOT_INLINE static void run(const MatrixJob<Key.types>& job, const auto& part) {
+    run_part(job.input, job.zero_point, static_cast<const Packed*>(job.weights), Output::of(job), job.scratch,
+             part);
+  }
+
+ private:
+  template <class Extent>
+  static void run_part(const Value* input, std::int32_t zero_point, const Packed* weights,
+                       const Output output, std::byte* scratch, const Extent part) {
     if constexpr (padding_rows > 0) std::memset(scratch, zero_point, row_length);
     for (int item = 0; item < window.batch; ++item) {
       const Range own = units_of_item<window.batch>(part, item, y.output, 1);
@@ -109,7 +112,6 @@ class Depthwise {
     }
   }
 
- private:
   static constexpr bool skips_rows = Tap::centers && y.padded();
   static_assert(!skips_rows || Tap::rows == 1);
 

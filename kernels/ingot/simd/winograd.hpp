@@ -54,13 +54,16 @@ class Winograd {
   static_assert(implements<Dot, Packed>(plan.dot, plan.weights) && Points::size == block);
 
  public:
-  template <Form, class Extent>
-  static void run(const MatrixJob<Key.types> job, const Extent part) {
-    const Value* const input = job.input;
-    const std::int32_t zero_point = job.zero_point;
-    const auto* const weights = static_cast<const Packed*>(job.weights);
-    std::byte* const scratch = job.scratch;
-    const Output output = Output::of(job);
+  template <Form>
+  INGOT_INLINE static void run(const MatrixJob<Key.types>& job, const auto& part) {
+    run_part(job.input, job.zero_point, static_cast<const Packed*>(job.weights), Output::of(job), job.scratch,
+             part);
+  }
+
+ private:
+  template <class Extent>
+  static void run_part(const Value* input, std::int32_t zero_point, const Packed* weights,
+                       const Output output, std::byte* scratch, const Extent part) {
     auto* transformed = reinterpret_cast<Activation*>(scratch);
     auto* products = reinterpret_cast<Sum*>(scratch + products_at);
     for (int item = 0; item < window.batch; ++item) {
@@ -78,7 +81,6 @@ class Winograd {
     }
   }
 
- private:
   static constexpr int fetch_stride =
       fetch_stride_for<Dot, Packed>(plan.division.panels * points * steps, band / tile.rows);
 
