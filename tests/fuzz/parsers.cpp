@@ -17,6 +17,7 @@
 #include "io/npy.hpp"
 #include "io/text_tensor.hpp"
 #include "onnx/importer.hpp"
+#include "plan/packing.hpp"
 #include "support/array_graph.hpp"
 #include "tflite/importer.hpp"
 
@@ -35,6 +36,12 @@ void write_out(Model model) {
   if (bytes > 1 << 16) return;  // more of the same would only be slow
   emit_header(model, "model", "a model");
   apply_weight_file(format_weight_file(model), model);
+  if (!ModelPlan::can_plan(model)) return;
+  const detail::Machine& machine = detail::known_machines[bytes % std::size(detail::known_machines)];
+  const ModelPlan plan(model, {.backends = {"CpuAcc", "CpuRef"}, .row_by_row = bytes % 3 == 0},
+                       detail::Machine::named(machine.instruction_set));
+  if (const Packing packing(plan, true); packing.size() < 1 << 20)
+    expect(packing.bytes().size() == packing.size());
 }
 
 void tflite_model(std::string_view bytes) { write_out(tflite::import_model(bytes, {})); }

@@ -67,7 +67,8 @@ StepUnits::StepUnits(const ModelPlan& plan, int most_units) : elsewhere(plan.ste
   }
 
   std::vector<std::pair<std::string, int>> by_effort(efforts.begin(), efforts.end());
-  std::ranges::stable_sort(by_effort, std::greater{}, &std::pair<std::string, int>::second);
+  std::ranges::sort(by_effort, std::greater{},
+                    [](const auto& one) { return std::tie(one.second, one.first); });
   std::vector<int> loads(sources.size());
   for (const auto& [line, effort] : by_effort) {
     const auto lightest = std::ranges::min_element(loads);
