@@ -60,7 +60,8 @@ class Bench:
 
     def arm_nn(self, model: str) -> int:
         path = self.shared / "baselines/aarch64.md"
-        row = re.search(rf"^\| {model} \| [\d,]+ \| ([\d,]+) \|", path.read_text(), re.MULTILINE)
+        # Its table has MACs, instructions and their quotient. XNNPACK's has two columns.
+        row = re.search(rf"^\| {model} \| [\d,]+ \| ([\d,]+) \| [\d.]+ \|", path.read_text(), re.MULTILINE)
         if row is None:
             sys.exit(f"{path} has no row for {model}")
         return int(row[1].replace(",", ""))

@@ -60,7 +60,8 @@ def resident_bytes(process: int | str) -> int:
     return 0
 
 
-def measure(*words: str | Path, **environment: str) -> Cost:
+def measure(*words: str | Path, sums_memory: bool = False, **environment: str) -> Cost:
+    """The peak is that of the largest process. Summing all of them takes samples, which slows them."""
     cost, ended = Cost(), threading.Event()
     start = time.perf_counter()
     child = subprocess.Popen(
@@ -68,7 +69,7 @@ def measure(*words: str | Path, **environment: str) -> Cost:
     )
 
     def watch() -> None:
-        while not ended.wait(0.05):
+        while sums_memory and not ended.wait(0.05):
             cost.peak_bytes = max(cost.peak_bytes, resident_bytes(child.pid))
 
     watcher = threading.Thread(target=watch)
@@ -137,12 +138,12 @@ def time_a_large_model(ingot: Path, model: Path, folder: Path) -> None:
     for flags in ("", "-O2 -march=native"):
         build = folder / f"build{len(flags)}"
         measure("cmake", "-S", folder, "-B", build, f"-DINGOT_COMMAND={ingot}", f"-DCMAKE_CXX_FLAGS={flags}")
-        cost = measure("cmake", "--build", build, "-j", "2")
+        cost = measure("cmake", "--build", build, "-j", "2", sums_memory=True)
         show(f"MiniLM through `ingot_add_model`, {flags or 'no flags'}", cost, "20 s, 1,500 MB")
     measure(build / "app")
     run = [str(ingot), "run", str(model), "-s", MINILM_SHAPES, "-N"]
     show("`run` on MiniLM", measure(*run))
-    cost = measure(*run)
+    cost = measure(*run, sums_memory=True)
     show(
         "the same again",
         f"{cost}: {cost.peak_bytes / model.stat().st_size:.2f} times its weights",

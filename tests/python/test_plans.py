@@ -37,7 +37,9 @@ def test_plans_and_packed_weights_need_no_compiler_and_no_emulator(ingot, tmp_pa
 
 def everywhere():
     """The slow cases take each model to two targets, in turn."""
-    slow = [(name, TARGETS[(index + step) % len(TARGETS)]) for index, name in enumerate(MODELS) for step in (0, 4)]
+    slow = [
+        (name, TARGETS[(index + step) % len(TARGETS)]) for index, name in enumerate(MODELS) for step in (0, 4)
+    ]
     return QUICK + [pytest.param(*case, marks=pytest.mark.full) for case in slow if case not in QUICK]
 
 

@@ -124,7 +124,10 @@ struct DspMatrix {
     register std::int32_t r4 asm("r4") = doubled_zero_point;
     register const void* r5 asm("r5") = end;
     register const void* r6 asm("r6") = operands + Rows * Steps;
-    std::uintptr_t high[3];
+    // An array of them would take room on the stack.
+    std::uintptr_t high0;
+    std::uintptr_t high1;
+    std::uintptr_t high2;
     asm volatile(
         ".set .Lingot_has_r11, 1\n"
         ".irp given, %[x], %[w], %[t]\n"
@@ -183,7 +186,7 @@ struct DspMatrix {
         "add sp, #24\n"
         "pop {r7, r11}\n"
         : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6),
-          [x] "=&h"(high[0]), [w] "=&h"(high[1]), [t] "=&h"(high[2])
+          [x] "=&h"(high0), [w] "=&h"(high1), [t] "=&h"(high2)
         : [rows] "n"(Rows), [lead] "n"(lead), [loops] "n"(Steps / unroll - lead / unroll), [stride] "n"(Stride),
           [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F >= Form::general ? 1 : 0),
           [size] "n"(sizeof(Channel)), [scale] "n"(offsetof(Channel, scale))
