@@ -5,14 +5,21 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh bench gpu lint
-python_packages 'ruff==0.17.*' 'mypy==2.5.*' numpy
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
-sources '*.hpp' '*.cpp' | xargs clang-format-19 --dry-run --Werror
-sources '*.sh' .ci | xargs shellcheck
-"$build/venv/bin/ruff" format --check
-"$build/venv/bin/ruff" check
-"$build/venv/bin/mypy"
+quick_linters() {
+  python_packages 'ruff==0.17.*' 'mypy==2.5.*' numpy
+  sources '*.hpp' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+  sources '*.sh' .ci | xargs shellcheck
+  "$build/venv/bin/ruff" format --check
+  "$build/venv/bin/ruff" check
+  "$build/venv/bin/mypy"
+}
+quick_linters &
+quick=$!
+
+# clang-tidy is faster on huge pages.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 
 # clang cannot read the headers that g++ precompiled, and without them it also finds missing includes.
 mkdir -p "$build/lint"
@@ -53,4 +60,5 @@ mapfile -t libraries < <(arm-none-eabi-g++ "${cpu[@]}" -E -v -x c++ /dev/null 2>
   sed -nE 's|^ (/[^ ]*/c\+\+[^ ]*)$|-isystem\1|p; s|^ (/[^ ]*)$|-idirafter\1|p')
 sources "${bare_metal[@]}" | with -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -fno-exceptions -nostdlibinc "${libraries[@]}" \
   -Iinclude -Ikernels -Iboards/common -I"$build/examples/ingot_models/digits" | tidy
+wait $quick
 echo "The linters found nothing."

@@ -19,12 +19,7 @@ MODELS = """
     kws_int8 resnet8_int8 vww_int8 resnet8_f32 kws_f32 kws_int16x8 kws_hybrid mnist_lstm_int8
     keyword_svdf_int8 wakeword_vad_int8 mnist_onnx
 """.split()  # noqa: SIM905
-QUICK = [
-    ("kws_int8", "host"),
-    ("mnist_lstm_int8", "host"),
-    ("resnet8_int8", "cortex-m4"),
-    ("kws_f32", "aarch64"),
-]
+QUICK = [("mnist_lstm_int8", "host"), ("kws_int8", "cortex-m4")]
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -90,7 +90,7 @@ def encoder(folder, seed, activation="Relu"):
     return b.write(folder, y), expected
 
 
-@pytest.mark.parametrize("length", [1, 5, 16])
+@pytest.mark.parametrize("length", [1, pytest.param(5, marks=pytest.mark.full), 16])
 def test_a_file_serves_every_length(ingot, tmp_path, length):
     (model, _), (retrained, expected) = encoder(tmp_path / "old", 0), encoder(tmp_path / "new", 1)
     file, other = tmp_path / "file", tmp_path / "other"
