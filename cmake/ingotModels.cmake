@@ -87,12 +87,18 @@ function(_ingot_link_data target name)
     # Some flags, such as the float ABI, must be the same in every object of a program.
     target_compile_options(${archive} PRIVATE $<TARGET_PROPERTY:${target}_ingot_probe,COMPILE_OPTIONS>)
     target_include_directories(${archive} PRIVATE $<TARGET_PROPERTY:${target}_ingot_probe,INCLUDE_DIRECTORIES>)
+    target_compile_definitions(${archive} PRIVATE $<TARGET_PROPERTY:${target}_ingot_probe,COMPILE_DEFINITIONS>)
+    target_link_libraries(${archive} PRIVATE ingot::ingot)
+    if(NOT type STREQUAL EXECUTABLE AND NOT CMAKE_SYSTEM_NAME STREQUAL Generic)
+      set_target_properties(${archive} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    endif()
     _ingot_add_usage(${target} LINK_LIBRARIES $<BUILD_INTERFACE:${archive}>)
   endif()
   target_sources(${archive} PRIVATE ${ARGN})
-  # A link-time optimizer does not see the symbols that only assembly defines.
+  # A link-time optimizer does not see the symbols that only assembly defines. The steps' sources are empty
+  # unless the target's own flags do not optimize.
   set_source_files_properties(${ARGN} TARGET_DIRECTORY ${archive} PROPERTIES
-    GENERATED ON COMPILE_OPTIONS -fno-lto SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+    GENERATED ON COMPILE_OPTIONS "-fno-lto;-O2" SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 function(ingot_add_model target name model)
@@ -113,7 +119,8 @@ function(ingot_add_model target name model)
   set(probe "")
   if(NOT arg_SELF_CONTAINED AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
     _ingot_add_probe(${target})
-    set(sources ${folder}/${name}_packed.cpp ${folder}/${name}_numbers.cpp)
+    set(sources ${folder}/${name}_packed.cpp ${folder}/${name}_numbers.cpp ${folder}/${name}_steps.cpp
+      ${folder}/${name}_loadable_steps.cpp)
     set(data ${folder}/${name}.bin)
     set(probe ${target}_ingot_probe $<TARGET_OBJECTS:${target}_ingot_probe>)
     set(packing --target=$<TARGET_OBJECTS:${target}_ingot_probe> $<TARGET_PROPERTY:${target},INGOT_PACKED_FOR>)
@@ -127,6 +134,7 @@ function(ingot_add_model target name model)
   add_custom_target(${target}_${name}_model DEPENDS ${folder}/${name}.hpp)
   if(sources)
     _ingot_link_data(${target} ${name} ${sources})
+    _ingot_add_usage(${target} COMPILE_DEFINITIONS INGOT_HAS_OPTIMIZED_STEPS)
   endif()
   if(builder)
     add_dependencies(${target}_${name}_model ${builder})

@@ -35,8 +35,15 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request
 void add_target(CLI::App& command, Request& request) {
   std::vector<std::string> names;
   for (const Target& target : targets()) names.push_back(target.name);
-  command.add_option("--target", request.target, "This machine (default), or another processor")
-      ->check(CLI::IsMember(names));
+  const auto check = [names](const std::string& name) {
+    return names_target(name)
+               ? ""
+               : cat(name, " is not in {", join(names, ","), "}, and is no folder with a board.json");
+  };
+  command
+      .add_option("--target", request.target,
+                  "This machine (default), another processor, or the folder of a board")
+      ->check(check, cat("{", join(names, ","), "}"));
 }
 
 CLI::Option* add_packing_targets(CLI::App& command, Request& request, const char* help) {

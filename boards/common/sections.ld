@@ -7,7 +7,7 @@ stack_bytes = DEFINED(stack_bytes) ? stack_bytes : 64K;
 SECTIONS {
   .vectors : { KEEP(*(.vectors)) } > VECTORS
   .text : { *(.text .text.*) } > FLASH
-  .rodata : { *(.rodata .rodata.*) } > FLASH
+  .rodata : { *(.rodata .rodata.* .srodata .srodata.*) } > FLASH
   .ARM.extab : { *(.ARM.extab*) } > FLASH
   .ARM.exidx : {
     __exidx_start = .;
@@ -29,14 +29,14 @@ SECTIONS {
   } > RAM
   .data : ALIGN(4) {
     data_start = .;
-    *(.data .data.*)
+    *(.data .data.* .sdata .sdata.*)
     . = ALIGN(4);
     data_end = .;
   } > RAM AT > FLASH
   data_image = LOADADDR(.data);
   .bss (NOLOAD) : ALIGN(4) {
     bss_start = .;
-    *(.bss .bss.* COMMON)
+    *(.bss .bss.* .sbss .sbss.* COMMON)
     . = ALIGN(4);
     bss_end = .;
   } > RAM AT > RAM

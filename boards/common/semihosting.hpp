@@ -1,4 +1,4 @@
-// Input and output through the emulator or a debugger, by Arm's semihosting calls.
+// Input and output through the emulator or a debugger, by Arm's semihosting calls, which RISC-V shares.
 #pragma once
 
 #include <cstddef>
@@ -17,10 +17,22 @@ enum class Call : std::uint8_t {
 };
 
 inline std::uintptr_t semihost(Call call, std::uintptr_t argument) {
+#if defined(__riscv)
+  register auto a0 asm("a0") = static_cast<std::uintptr_t>(call);
+  register std::uintptr_t a1 asm("a1") = argument;
+  // The three instructions must have their long forms, and lie in one page.
+  asm volatile(
+      ".balign 16\n .option push\n .option norvc\n slli x0, x0, 31\n ebreak\n srai x0, x0, 7\n .option pop"
+      : "+r"(a0)
+      : "r"(a1)
+      : "memory");
+  return a0;
+#else
   register auto r0 asm("r0") = static_cast<std::uintptr_t>(call);
   register std::uintptr_t r1 asm("r1") = argument;
   asm volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
   return r0;
+#endif
 }
 
 inline std::uintptr_t semihost(Call call, std::uintptr_t first, const void* data, std::size_t size) {

@@ -6,6 +6,7 @@
 #include "ingot/graph/packed_weights.hpp"
 #include "ingot/graph/sequential.hpp"
 #include "ingot/layers/activation.hpp"
+#include "ingot/layers/add_n.hpp"
 #include "ingot/layers/binary.hpp"
 #include "ingot/layers/concatenation.hpp"
 #include "ingot/layers/control.hpp"

@@ -47,14 +47,18 @@ TEST_CASE_TEMPLATE("short rows with one operand for each channel", T, float, QAs
 
 template <class T, class... Layers>
 void check_each() {
-  (check_where_tuned<on_gpu || has_vectors || sizeof(Storage<element_type<T>>) == 1,
-                     Single<T, Layers, Shape{3, 47}>>(),
-   ...);
+  (check_against_reference<Single<T, Layers, Shape{3, 47}>>(), ...);
+}
+
+// Small cores leave these to the C library.
+template <class... Layers>
+void check_each_on_vectors() {
+  (check_where_tuned<on_gpu || has_vectors, Single<float, Layers, Shape{3, 47}>>(), ...);
 }
 
 TEST_CASE("activations") {
   check_each<float, Relu, Relu6, ReluN1To1, Relu0To1, LeakyRelu<{.alpha = -1.5F}>, Sigmoid, Tanh, HardSwish,
-             Elu, Gelu, GeluTanh>();
+             Elu, GeluTanh>();
   check_each<QAsymmS8, Relu6, LeakyRelu<>, HardSwish, Gelu, Rsqrt>();
 }
 
@@ -62,14 +66,13 @@ TEST_CASE("a table on many bytes") { check_against_reference<Single<QAsymmS8, Ge
 
 TEST_CASE("more functions") {
   check_each<float, Clip<{-0.3F, 1.1F}>, Linear<{2, -1}>, HardSigmoid<{0.2F, 0.5F}>, ScaledTanh<{2, 0.7F}>,
-             ScaledElu<{1.6F, 1.1F}>, Square, Abs, Neg, Exp, Erf, Sin, Cos, Round>();
+             ScaledElu<{1.6F, 1.1F}>, Square, Abs, Neg, Exp, Round>();
+  check_each_on_vectors<Gelu, Erf, Sin, Cos>();
 }
 
 struct RootOfPositive : Sequential<Tensor<float, 3, 47>, Sigmoid, Rsqrt> {};
 
-TEST_CASE("a reciprocal square root in a chain") {
-  check_where_tuned<on_gpu || has_vectors, RootOfPositive>();
-}
+TEST_CASE("a reciprocal square root in a chain") { check_against_reference<RootOfPositive>(); }
 
 TEST_CASE_TEMPLATE("the reciprocal square root at the ends of its domain", B, CpuRef, CpuAcc) {
   constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -82,7 +85,7 @@ TEST_CASE_TEMPLATE("the reciprocal square root at the ends of its domain", B, Cp
 
 TEST_CASE("conversions") {
   check_each<float, Quantize<QAsymmS8>>();
-  check_where_tuned<on_gpu, Single<float, Quantize<QAsymmU8>, Shape{3, 47}>>();
+  check_where_tuned<on_gpu || !has_vectors, Single<float, Quantize<QAsymmU8>, Shape{3, 47}>>();
   check_each<QAsymmS8, Dequantize, Quantize<QAsymmS8>, Quantize<QAsymmU8>, Quantize<QSymmS16>>();
   check_each<QAsymmU8, Dequantize, Quantize<QAsymmS8>>();
 }

@@ -63,7 +63,7 @@ TEST_CASE("normalization across channels") {
 }
 
 TEST_CASE_TEMPLATE("softmax", T, float, QAsymmS8) {
-  constexpr bool tuned = on_gpu || (has_vectors && std::is_same_v<T, float>);
+  constexpr bool tuned = on_gpu || !has_vectors || std::is_same_v<T, float>;
   check_where_tuned<tuned, Single<T, Softmax<>, Shape{3, 1}>>();
   check_where_tuned<tuned, Single<T, Softmax<{.beta = 30}>, Shape{2, 3, 16}>>();
   check_where_tuned<tuned, Single<T, Softmax<{.beta = 0.5F}>, Shape{2, 1001}>>();

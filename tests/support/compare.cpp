@@ -58,6 +58,10 @@ class Trial {
     const TensorInfo& info = graph_.tensors[tensor];
     auto* elements = reinterpret_cast<T*>(storage_.emplace_back(info.bytes()).data());
     std::generate_n(elements, info.shape.elements(), [&] { return element<T>(); });
+    if constexpr (std::is_same_v<T, std::int8_t>) {
+      if (std::string_view(graph_.producer(tensor).name) == "nibbles")
+        std::for_each_n(elements, info.shape.elements(), [](T& weight) { weight >>= 4; });
+    }
     if constexpr (!std::is_integral_v<T>) {
       if (is_weights(tensor))
         std::for_each_n(elements, info.shape.elements(),
@@ -106,6 +110,7 @@ class Trial {
       return {.channel_scales = scales};
     }
     const bool is_wide = type == ElementType::qsymm_s16;
+    if (user_of(tensor) == "AddN") return {0.03F, -9};
     const int middle = type == ElementType::qasymm_u8 ? 128 : 0;
     if (producer.kind == NodeKind::layer && std::string_view(producer.layer->name) == "Softmax")
       return is_wide ? Quantization{0x1p-15F} : Quantization{0x1p-8F, middle - 128};
@@ -116,14 +121,15 @@ class Trial {
                                                : between(-60, 60);
     return {is_weights(tensor) ? weight_scale(tensor)
                                : std::exp2(mode_ == Mode::ties ? std::round(exponent) : exponent),
-            is_wide ? 0 : offset + middle};
+            is_wide || (user_of(tensor) == "Svdf" && is_weights(tensor)) ? 0 : offset + middle};
   }
 
   // The constant of scales that an integer Lstm or Svdf takes.
   Values layer_scales(int tensor) {
     std::vector<float>& scales = scales_.emplace_back(graph_.tensors[tensor].shape.elements());
     for (float& scale : scales) scale = std::exp2(real(-13, -10));
-    if (scales.size() > 1) {
+    if (scales.size() == 2) scales[1] = static_cast<float>(between(-20, 20));
+    if (scales.size() > 2) {
       scales[0] = std::exp2(static_cast<float>(between(-15, -9)));
       scales[1] *= 16;
       scales[2] = static_cast<float>(between(-20, 20));
@@ -132,7 +138,7 @@ class Trial {
   }
 
   // Clears some or all output channels of the newest values.
-  void prune(int tensor) {
+  void prune(int tensor, std::byte zero) {
     Bytes& weights = storage_.back();
     const auto channels = static_cast<std::size_t>(channels_of(tensor));
     const std::size_t depth = weights.size() / channels;
@@ -141,7 +147,7 @@ class Trial {
     for (std::size_t channel = 0; channel < channels; ++channel) {
       if (between(1, 4) > share) continue;
       for (std::size_t i = 0; i < depth; ++i)
-        weights[channels_first ? channel * depth + i : i * channels + channel] = {};
+        weights[channels_first ? channel * depth + i : i * channels + channel] = zero;
     }
   }
 
@@ -157,10 +163,11 @@ class Trial {
                             : detail::with_storage(graph_.tensors[tensor].type, [&]<class T>(T /*element*/) {
                                 return this->fill<T>(tensor);
                               });
-    if (mode_ == Mode::pruned && graph_.tensors[tensor].type == ElementType::qsymm_s8) prune(tensor);
+    const Quantization own = quantization(tensor);
+    if (mode_ == Mode::pruned && size_of(graph_.tensors[tensor].type) == 1 && is_weights(tensor))
+      prune(tensor, static_cast<std::byte>(own.zero_point));
     if (producer.kind == NodeKind::input) inputs.push_back(storage_.back());
-    numbers.emplace_back(producer.name, producer.kind == NodeKind::input ? Values{} : made,
-                         quantization(tensor));
+    numbers.emplace_back(producer.name, producer.kind == NodeKind::input ? Values{} : made, own);
   }
 
   GraphView graph_;

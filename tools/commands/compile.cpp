@@ -30,7 +30,7 @@ std::vector<std::string> each_of(const std::vector<std::string>& lists) {
   std::vector<std::string> words;
   for (const std::string& list : lists) {
     std::error_code ignored;
-    const char separator = fs::is_regular_file(list, ignored) ? '\0' : ',';
+    const char separator = fs::exists(list, ignored) ? '\0' : ',';
     std::istringstream parts(list + separator);
     for (std::string word; std::getline(parts, word, separator);) words.push_back(word);
   }
@@ -50,9 +50,9 @@ std::string Request::chosen_name(const char* flag, const std::string& otherwise)
 std::vector<detail::Machine> Request::machines(const std::vector<std::string>& otherwise) const {
   std::map<std::string, detail::Machine> found;
   for (const std::string& word : packed_for.empty() ? otherwise : each_of(packed_for)) {
-    const auto named = std::ranges::find(targets(), word, &Target::name);
-    detail::Machine machine = named != targets().end() ? machine_of(*named) : detail::Machine::named(word);
-    if (std::error_code ignored; name_of(machine) != word && named == targets().end())
+    const bool is_target = names_target(word);
+    detail::Machine machine = is_target ? machine_of(target_named(word)) : detail::Machine::named(word);
+    if (std::error_code ignored; name_of(machine) != word && !is_target)
       machine = fs::is_regular_file(word, ignored) ? machine_named_in(read_file(word)) : detail::Machine{};
     if (*machine.instruction_set == '\0')
       throw UsageError(
@@ -78,7 +78,14 @@ void compile_command(const Request& request) {
     note(
         "a compiler takes long to pack ", grouped(static_cast<std::int64_t>(weight_bytes(model))),
         " bytes of weights; with --target, or with ingot_add_model, they are packed here and linked as data");
-  const ModelFiles output{&model, name_space, request.model.filename().string(), placement, machines};
+  ModelFiles output{&model, name_space, request.model.filename().string(), placement, machines};
+  for (const std::string& word : request.packed_for) {
+    if (std::error_code ignored; !fs::is_regular_file(word, ignored)) continue;
+    const std::string probe = read_file(word);
+    output.writes_steps = true;
+    if (probe.find("ingot_is_not_optimized") != std::string::npos)
+      output.unoptimized = machine_named_in(probe);
+  }
   const std::vector<FileContent> files =
       about(request.model.string(), [&] { return output.for_header(request.product); });
   for (const FileContent& file : files) check_writable(file.path, request.sources(model.other_files));

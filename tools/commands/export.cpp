@@ -38,7 +38,7 @@ std::string self_test_for(const CInterface& interface, Model model, const Placem
   specialize(model);
   const std::string inputs = given_or_seeded_inputs(interface.ports.inputs, request);
   CompiledModel compiled(model, request.model, placement, target_named("host"));
-  compiled.description().warn_of_fallbacks();
+  if (interface.machines.empty()) compiled.description().warn_of_fallbacks();
   return interface.self_test(inputs, compiled.run({{inputs}}).front().outputs,
                              floats_feed_a_quantizer(model));
 }

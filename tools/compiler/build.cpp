@@ -100,7 +100,7 @@ class Build {
         const fs::path cached = one.get();
         fs::create_symlink(cached, objects.emplace_back(folder / cat("unit", objects.size(), ".o")));
       }
-      write_sources(folder, {});
+      write_sources(folder, {{"memory.ld", toolchain_->target().linker_script}});
       run(toolchain_->linking(objects, folder, folder / "program"));
       return folder / "program";
     };

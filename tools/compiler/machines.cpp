@@ -42,11 +42,13 @@ std::string this_machine() {
 std::string baseline_machine() { return name_of(detail::native_machine); }
 
 std::string name_of(const detail::Machine& machine) {
-  return cat(
-      machine.instruction_set, machine.has_fma && machine.family == detail::Family::x86 ? "_with_fma" : "",
-      machine.lanes > 1 && !machine.has_float_vectors ? "_with_integer_vectors" : "",
-      machine.has_few_registers ? "_with_thumb1" : "", machine.has_float_unit ? "" : "_with_soft_float",
-      machine.keeps_constant_channels ? "_with_all_channels" : "");
+  return cat(machine.instruction_set,
+             machine.has_fma && machine.family == detail::Family::x86 ? "_with_fma" : "",
+             machine.lanes > 1 && !machine.has_float_vectors ? "_with_integer_vectors" : "",
+             machine.has_few_registers ? "_with_thumb1" : "",
+             machine.has_many_registers ? "_with_many_registers" : "",
+             machine.has_float_unit ? "" : "_with_soft_float",
+             machine.keeps_constant_channels ? "_with_all_channels" : "");
 }
 
 }  // namespace ingot::tool

@@ -60,20 +60,38 @@ Words find_cross_gcc(const Target& target) {
                   target.compiler.package, target.is_board() ? " and " + target.library_package : ""));
 }
 
-// Flags that give clang the C and C++ libraries of a bare-metal g++, without that compiler's own headers.
-Words library_headers_of(const Words& gcc) {
-  std::istringstream lines(
-      run_process(gcc + Words{"--specs=nano.specs", "-E", "-v", "-x", "c++", "-"}).errors);
-  Words flags = {"-nostdlibinc"};
+Words find_clang(const Target& target) {
+  for (const char* name : {"clang++-19", "clang++"}) {
+    if (find_program(name)) return {name};
+  }
+  throw Error(
+      cat("--target ", target.name,
+          " needs clang 19 or later: install the package clang-19, or name a compiler in INGOT_TARGET_CXX"));
+}
+
+// Returns flags for the headers of a bare-metal g++'s C++ library or of its C library, but not for its own.
+Words library_headers_of(const Words& gcc, bool of_cpp) {
+  std::istringstream lines(run_process(gcc + Words{"-E", "-v", "-x", "c++", "-"}).errors);
+  Words flags;
   std::error_code ignored;
   for (std::string line; std::getline(lines, line);) {
     if (!line.starts_with(" /") || !fs::is_directory(line.substr(1), ignored)) continue;
     const fs::path folder = line.substr(1);
-    if (fs::exists(folder / "arm_acle.h", ignored) || folder.filename() == "include-fixed") continue;
+    if (fs::exists(folder / "stdint-gcc.h", ignored) || folder.filename() == "include-fixed") continue;
     // Clang's own headers stand between the two libraries, as g++'s do.
-    flags.push_back((line.find("/c++") == std::string::npos ? "-idirafter" : "-isystem") + folder.string());
+    if ((line.find("/c++") != std::string::npos) == of_cpp)
+      flags.push_back((of_cpp ? "-isystem" : "-idirafter") + folder.string());
   }
   return flags;
+}
+
+// Debian's RISC-V compiler has no C++ library. ingot needs only its headers, and those for a Cortex-M0 fit.
+Words borrowed_cpp_headers(const Target& target) {
+  const Target& lender = target_named("cortex-m0");
+  if (!find_program(lender.compiler.program))
+    throw Error(cat("--target ", target.name, " takes the C++ headers of ", lender.compiler.program,
+                    ": install the packages ", lender.compiler.package, " and ", lender.library_package));
+  return library_headers_of(Words{lender.compiler.program} + lender.flags, true);
 }
 
 void add_tree(Digest& digest, const fs::path& folder) {
@@ -181,23 +199,43 @@ void Toolchain::set_up_for_host() {
 
 void Toolchain::set_up_for_cross() {
   const Words chosen = compiler_named_in("INGOT_TARGET_CXX");
-  use_compiler(chosen.empty() ? find_cross_gcc(*target_) : chosen);
+  use_compiler(!chosen.empty()              ? chosen
+               : target_->gcc_flags.empty() ? find_cross_gcc(*target_)
+                                            : find_clang(*target_));
   machine_flags_ = target_->flags;
-  if (is_clang_) machine_flags_.push_back("--target=" + target_->triple());
-  if (target_->is_board()) {
-    flags_ = flags_ + Words{"-ffunction-sections", "-fdata-sections"};
-    link_flags_ = {"--specs=nano.specs", "-nostartfiles", "-Wl,--gc-sections"};
-    if (is_clang_) {
-      linker_ = find_cross_gcc(*target_) + target_->flags;
-      machine_flags_ = machine_flags_ + library_headers_of(linker_);
-      // As g++ has them for this target.
-      flags_ = flags_ + Words{"-fshort-enums", "-fomit-frame-pointer", "-fno-unwind-tables"};
-    }
-  } else {
+  if (is_clang_)
+    machine_flags_.push_back("--target=" + (target_->is_riscv ? "riscv32-unknown-elf" : target_->triple()));
+  if (target_->is_board())
+    set_up_for_board(!chosen.empty());
+  else
     link_flags_ = {"-static"};
-  }
   for (const std::string& flag : words_of(environment("INGOT_TARGET_CXXFLAGS")))
     (flag.starts_with("-Wl,") ? link_flags_ : is_for_linker(flag) ? libraries_ : flags_).push_back(flag);
+}
+
+void Toolchain::set_up_for_board(bool is_users_compiler) {
+  flags_ = flags_ + Words{"-ffunction-sections", "-fdata-sections"};
+  const bool borrows_headers = target_->is_riscv && (is_clang_ || !is_users_compiler);
+  const std::string specs = borrows_headers ? "--specs=picolibc.specs" : "--specs=nano.specs";
+  link_flags_ = {specs, "-nostartfiles", "-Wl,--gc-sections"};
+  if (!is_clang_ && !borrows_headers) return;
+
+  const Words gcc =
+      find_cross_gcc(*target_) + (target_->gcc_flags.empty() ? target_->flags : target_->gcc_flags);
+  linker_ = gcc;
+  if (borrows_headers) {
+    linker_.front() = target_->triple() + "-gcc";  // which asks for no C++ library
+    libraries_.emplace_back("-lm");
+  }
+  machine_flags_ =
+      machine_flags_ +
+      (borrows_headers ? borrowed_cpp_headers(*target_) : library_headers_of(gcc + Words{specs}, true)) +
+      library_headers_of(gcc + Words{specs}, false);
+  if (!is_clang_) return;
+  machine_flags_.emplace_back("-nostdlibinc");
+  // As g++ has them for these targets.
+  flags_ = flags_ + Words{"-fomit-frame-pointer", "-fno-unwind-tables"};
+  if (!target_->is_riscv) flags_.emplace_back("-fshort-enums");
 }
 
 Words Toolchain::compiling(const fs::path& source, const fs::path& object, const fs::path& prelude) const {
@@ -218,7 +256,7 @@ Words Toolchain::precompiling(const fs::path& header, const fs::path& output) co
 Words Toolchain::linking(const std::vector<fs::path>& objects, const fs::path& folder,
                          const fs::path& program) const {
   Words link = (linker_.empty() ? compile_command() : linker_) + link_flags_;
-  if (target_->is_board()) link = link + Words{"-L", folder, "-T", folder / target_->linker_script()};
+  if (target_->is_board()) link = link + Words{"-L", folder, "-T", folder / "memory.ld"};
   return link + Words(objects.begin(), objects.end()) + libraries_ + Words{"-o", program};
 }
 
@@ -242,8 +280,9 @@ detail::Machine machine_of(const Target& target) {
     return std::ranges::any_of(Words{"-m", "-D", "-U", "-include", "--target", "@"},
                                [&](const std::string& start) { return flag.starts_with(start); });
   });
-  return may_choose ? Toolchain::find(target).machine()
-                    : detail::Machine::named(target.is_host() ? this_machine() : target.kernels);
+  return may_choose || (target.is_board() && target.kernels.empty())
+             ? Toolchain::find(target).machine()
+             : detail::Machine::named(target.is_host() ? this_machine() : target.kernels);
 }
 
 std::string Toolchain::fingerprint() const {
@@ -266,7 +305,9 @@ std::string Toolchain::fingerprint() const {
   return digest.hex();
 }
 
-std::string Toolchain::link_options() const { return join(link_flags_ + libraries_); }
+std::string Toolchain::link_options() const {
+  return join(link_flags_ + libraries_) + target_->linker_script;
+}
 
 std::string Toolchain::advice() const {
   if (target_->is_host()) return "ingot needs g++ 12, clang 19 or later; CXX chooses the compiler";

@@ -47,6 +47,7 @@ class Toolchain {
   [[nodiscard]] Words linking(const std::vector<fs::path>& objects, const fs::path& folder,
                               const fs::path& program) const;
 
+  [[nodiscard]] const Target& target() const { return *target_; }
   [[nodiscard]] std::string name() const { return fs::path(compiler_.back()).filename().string(); }
 
   // Changes with everything but the source that an object depends on.
@@ -64,6 +65,7 @@ class Toolchain {
   void use_compiler(Words compiler);
   void set_up_for_host();
   void set_up_for_cross();
+  void set_up_for_board(bool is_users_compiler);
 
   const Target* target_;
   Words compiler_;

@@ -56,6 +56,15 @@ int $name_load_weights(const void* file, size_t bytes);
 )";
 
 constexpr std::string_view source_pattern = R"(// Written by `ingot export`.
+
+// The model runs at full speed in a debug build too. Only g++ lets a source ask for that.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__OPTIMIZE_SIZE__) && !defined($NAME_DEBUG)
+#pragma GCC optimize("O2,inline")
+#ifndef INGOT_HAS_OPTIMIZED_STEPS
+#define INGOT_HAS_OPTIMIZED_STEPS
+#endif
+#endif
+
 #include "$name.h"
 
 #include <new>

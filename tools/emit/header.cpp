@@ -282,6 +282,23 @@ std::string packed_member(const HeaderOptions& options) {
                       : cat("  static constexpr ingot::detail::PackedWeights packed[] = {\n", text, "  };\n");
 }
 
+std::string optimized_symbols(const HeaderOptions& options) {
+  std::string text;
+  for (const OptimizedBuild& build : options.optimized)
+    text += cat("extern \"C\" const ingot::detail::StepCode* const ", build.symbol, ";\n");
+  return text;
+}
+
+std::string optimized_member(const HeaderOptions& options) {
+  std::string text;
+  for (const OptimizedBuild& build : options.optimized)
+    text += cat("      {0x", std::hex, build.key, ", &", build.symbol,
+                build.needs_fixed_weights ? ", true},\n" : "},\n");
+  return text.empty()
+             ? ""
+             : cat("  static constexpr ingot::detail::OptimizedSteps optimized[] = {\n", text, "  };\n");
+}
+
 std::string weight_file_members(const Model& model) {
   return cat("  // For weight files. `ingot weights --level ", model.level,
              "` writes those that this model takes.\n", std::hex,
@@ -306,20 +323,23 @@ std::string linked_symbol(const HeaderOptions& options, const Model& model, int 
 std::string emit_header(const Model& model, const std::string& name_space, std::string_view source,
                         const HeaderOptions& options) {
   const Emitter emitter(model, options);
-  const std::string members = options.takes_weight_files ? weight_file_members(model) : "";
+  const std::string members =
+      (options.takes_weight_files ? weight_file_members(model) : "") + optimized_member(options);
   std::string text = emitter.preamble(source);
   // Each instruction set's build has its own Graph, and so needs its own Model.
   const std::string scope = name_space + "::inline INGOT_ISA";
   if (options.specialized == nullptr) {
-    emitter.append_definition(text, scope, members + packed_member(options), packed_arrays(model, options));
+    emitter.append_definition(text, scope, members + packed_member(options),
+                              optimized_symbols(options) + packed_arrays(model, options));
     return text;
   }
   emitter.append_definition(
       text, scope, members + "  using Specialized = specialized::Model;\n",
-      "\nnamespace specialized {\nstruct Model;\n}\nnamespace stored {}\nnamespace general = stored;\n");
+      optimized_symbols(options) +
+          "\nnamespace specialized {\nstruct Model;\n}\nnamespace stored {}\nnamespace general = stored;\n");
   text += "\n// Embedded weights run this graph, which leaves out what their values make needless.\n";
   Emitter(*options.specialized, options, &emitter)
-      .append_definition(text, scope + "::specialized", packed_member(options),
+      .append_definition(text, scope + "::specialized", optimized_member(options) + packed_member(options),
                          packed_arrays(*options.specialized, options));
   return text;
 }

@@ -25,6 +25,13 @@ struct PackedBuild {
   std::string definition{};  // if the header holds it
 };
 
+// Steps that another unit holds.
+struct OptimizedBuild {
+  std::uint64_t key = 0;
+  std::string symbol;
+  bool needs_fixed_weights = false;
+};
+
 struct HeaderOptions {
   NumbersAre numbers = NumbersAre::literals;
   std::string numbers_symbol{};
@@ -33,6 +40,7 @@ struct HeaderOptions {
   const Model* specialized = nullptr;
   std::vector<PackedBuild> packed{};
   bool has_port_scales = true;  // for those builds
+  std::vector<OptimizedBuild> optimized{};
 };
 
 // Returns the symbol of a constant that a header with linked numbers does not hold, and else nothing.

@@ -3,9 +3,13 @@
 #include <optional>
 
 #include "compiler/digest.hpp"
+#include "compiler/machines.hpp"
 #include "emit/linked_data.hpp"
+#include "messages.hpp"
+#include "plan/describe.hpp"
 #include "plan/packing.hpp"
 #include "rewrite/specialize.hpp"
+#include "session/description.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -60,6 +64,34 @@ std::string link_numbers(const Model& model, const HeaderOptions& options, DataF
   return text;
 }
 
+void warn_of_fallbacks(const ModelPlan& plan) {
+  for (const Fallback& fallback : Description(describe(plan)).fallbacks)
+    warn("on ", name_of(plan.machine), ", ", fallback.text());
+}
+
+// Returns a source that defines the code of a graph's steps, and lists that in `options`.
+std::string optimized_steps(const ModelFiles& files, const fs::path& header, const Model& graph,
+                            bool is_embedded, HeaderOptions& options) {
+  const ModelPlan plan(graph, files.placement,
+                       *files.unoptimized);  // NOLINT(bugprone-unchecked-optional-access)
+  const Packing packing(plan, true);
+  const auto serves = [&](const OptimizedBuild& other) {
+    return other.key == packing.key && !other.needs_fixed_weights;
+  };
+  if (std::ranges::any_of(options.optimized, serves)) return "";
+  const bool is_special = is_embedded && !packing.statistics.empty();
+  const std::string symbol =
+      symbol_for("steps", Digest().add(fs::absolute(header).string()).add(is_embedded ? "embedded" : ""));
+  options.optimized.push_back({packing.key, symbol, is_special});
+  return cat(
+      "#include <ingot/ingot.hpp>\n", files.placement.includes(), "\n#include \"", header.filename().string(),
+      "\"\n\nnamespace {\nusing namespace ingot;\nusing Own = detail::GraphFor<::", files.name_space,
+      "::Model, ", is_embedded ? "true" : "false", ">::Type;\nusing List = ", files.placement.spelled(),
+      ";\n}\n\nextern \"C\" const ingot::detail::StepCode* const ", symbol,
+      " =\n    ingot::detail::CodeOfSteps<Own, List, 0x", std::hex, packing.key, ", ",
+      is_special ? "ingot::detail::EmbeddedSource<Own, List>" : "void", ">::list;\n");
+}
+
 }  // namespace
 
 std::size_t weight_bytes(const Model& model) {
@@ -88,6 +120,8 @@ std::vector<FileContent> ModelFiles::for_header(const fs::path& header) const {
   DataFile data(beside(".bin"), fs::absolute(beside(".bin")));
   std::string packed = "// Written by `ingot compile`.\n";
   std::string numbers = packed;
+  std::string steps = packed;
+  std::string loadable_steps = packed;
 
   // Firmware has no RAM to pack in, so its compiler must always be able to.
   const auto is_small = [](const detail::Machine& machine) {
@@ -105,6 +139,7 @@ std::vector<FileContent> ModelFiles::for_header(const fs::path& header) const {
   for (const detail::Machine& machine :
        ModelPlan::can_plan(*model) ? machines : std::vector<detail::Machine>{}) {
     const ModelPlan plan(embedded, placement, machine);
+    warn_of_fallbacks(plan);
     const Packing packing(plan, true);
     if (std::ranges::count(options.packed, packing.key, &PackedBuild::key) > 0) continue;
     packed += data.define(machine.alignment, [&] {
@@ -119,11 +154,24 @@ std::vector<FileContent> ModelFiles::for_header(const fs::path& header) const {
     });
   }
 
+  if (unoptimized && ModelPlan::can_plan(*model) && !placement.names_gpu()) {
+    steps += optimized_steps(*this, header, embedded, true, options);
+    loadable_steps += optimized_steps(*this, header, *model, false, options);
+  } else if (unoptimized) {
+    warn(
+        "a model with custom layers or GpuAcc is compiled with its target's flags, and those do not "
+        "optimize");
+  }
+
   std::vector<FileContent> files;  // a braced list would copy the text
   files.push_back({header, emit_header(*model, name_space, source, options)});
   if (machines.empty()) return files;
   files.push_back({beside("_packed.cpp"), packed});
   files.push_back({beside("_numbers.cpp"), numbers});
+  if (writes_steps) {
+    files.push_back({beside("_steps.cpp"), steps});
+    files.push_back({beside("_loadable_steps.cpp"), loadable_steps});
+  }
   files.push_back(std::move(data.file));
   return files;
 }
@@ -132,6 +180,7 @@ std::string ModelFiles::packed_header(const detail::Machine& machine) const {
   const std::optional<Model> specialized = specialized_copy(*model);
   const Model& embedded = specialized ? *specialized : *model;
   const ModelPlan plan(embedded, placement, machine);
+  warn_of_fallbacks(plan);
   const Packing packing(plan, true);
   const std::string symbol = name_space + "_packed";
   HeaderOptions options{.numbers = NumbersAre::left_out, .takes_weight_files = false};

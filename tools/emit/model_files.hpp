@@ -1,6 +1,8 @@
 // A model's header, with the files beside it that hold its weights as data.
 #pragma once
 
+#include <optional>
+
 #include "emit/header.hpp"
 #include "io/files.hpp"
 #include "session/placement.hpp"
@@ -13,6 +15,10 @@ struct ModelFiles {
   std::string source;  // the file name that comments mention
   Placement placement;
   std::vector<detail::Machine> machines;  // to pack the weights for
+  // For ingot_add_model, two more sources: NAME_steps.cpp and NAME_loadable_steps.cpp. They hold the model's
+  // code if its target is not optimized, and are empty otherwise.
+  bool writes_steps = false;
+  std::optional<detail::Machine> unoptimized{};
 
   // Without machines, it returns one self-contained header. With them it adds the data, in NAME.bin, and two
   // sources that link it: NAME_packed.cpp for Embedded weights, and NAME_numbers.cpp for a large model's

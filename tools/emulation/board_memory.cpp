@@ -17,17 +17,17 @@ struct Region {
 constexpr Region flash{"FLASH", "flash"};
 constexpr Region ram{"RAM", "RAM"};
 
-// A size like "4M" that follows `lead` in a linker script.
+// Returns the size, such as "4M", that follows `lead` in a linker script. Any other form is left to the
+// linker.
 std::int64_t size_in(const std::string& script, const std::string& lead) {
-  const std::string text(bundled_source(script));
   std::smatch match;
-  if (!std::regex_search(text, match, std::regex(lead + R"( (\d+)([KM]))")))
-    throw Error(cat(script, " gives no size for ", lead));
+  if (!std::regex_search(script, match, std::regex(lead + R"( *(\d{1,9})([KM]) *[;\r\n}])")))
+    return INT32_MAX;
   return std::stoll(match[1]) << (match[2] == "K" ? 10 : 20);
 }
 
 std::int64_t capacity(const Target& board, Region region) {
-  return size_in(board.linker_script(), cat(region.symbol, " : .*LENGTH ="));
+  return size_in(board.linker_script, cat("\\b", region.symbol, "\\b.*LENGTH *="));
 }
 
 void check(const Target& board, Region region, std::int64_t needed, const char* bound) {
@@ -57,14 +57,19 @@ void check_weights_fit(const Target& board, const Model& model) {
 }
 
 void check_arena_fits(const Target& board, std::int64_t arena_bytes) {
-  check(board, ram, arena_bytes + size_in("sections.ld", "stack_bytes :"), "");
+  const std::int64_t own = size_in(board.linker_script, "stack_bytes *=");
+  check(board, ram,
+        arena_bytes +
+            (own < INT32_MAX ? own : size_in(std::string(bundled_source("sections.ld")), "stack_bytes :")),
+        "");
 }
 
 void check_no_overflow(const Target& board, const std::string& linker_errors) {
   for (const Region region : {flash, ram}) {
     std::smatch match;
     if (std::regex_search(linker_errors, match,
-                          std::regex(cat(region.symbol, R"(':? overflowed by (\d+) byte)"))))
+                          std::regex(cat(region.symbol, R"(':? overflowed by (\d+) byte)"))) &&
+        capacity(board, region) < INT32_MAX)
       check(board, region, capacity(board, region) + std::stoll(match[1]), "");
   }
 }

@@ -48,6 +48,7 @@ Finished Emulator::run(const fs::path& program, const std::vector<std::string>& 
   if (target_->is_board()) {
     add({"-M", target_->machine, "-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none",
          "-semihosting-config", "enable=on,target=native"});
+    add(target_->emulator_options);
     if (counts) add({"-icount", cat("shift=", instruction_shift, ",align=off,sleep=off")});
     add({"-kernel", program});
   } else {

@@ -23,16 +23,26 @@ struct Target {
   std::vector<std::string> flags{};
   Packaged emulator{};
   std::string machine{};  // QEMU's name for the processor under Linux, or for the board
-  std::string kernels{};  // the name of the Machine that the flags choose
+  std::string
+      kernels{};  // the name of the Machine that the flags choose, or empty if only the compiler knows
+
+  // Of a board.
+  bool is_riscv = false;
+  std::vector<std::string>
+      gcc_flags{};  // if g++ 12 does not know the core: clang compiles, and g++ links with these
+  std::vector<std::string> emulator_options{};
+  std::string linker_script{};  // its text
 
   [[nodiscard]] bool is_host() const { return system == System::host; }
   [[nodiscard]] bool is_board() const { return system == System::board; }
   [[nodiscard]] std::string triple() const { return compiler.program.substr(0, compiler.program.rfind('-')); }
-  [[nodiscard]] std::string linker_script() const { return name + "/memory.ld"; }
 };
 
 // The host comes first.
 const std::vector<Target>& targets();
+
+// Returns whether it is the name of a built-in target, or the folder of a user's board.
+bool names_target(const std::string& name);
 
 const Target& target_named(const std::string& name);
 

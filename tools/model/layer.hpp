@@ -22,31 +22,38 @@ struct CustomLayer {
   [[nodiscard]] Inference infer(Inputs /*inputs*/, int output) const { return outputs[output]; }
 };
 
+// A Loop, or a Scan.
 struct LoopLayer {
-  static constexpr const char* name = "Loop";
   std::shared_ptr<const Model> body;
-  int count = 0;
+  int count = 0;  // of the values that go from one round to the next
+  bool scans = false;
+  std::vector<TensorInfo> collected{};
 
-  [[nodiscard]] int output_count() const { return count; }
-  static Inference infer(Inputs inputs, int output) { return inputs[output]; }
+  [[nodiscard]] const char* name() const { return scans ? "Scan" : "Loop"; }
+  [[nodiscard]] int output_count() const { return count + static_cast<int>(collected.size()); }
+  [[nodiscard]] Inference infer(Inputs inputs, int output) const {
+    return output < count ? inputs[output] : collected[output - count];
+  }
 };
 
 using NearestOptions = ResizeOptions<Interpolation::nearest>;
 using BilinearOptions = ResizeOptions<Interpolation::bilinear>;
 
-using Layer = std::variant<
-    UnaryOptions, BinaryOptions, Select, ConvertOptions, CastOptions, Conv2dOptions, DepthwiseConv2dOptions,
-    FullyConnectedOptions, TransposeConv2dOptions, Conv3dOptions, TransposeConv3dOptions, MatMulOptions,
-    PoolOptions<Pooling::average, 2>, PoolOptions<Pooling::max, 2>, PoolOptions<Pooling::l2, 2>,
-    PoolOptions<Pooling::average, 3>, PoolOptions<Pooling::max, 3>, PoolOptions<Pooling::l2, 3>, MeanOptions,
-    ReduceOptions<Reduction::sum>, ReduceOptions<Reduction::max>, ReduceOptions<Reduction::min>,
-    ReduceOptions<Reduction::product>, ArgOptions<true>, ArgOptions<false>, TopKOptions, CumSumOptions,
-    SoftmaxOptions, LogSoftmaxOptions, NormalizationOptions, LayerNormOptions, L2NormOptions, ReshapeOptions,
-    PadOptions, ConcatOptions, SplitOptions, TransposeOptions, SliceOptions, ReverseOptions, TileOptions,
-    BroadcastToOptions, BlockOptions<true>, BlockOptions<false>, MirrorPadOptions, BatchBlockOptions<true>,
-    BatchBlockOptions<false>, NearestOptions, BilinearOptions, GatherOptions, ScatterOptions,
-    RecurrentOptions<Cell::rnn>, RecurrentOptions<Cell::gru>, RecurrentOptions<Cell::lstm>, SvdfOptions,
-    DetectionOptions, VariableOptions, Assign, If, Require, LoopLayer, CustomLayer>;
+using Layer =
+    std::variant<UnaryOptions, BinaryOptions, AddN, Select, ConvertOptions, CastOptions, Conv2dOptions,
+                 DepthwiseConv2dOptions, FullyConnectedOptions, TransposeConv2dOptions, Conv3dOptions,
+                 TransposeConv3dOptions, MatMulOptions, PoolOptions<Pooling::average, 2>,
+                 PoolOptions<Pooling::max, 2>, PoolOptions<Pooling::l2, 2>, PoolOptions<Pooling::average, 3>,
+                 PoolOptions<Pooling::max, 3>, PoolOptions<Pooling::l2, 3>, MeanOptions,
+                 ReduceOptions<Reduction::sum>, ReduceOptions<Reduction::max>, ReduceOptions<Reduction::min>,
+                 ReduceOptions<Reduction::product>, ArgOptions<true>, ArgOptions<false>, TopKOptions,
+                 CumSumOptions, SoftmaxOptions, LogSoftmaxOptions, NormalizationOptions, LayerNormOptions,
+                 L2NormOptions, ReshapeOptions, PadOptions, ConcatOptions, SplitOptions, TransposeOptions,
+                 SliceOptions, ReverseOptions, TileOptions, BroadcastToOptions, BlockOptions<true>,
+                 BlockOptions<false>, MirrorPadOptions, BatchBlockOptions<true>, BatchBlockOptions<false>,
+                 NearestOptions, BilinearOptions, GatherOptions, ScatterOptions, RecurrentOptions<Cell::rnn>,
+                 RecurrentOptions<Cell::gru>, RecurrentOptions<Cell::lstm>, SvdfOptions, DetectionOptions,
+                 VariableOptions, Assign, If, Require, LoopLayer, CustomLayer>;
 
 Traits traits_of(const Layer& layer);
 // Of a convolution or a fully connected layer: its weights' axis of output channels. Otherwise -1.

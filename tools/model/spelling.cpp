@@ -116,6 +116,7 @@ std::string spelled(const ConvertOptions& options) {
 }
 std::string spelled(const CastOptions& options) { return cat("Cast<", spell(options.to), ">"); }
 std::string spelled(const VariableOptions& options) { return cat("Variable<", spell(options.tensor), ">"); }
+std::string spelled(const AddN& /*options*/) { return AddN::name; }
 std::string spelled(const Select& /*options*/) { return Select::name; }
 std::string spelled(const Assign& /*options*/) { return Assign::name; }
 std::string spelled(const If& /*options*/) { return If::name; }
@@ -162,10 +163,13 @@ std::string spell(const TensorInfo& tensor) {
 std::string spell(const Layer& layer, const std::string& body) {
   return std::visit(
       [&]<class Options>(const Options& options) {
-        if constexpr (std::is_same_v<Options, LoopLayer>)
-          return cat("Loop<", body, "::Model, ", options.count, ">");
-        else
+        if constexpr (std::is_same_v<Options, LoopLayer>) {
+          std::string text = cat(options.name(), "<", body, "::Model, ", options.count);
+          for (const TensorInfo& tensor : options.collected) text += ", " + spell(tensor);
+          return text + ">";
+        } else {
           return spelled(options);
+        }
       },
       layer);
 }

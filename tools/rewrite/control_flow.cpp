@@ -100,7 +100,18 @@ Ids repeat(ModelBuilder& b, Ids values, const std::function<Ids(ModelBuilder&, c
     values[0] = as_condition(b, values[0]);
     const std::optional<float> known = scalar_value(b, values[0]);
     if (known == 0) return values;
-    if (!known || round == most_unrolled || b.node_count() > limit) return add_loop(b, values, step);
+    if (!known) return add_loop(b, values, step);
+    if (round == most_unrolled || b.node_count() > limit) {
+      try {
+        return add_loop(b, values, step);
+      } catch (const Refusal& refusal) {
+        throw Refusal{cat("a loop is unrolled up to ", most_unrolled,
+                          " layers or rounds, and this one passes that after ", round,
+                          " rounds. It cannot stay a loop either: ", refusal.reason,
+                          ". Export fewer steps, and carry the state from run to run with --tie"),
+                      refusal.example};
+      }
+    }
     values = step(b, values);
   }
 }

@@ -1,4 +1,4 @@
-// Runs or measures a model on a Cortex-M board, as protocol.hpp describes.
+// Runs or measures a model on a board, as protocol.hpp describes.
 #include "harness.hpp"
 
 #include <initializer_list>
@@ -22,7 +22,7 @@ const board::Console console;
 
 // Below the stack an MPS3 faults by itself, but an MPS2 would drop writes without a word.
 void fence_stack() {
-#if __ARM_ARCH < 8
+#if defined(__arm__) && __ARM_ARCH < 8
   constexpr std::uintptr_t mpu_control = 0xe000ed94;
   constexpr std::uintptr_t mpu_base = 0xe000ed9c;
   constexpr std::uintptr_t mpu_attributes = 0xe000eda0;
@@ -38,7 +38,11 @@ void fence_stack() {
 [[gnu::noinline]] std::uint32_t infer_on_painted_stack(bool counts) {
   constexpr std::uint32_t paint = 0xa5c35a3c;
   std::uint32_t* top = nullptr;
+#if defined(__riscv)
+  asm volatile("mv %0, sp" : "=r"(top) : : "memory");
+#else
   asm volatile("mov %0, sp" : "=r"(top) : : "memory");
+#endif
   for (volatile std::uint32_t* word = board::stack_limit; word != top; ++word) *word = paint;
   if (counts) {
     mark();
@@ -68,7 +72,15 @@ void stop(const char* node, const char* reason) {
 }
 
 [[gnu::noinline]] void record_mark() {
+#if defined(__riscv)
+  // When QEMU counts, mcycle and mcycleh hold its clock in nanoseconds.
+  std::uint32_t low = 0;
+  std::uint32_t high = 0;
+  asm volatile(".insn i 0x73, 2, %0, x0, -0x500\n .insn i 0x73, 2, %1, x0, -0x480" : "=r"(low), "=r"(high));
+  const TimerMark now{.ticks = high << 27 | low >> 5, .hundredths = (high << 9 | low >> 23) * 859 >> 10};
+#else
   const TimerMark now{.ticks = fpga_io[6], .hundredths = fpga_io[5]};
+#endif
   send(&now, sizeof now);
 }
 

@@ -1,4 +1,4 @@
-// The marks of protocol.hpp, on any Arm processor.
+// The marks of protocol.hpp, on any Arm or RISC-V processor.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,8 @@ void record_mark();
   mark();
 #if defined(__aarch64__)
   asm volatile("1: subs %0, %0, #1\n b.ne 1b" : "+r"(rounds) : : "cc");
+#elif defined(__riscv)
+  asm volatile("1: addi %0, %0, -1\n bnez %0, 1b" : "+r"(rounds));
 #elif defined(__arm__)
   asm volatile(".syntax unified\n 1: subs %0, %0, #1\n bne 1b" : "+l"(rounds) : : "cc");
 #endif

@@ -92,6 +92,10 @@ Ids Translation::call(const Ids& arguments, const Handles& passed) {
   }
   const auto* operators = file.graph().operators();
   for (flatbuffers::uoffset_t i = 0; operators != nullptr && i < operators->size(); ++i) {
+    if (const auto found = bypassed.find(operators->Get(i)); found != bypassed.end()) {
+      if (found->second >= 0) define(found->first->outputs()->Get(0), tensor(found->second, "constant"));
+      continue;
+    }
     try {
       translate(*operators->Get(i), cat(file.subgraph(), "_", i));
     } catch (const Refusal& refusal) {

@@ -31,6 +31,11 @@ struct Translation {
   std::map<std::pair<int, int>, int> constants{};  // by index and channel axis
   Handles handles{};
   std::map<int, Refusal> unusable{};
+  // Operators that `call` leaves out, with the tensor that takes the place of their output, or -1.
+  std::map<const wire::Operator*, int> bypassed{};
+  // With this, fully connected layers do not round a float input for their 8-bit weights, but note how they
+  // would.
+  std::set<InputRounding>* roundings = nullptr;
 
   // A constant is added when it is first asked for. `channel_axis` marks it as weights.
   int tensor(int index, const char* role, std::optional<int> channel_axis = {});

@@ -1,6 +1,7 @@
 // Branches and loops. The variables that their subgraphs use go in and out as further values.
 #include "rewrite/control_flow.hpp"
 #include "tflite/operators.hpp"
+#include "tflite/sequence_loop.hpp"
 #include "tflite/variables.hpp"
 
 namespace ingot::tool::tflite {
@@ -82,6 +83,11 @@ void loop(Context& c) {
   const auto& stored = c.options<wire::While>();
   const Carried carried(c, 0, {stored.condition_graph(), stored.body_graph()});
   require(c.output_count() == c.input_count(), "has a wrong number of outputs");
+  const bool has_only_tensors =
+      carried.variable_count() == 0 && std::ssize(carried.values) == c.input_count();
+  if (has_only_tensors && c.b.level() >= sequence_level) {
+    if (const std::optional<Ids> results = add_sequence_loop(c, carried.values)) return c.give_all(*results);
+  }
   const auto with_condition = [&](ModelBuilder& b, Ids values) {
     require(values.size() == carried.values.size(), "its body has a wrong number of outputs");
     const Ids verdict = carried.call(stored.condition_graph(), b, values);

@@ -33,6 +33,14 @@ void extreme(Context& c) {
   c.emit(Own::options, inputs);
 }
 
+// The converter leaves the slopes of an int16 layer in 8 bits.
+void prelu(Context& c) {
+  Ids inputs = {c.input(0, "a"), c.input(1, "b")};
+  if (c.b.type(inputs[0]) == ElementType::qsymm_s16 && c.b.type(inputs[1]) == ElementType::qasymm_s8)
+    inputs[1] = c.b.add(ConvertOptions{ElementType::qsymm_s16}, {inputs[1]}, {c.b[inputs[1]].scale, 0});
+  c.emit(Prelu::options, inputs);
+}
+
 void leaky_relu(Context& c) {
   c.emit(UnaryOptions{.function = Function::leaky_relu, .alpha = c.options<wire::LeakyRelu>().alpha()},
          {c.input(0)});
@@ -49,6 +57,7 @@ int unquantized_input(Context& c) {
 }
 
 void add_all(Context& c) {
+  if (c.b.type(c.input(0)) == ElementType::qasymm_s8) return c.emit(AddN{}, c.all_inputs());
   int sum = unquantized_input(c);
   for (const int term : c.all_inputs(1)) sum = binary(c.b, Operation::add, sum, term);
   c.give(sum);
@@ -140,7 +149,7 @@ constexpr Translator elementwise[] = {
     {"NEG", "neg", function<Neg>},
     {"NOT_EQUAL", "unequal", arithmetic<NotEqual>},
     {"POW", "pow", arithmetic<Pow>},
-    {"PRELU", "prelu", arithmetic<Prelu>},
+    {"PRELU", "prelu", prelu},
     {"QUANTIZE", "quantize", quantize},
     {"RELU", "relu", function<Relu>},
     {"RELU6", "relu", function<Relu6>},

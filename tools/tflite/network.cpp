@@ -71,11 +71,16 @@ Options convolution_options(const Context& c) {
           .activation = clamp_of(stored.activation())};
 }
 
+int weight_bits(Context& c, const Ids& inputs) {
+  return c.declared_input(1).element == Element::int4 && c.b.type(inputs[1]) == ElementType::qsymm_s8 ? 4 : 8;
+}
+
 void convolution(Context& c) {
   auto options = convolution_options<Conv2dOptions, wire::Convolution>(c);
   Ids inputs = weighted_inputs(c, Conv2dOptions::channel_axis);
   round_hybrid_input(c.b, inputs, c.b.shape(inputs[0])[0], !c.b[inputs[1]].channel_scales.empty());
   honour_bias_type(c, inputs, c.option(&wire::Convolution::bias_element));
+  options.weight_bits = weight_bits(c, inputs);
   options.groups = std::max(c.b.shape(inputs[0]).back() / std::max(c.b.shape(inputs[1]).back(), 1), 1);
   c.emit(options, inputs);
 }
@@ -91,10 +96,15 @@ void fully_connected(Context& c) {
   require(to_vector(c.option(&wire::Dense::scheme)).empty(), "a `quant_spec` is not supported");
   Ids inputs = weighted_inputs(c, 0);
   honour_bias_type(c, inputs, c.option(&wire::Dense::bias_element));
-  round_hybrid_input(c.b, inputs, c.b.shape(inputs[0]).elements() / std::max(c.b.shape(inputs[1]).back(), 1),
-                     c.option(&wire::Dense::asymmetric));
+  const bool asymmetric = c.option(&wire::Dense::asymmetric);
+  if (c.translation.roundings == nullptr)
+    round_hybrid_input(
+        c.b, inputs, c.b.shape(inputs[0]).elements() / std::max(c.b.shape(inputs[1]).back(), 1), asymmetric);
+  else if (is_hybrid(c.b, inputs))
+    c.translation.roundings->insert(asymmetric ? InputRounding::asymmetric : InputRounding::symmetric);
   c.emit(FullyConnectedOptions{.keep_dims = c.option(&wire::Dense::keep_dims),
-                               .activation = clamp_of(c.option(&wire::Dense::activation))},
+                               .activation = clamp_of(c.option(&wire::Dense::activation)),
+                               .weight_bits = weight_bits(c, inputs)},
          inputs);
 }
 
@@ -249,7 +259,9 @@ void detection(Context& c) {
     return detail::cast<int>(real(key, otherwise));
   };
   Ids inputs = c.all_inputs();
-  for (int& input : inputs) input = dequantize(c.b, input);
+  for (int& input : inputs) {
+    if (size_of(c.b.type(input)) > 1 || c.b.level() < sequence_level) input = dequantize(c.b, input);
+  }
   c.emit(DetectionOptions{count("num_classes"), count("max_detections"), count("max_classes_per_detection"),
                           count("detections_per_class", 100), real("nms_score_threshold"),
                           real("nms_iou_threshold"), count("use_regular_nms", 0) != 0, real("y_scale"),

@@ -131,9 +131,10 @@ void svdf(Context& c) {
                        ? c.input(3, "bias")
                        : zeros(c.b, {quantized ? ElementType::int32 : ElementType::float32, {units}}));
   if (quantized) {
-    require(element_and_scale(c.declared_input(4)).zero_point == 0,
-            "a state with a zero point is not supported");
-    inputs.push_back(scalar(c.b, scale_of(c.declared_input(4))));
+    const std::vector<float> memory = {scale_of(c.declared_input(4)),
+                                       static_cast<float>(element_and_scale(c.declared_input(4)).zero_point)};
+    inputs.push_back(memory[1] == 0 ? scalar(c.b, memory[0])
+                                    : c.b.add_constant(constant_of({ElementType::float32, {2}}, memory)));
   }
   // TFLite's integer kernel has no activation but its output's range.
   c.emit(SvdfOptions{stored.rank(), quantized ? Clamp::none : clamp_of(stored.activation()),

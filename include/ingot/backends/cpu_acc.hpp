@@ -4,6 +4,7 @@
 #include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/cpu_acc/movement.hpp"
 #include "ingot/backends/cpu_acc/normalization.hpp"
+#include "ingot/core/advice.hpp"
 
 #if defined(INGOT_SIMD)
 #pragma GCC diagnostic push
@@ -22,5 +23,8 @@
 #else
 #include "ingot/backends/cpu_acc/small/convolution.hpp"
 #include "ingot/backends/cpu_acc/small/elementwise.hpp"
+#include "ingot/backends/cpu_acc/small/matmul.hpp"
+#include "ingot/backends/cpu_acc/small/recurrent.hpp"
 #include "ingot/backends/cpu_acc/small/reduction.hpp"
+#include "ingot/backends/cpu_acc/small/resize.hpp"
 #endif

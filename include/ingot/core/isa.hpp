@@ -79,7 +79,11 @@
 #define INGOT_FEATURES _with_thumb1
 #elif defined(__thumb__) && !defined(__thumb2__)
 #define INGOT_FEATURES _with_thumb1_with_soft_float
-#elif defined(__arm__) && !defined(__ARM_FP)
+#elif defined(__riscv) && !defined(__riscv_32e) && defined(__riscv_flen)
+#define INGOT_FEATURES _with_many_registers
+#elif defined(__riscv) && !defined(__riscv_32e)
+#define INGOT_FEATURES _with_many_registers_with_soft_float
+#elif defined(__arm__) && !defined(__ARM_FP) || defined(__riscv) && !defined(__riscv_flen)
 #define INGOT_FEATURES _with_soft_float
 #else
 #define INGOT_FEATURES

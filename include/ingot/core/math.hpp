@@ -36,6 +36,8 @@ constexpr T round_up(T value, T multiple) {
 #define INGOT_FLOAT_OPERAND "+x"
 #elif defined(__aarch64__)
 #define INGOT_FLOAT_OPERAND "+w"
+#elif (defined(__arm__) && !defined(__ARM_FP)) || (defined(__riscv) && !defined(__riscv_flen))
+#define INGOT_FLOAT_OPERAND "+r"
 #else
 #define INGOT_FLOAT_OPERAND "+m"
 #endif
@@ -44,7 +46,14 @@ constexpr T round_up(T value, T multiple) {
 // with what uses it.
 template <class Real>
 constexpr Real settled(Real value) {
-  if (!std::is_constant_evaluated()) asm("" : INGOT_FLOAT_OPERAND(value));
+  if (std::is_constant_evaluated()) return value;
+#if defined(__arm__) && defined(__ARM_FP)
+  if constexpr (std::is_same_v<Real, float>) {
+    asm("" : "+t"(value));
+    return value;
+  }
+#endif
+  asm("" : INGOT_FLOAT_OPERAND(value));
   return value;
 }
 
@@ -54,6 +63,12 @@ constexpr float product(float a, float b) { return settled(a * b); }
 // a / b, which -ffast-math would make a product with 1 / b.
 template <class Real>
 constexpr Real quotient(Real a, std::type_identity_t<Real> b) {
+#if defined(__arm__) && defined(__ARM_FP)
+  if constexpr (std::is_same_v<Real, float>) {
+    if (!std::is_constant_evaluated()) asm("" : "+t"(a), "+t"(b));
+    return settled(a / b);
+  }
+#endif
   if (!std::is_constant_evaluated()) asm("" : INGOT_FLOAT_OPERAND(a), INGOT_FLOAT_OPERAND(b));
   return settled(a / b);
 }

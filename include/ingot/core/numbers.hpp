@@ -81,10 +81,10 @@ class Values {
   }
 
   template <class T>
-  [[nodiscard]] constexpr bool all_zero(int first, int stride, int count) const {
+  [[nodiscard]] constexpr bool all_equal(T value, int first, int stride, int count) const {
     const auto scan = [&](const auto* from) {
       int i = 0;
-      while (i < count && from[i * stride] == 0) ++i;
+      while (i < count && static_cast<T>(from[i * stride]) == value) ++i;
       return i == count;
     };
     return encoded_ ? scan(pointer<detail::CharacterFor<T>>() + first) : scan(pointer<T>() + first);

@@ -3,6 +3,12 @@
 // `X86` value.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "ingot needs C++20: compile with -std=c++20"
+// Only a missing file makes a compiler stop. It would go on with thousands of errors.
+#include <stopping because ingot needs C++20>
+#endif
+
 #if defined(__arm__) && __ARM_ARCH >= 8 && defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB < 2
 #define INGOT_BASE _v8_baseline
 #elif defined(__arm__) && __ARM_ARCH >= 8

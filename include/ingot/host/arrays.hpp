@@ -24,7 +24,7 @@ struct FileArray {
     const auto as = [&]<class T>(const char* name, T value) {
       if (type != name) return;
       for (std::size_t at = 0; at < data.size(); at += sizeof value) {
-        std::memcpy(static_cast<void*>(&value), &data[at], sizeof value);
+        __builtin_memcpy(static_cast<void*>(&value), &data[at], sizeof value);
         visit(value);
       }
     };

@@ -19,6 +19,29 @@ struct Loop {
   }
 };
 
+// Runs the graph `Body` once for each step of some sequences, whose first axis is time. The layer's inputs
+// are `States` values and then the sequences. Body takes those values and one step of each sequence. It gives
+// their next values, and one step of each `Collected` tensor. The layer gives the last values, and those
+// tensors.
+template <class Body, int States, class... Collected>
+struct Scan {
+  static constexpr const char* name = "Scan";
+  static constexpr int output_count() { return States + sizeof...(Collected); }
+
+  static constexpr Inference infer(Inputs inputs, int output) {
+    if (inputs.count <= States) return "takes its states and at least one sequence";
+    const TensorInfo collected[] = {Collected::info..., inputs[States]};
+    const auto fits = [&](const TensorInfo& one) {
+      return one.shape.rank > 0 && one.shape[0] == inputs[States].shape[0];
+    };
+    bool all_fit = true;
+    for (const TensorInfo& one : collected) all_fit = all_fit && fits(one);
+    for (int i = States; i < inputs.count; ++i) all_fit = all_fit && fits(inputs[i]);
+    if (!all_fit) return "the sequences must have the same first dimension";
+    return output < States ? inputs[output] : collected[output - States];
+  }
+};
+
 // Inputs: a condition, the result if it holds, and the result if it does not. Layers that follow the
 // condition, and that only one of the two results needs, run only when that one is chosen.
 struct If {

@@ -66,12 +66,14 @@ struct Conv2dOptions {
   int groups = 1;
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
-  INGOT_FIELDS(filters, kernel, stride, dilation, padding, groups, activation, rounds_once)
+  int weight_bits = 8;       // 4 promises QSymmS8 weights from -8 to 7, which a kernel may then keep in pairs
+  INGOT_FIELDS(filters, kernel, stride, dilation, padding, groups, activation, rounds_once, weight_bits)
 
   static constexpr const char* name = "Conv2d";
   static constexpr int channel_axis = 0;
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
+    if (const Status status = detail::check_weight_bits(weight_bits, inputs); !status.ok()) return status;
     return detail::infer_convolution(*this, inputs);
   }
 
@@ -83,7 +85,8 @@ struct Conv2dOptions {
                ? ""
                : "the weights do not have as many filters as `filters` states";
   }
-  static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
+  [[nodiscard]] constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) const {
+    if (const Status status = detail::check_weight_range(weight_bits, numbers); !status.ok()) return status;
     return detail::check_channel_scales(numbers.input(1), inputs[1].shape[channel_axis]);
   }
   static constexpr std::int64_t macs(Inputs inputs, const TensorInfo& output) {

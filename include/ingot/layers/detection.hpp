@@ -5,9 +5,9 @@
 
 namespace ingot::inline INGOT_ISA {
 
-// Inputs, all float: box encodings of [1, anchors, 4 or more], scores of [1, anchors, classes] with or
-// without a first class for the background, and anchors of [anchors, 4]. Outputs: boxes, classes, scores and
-// their count.
+// Inputs, each float or of 8 bits: box encodings of [1, anchors, 4 or more], scores of [1, anchors, classes]
+// with or without a first class for the background, and anchors of [anchors, 4]. Outputs: boxes, classes,
+// scores and their count.
 struct DetectionOptions {
   int classes = 1;
   int max_detections = 1;
@@ -29,7 +29,9 @@ struct DetectionOptions {
   [[nodiscard]] constexpr Inference infer(Inputs inputs, int output) const {
     if (inputs.count != 3) return "takes boxes, scores and anchors";
     for (int i = 0; i < 3; ++i) {
-      if (inputs[i].type != ElementType::float32) return "the inputs must be float";
+      if (!detail::is_one_of(inputs[i].type, ElementType::float32, ElementType::qasymm_s8,
+                             ElementType::qasymm_u8))
+        return "the inputs must be float, QAsymmS8 or QAsymmU8";
     }
     const int anchors = inputs[2].shape[0];
     const int background = inputs[1].shape.back() - detail::max(classes, 0);

@@ -10,13 +10,15 @@ struct FullyConnectedOptions {
   bool keep_dims = false;  // the output is the input's shape with `units` last, not [rows, units]
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
-  INGOT_FIELDS(units, keep_dims, activation, rounds_once)
+  int weight_bits = 8;       // 4 promises QSymmS8 weights from -8 to 7, which a kernel may then keep in pairs
+  INGOT_FIELDS(units, keep_dims, activation, rounds_once, weight_bits)
 
   static constexpr const char* name = "FullyConnected";
   static constexpr int channel_axis = 0;
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (const Status status = detail::check_weighted_inputs(inputs, 2, 0); !status.ok()) return status;
+    if (const Status status = detail::check_weight_bits(weight_bits, inputs); !status.ok()) return status;
     if (rounds_once && size_of(inputs[0].type) != 1) return detail::rounds_only_bytes;
     const Shape& weights = inputs[1].shape;
     Shape shape = inputs[0].shape;
@@ -31,7 +33,8 @@ struct FullyConnectedOptions {
     shape.dims[shape.rank - 1] = weights[0];
     return TensorInfo{inputs[0].type, shape};
   }
-  static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
+  [[nodiscard]] constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) const {
+    if (const Status status = detail::check_weight_range(weight_bits, numbers); !status.ok()) return status;
     return detail::check_channel_scales(numbers.input(1), inputs[1].shape[0]);
   }
   static constexpr std::int64_t macs(Inputs inputs, const TensorInfo& output) {

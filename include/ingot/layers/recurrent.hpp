@@ -50,7 +50,7 @@ struct RecurrentOptions {
   bool projection = false;
   float cell_clip = 0;
   float projection_clip = 0;
-  // A float layer can round each vector to 8 bits before a matrix multiplies it.
+  // A float layer can round each vector to 8 bits before 8-bit weights multiply it.
   InputRounding rounding = InputRounding::none;
   INGOT_FIELDS(units, time_major, backwards, external_state, activation, resets_first, coupled_gates,
                peephole, layer_norm, projection, cell_clip, projection_clip, rounding)
@@ -111,6 +111,8 @@ struct RecurrentOptions {
     const int rows = r.gates * r.units;
     if (!is_matrix(1, {rows, r.depth}) || !is_matrix(2, {rows, projection ? r.width : r.units}))
       return "the weights must be [gates * units, depth], and the recurrent ones [gates * units, outputs]";
+    if (rounding != InputRounding::none && !is_quantized(inputs[1].type) && !is_quantized(inputs[2].type))
+      return "`rounding` needs 8-bit weights";
     if (!is(3, sum, {bias_length(r.units)})) return "the bias does not fit the weights";
     if (!is(r.peephole, fine, {r.gates - 1, r.units}))
       return "the peephole weights must be [gates - 1, units]";
@@ -209,7 +211,8 @@ template <RecurrentOptions<Cell::lstm> Options = RecurrentOptions<Cell::lstm>{}>
 using Lstm = Recurrent<Cell::lstm, Options>;
 
 // Inputs: [batch, depth], feature weights of [filters, depth], time weights of [filters, memory], a bias of
-// [filters / rank], and if they are quantized the scale of the memory, as one float.
+// [filters / rank], and if they are quantized the scale of the memory, as one float. An int8 memory may have
+// two: its scale and its zero point.
 struct SvdfOptions {
   int rank = 1;
   Clamp activation = Clamp::none;
@@ -225,6 +228,8 @@ struct SvdfOptions {
     if (type != float32 && rounding != InputRounding::none) return "only a float layer has `rounding`";
     if (inputs.count != (type == float32 ? 4 : 5)) return "has a wrong number of inputs";
     if (const Status status = detail::check_weight_type(type, inputs[1].type); !status.ok()) return status;
+    if (rounding != InputRounding::none && !is_quantized(inputs[1].type))
+      return "`rounding` needs 8-bit weights";
     const Shape& x = inputs[0].shape;
     const int filters = inputs[1].shape[0];
     if (x.rank != 2 || inputs[1].shape != Shape{filters, x[1]} ||
@@ -236,8 +241,9 @@ struct SvdfOptions {
       return "the time weights must be float, or for a quantized input QSymmS16 or QAsymmS8";
     if (inputs[3] != TensorInfo{type == float32 ? float32 : int32, {filters / rank}})
       return "the bias does not fit the weights";
-    if (type != float32 && inputs[4] != TensorInfo{float32, {}})
-      return "the memory's scale must be one float";
+    if (type != float32 && inputs[4] != TensorInfo{float32, {}} &&
+        (inputs[4] != TensorInfo{float32, {2}} || inputs[2].type != qasymm_s8))
+      return "the memory's scale must be one float, or for QAsymmS8 time weights two, with a zero point";
     return TensorInfo{type, {x[0], filters / rank}};
   }
   static constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) {
@@ -245,6 +251,9 @@ struct SvdfOptions {
       const Values scale = numbers.values(4);
       if (scale.size() == 0 || !(scale.at<float>(0) > 0))
         return "the memory's scale must be a positive Constant";
+      if (const float zero = scale.size() > 1 ? scale.at<float>(1) : 0;
+          !(zero >= -128 && zero <= 127) || detail::floor(zero) != zero)
+        return "the memory's zero point must be an int8";
       if (numbers.input(2).zero_point != 0) return "the time weights need a zero point of 0";
     }
     return detail::check_channel_scales(numbers.input(1), inputs[1].shape[0]);

@@ -47,6 +47,24 @@ constexpr Status check_channel_scales(const Quantization& weights, int channels)
   return count == 0 || count == channels ? "" : "the weights need one scale, or one per output channel";
 }
 
+constexpr Status check_weight_bits(int bits, Inputs inputs) {
+  if (bits == 8) return {};
+  if (bits != 4) return "`weight_bits` must be 4 or 8";
+  return inputs.count > 1 && inputs[1].type == ElementType::qsymm_s8 ? ""
+                                                                     : "`weight_bits` needs QSymmS8 weights";
+}
+
+// A compiler could not read all weights in one constant expression. There the packer checks them.
+constexpr Status check_weight_range(int bits, const OperandNumbers& numbers) {
+  if (bits == 8 || std::is_constant_evaluated()) return {};
+  const Values weights = numbers.values(1);
+  for (int i = 0; i < static_cast<int>(weights.size()); ++i) {
+    if (const auto weight = weights.at<std::int8_t>(i); weight < -8 || weight > 7)
+      return "4-bit weights must lie between -8 and 7";
+  }
+  return {};
+}
+
 constexpr Parameters weights_and_bias(ElementType input, const Shape& weights, int channels) {
   using enum ElementType;
   return {2,

@@ -22,13 +22,14 @@ constexpr Status float_or_int8(const NodeView& node) {
 }
 
 template <Pooling Kind>
-constexpr Status plain_pooling(const Pool2dOptions<Kind>& options, const NodeView& node) {
+constexpr Status plain_pooling(const Pool2dOptions<Kind>& options, const NodeView& node,
+                               bool any_type = false) {
   const Window window = options.geometry(node.inputs[0].shape);
   if (Kind == Pooling::l2) return "it has no kernel for L2 pooling";
   if (options.dilation != Size2d{1, 1}) return "it has no kernel for dilated pooling";
   if (Kind == Pooling::average && options.counts_padding && (window.y.padded() || window.x.padded()))
     return "it has no kernel for an average that counts the padding";
-  return float_or_int8(node);
+  return any_type ? "" : float_or_int8(node);
 }
 
 constexpr Status across_channels(const NormalizationOptions& options) {

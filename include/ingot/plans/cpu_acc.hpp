@@ -79,18 +79,19 @@ constexpr void plan_byte_conversion(const ConvertOptions& options, const StepVie
 }
 
 template <Pooling Kind>
-constexpr Status claim(const CpuAccPlanner& /*planner*/, const PoolOptions<Kind, 2>& options,
+constexpr Status claim(const CpuAccPlanner& planner, const PoolOptions<Kind, 2>& options,
                        const NodeView& node) {
-  return plain_pooling(options, node);
+  return plain_pooling(options, node, planner.machine.family == Family::small);
 }
 
 template <Pooling Kind>
 constexpr void plan_step(const CpuAccPlanner& planner, const PoolOptions<Kind, 2>& options,
                          const StepView& step, auto& plan) {
   plan_as_reference(planner, options, step, plan);
-  // On a small core an int8 sum, with half the count added, must fit 32 bits. On vectors a float quotient,
+  // On a small core a sum, with half the count added, must fit 32 bits. On vectors a float quotient,
   // moved to the middle between two possible values, must truncate exactly.
-  const int most_averaged = planner.machine.family == Family::small ? 1 << 23 : 8192;
+  const int most_averaged =
+      planner.machine.family == Family::small ? 1 << (31 - 8 * min(size_of(step.input().type), 2)) : 8192;
   if (Kind == Pooling::average && step.is_quantized() &&
       std::int64_t{options.window.height} * options.window.width > most_averaged)
     return;
@@ -105,9 +106,38 @@ constexpr Window mean_window(const MeanOptions& options, const Shape& shape) {
   return {lines.outer, {lines.length, 1, lines.length}, {}, lines.inner, lines.inner};
 }
 
-constexpr Status claim(const CpuAccPlanner& /*planner*/, const MeanOptions& /*options*/,
-                       const NodeView& node) {
-  return float_or_int8(node);
+constexpr Status claim(const CpuAccPlanner& planner, const MeanOptions& /*options*/, const NodeView& node) {
+  return planner.machine.family == Family::small && is_quantized(node.output.type) ? "" : float_or_int8(node);
+}
+
+template <class Options>
+concept SumsOrPicks = OneOf<Options, ReduceOptions<Reduction::sum>, ReduceOptions<Reduction::max>,
+                            ReduceOptions<Reduction::min>>;
+
+constexpr Status claim(const CpuAccPlanner& planner, const SumsOrPicks auto& options, const NodeView& node) {
+  const Shape& shape = node.inputs[0].shape;
+  if (Lines::reducing(shape, options.kept_shape(shape)).length == 0)
+    return "it has no kernel for axes that lie apart";
+  return planner.machine.family == Family::small && is_quantized(node.output.type) ? "" : only_float(node);
+}
+
+constexpr void plan_step(const CpuAccPlanner& planner, const SumsOrPicks auto& options, const StepView& step,
+                         auto& plan) {
+  plan_as_reference(planner, options, step, plan);
+  plan.kernel = KernelName{} << "reduce";
+  plan.scratch_bytes = 0;
+}
+
+template <bool Largest>
+constexpr void plan_step(const CpuAccPlanner& /*planner*/, const ArgOptions<Largest>& /*options*/,
+                         const StepView& /*step*/, auto& plan) {
+  plan.kernel << "extreme";
+}
+
+constexpr void plan_step(const CpuAccPlanner& /*planner*/, const LayerNormOptions& /*options*/,
+                         const StepView& /*step*/, auto& plan) {
+  plan.kernel << "layer norm";
+  plan.in_place = 1;
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -204,6 +204,11 @@ constexpr void plan_step(const PlansRows auto& planner, const SvdfOptions& optio
     return Rescale::of(
         quotient(numbers.input().scale * numbers.input(1).scale_of(filter), memory_scale(numbers)));
   });
+  if (step.input(4).shape.elements() > 1) {
+    plan.add_item("memory_zero", [](const OperandNumbers& numbers) {
+      return static_cast<std::int32_t>(numbers.values(4).at<float>(1));
+    });
+  }
   plan.add_item("edges", [&](const OperandNumbers& numbers) {
     return SvdfEdges{
         Rescale::of(quotient(memory_scale(numbers) * numbers.input(2).scale, numbers.output().scale)),

@@ -1,6 +1,7 @@
 // CpuRef's plans for the layers that compute. Other backends build on them.
 #pragma once
 
+#include "ingot/layers/add_n.hpp"
 #include "ingot/layers/detection.hpp"
 #include "ingot/layers/indexing.hpp"
 #include "ingot/layers/matmul.hpp"
@@ -125,6 +126,15 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const BinaryOption
   });
 }
 
+constexpr void plan_step(const ReferencePlanner& /*planner*/, const AddN& /*options*/, const StepView& step,
+                         auto& plan) {
+  plan.kernel << "reference";
+  plan.in_place = ~std::uint64_t{0};
+  plan.add_item("rescale", [&](const OperandNumbers& numbers) {
+    return TermRescale::of(numbers.input(), numbers.output(), step.input_count);
+  });
+}
+
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const ConvertOptions& /*options*/,
                          const StepView& /*step*/, auto& plan) {
   plan.kernel << "reference";
@@ -210,8 +220,19 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const DetectionOpt
                          const StepView& step, auto& plan) {
   const int anchors = step.input(2).shape[0];
   plan.kernel << "reference";
-  plan.scratch_bytes = sizeof(float) * (std::size_t{3} * (anchors + options.max_detections + 1) +
-                                        std::size_t{4} * most_kept_boxes(options, anchors));
+  const std::size_t ranked_bytes = size_of(step.input(1).type) == 1 && anchors <= UINT16_MAX ? 4 : 8;
+  plan.scratch_bytes =
+      ranked_bytes * anchors + sizeof(float) * (std::size_t{3} * (options.max_detections + 1) +
+                                                std::size_t{4} * most_kept_boxes(options, anchors));
+  plan.add_items("scales", 3, 1, [](const OperandNumbers& numbers, int input) {
+    return WeightScale{numbers.input(input).scale, numbers.input(input).zero_point};
+  });
+  if (!is_quantized(step.input(1).type)) return;
+  plan.add_item("least_score", [&](const OperandNumbers& numbers) {
+    std::int32_t least = INT8_MIN;
+    while (least <= UINT8_MAX && numbers.input(1).dequantize(least) < options.score_threshold) ++least;
+    return least;
+  });
 }
 
 template <OneOf<LayerNormOptions, BatchNormOptions, CumSumOptions, ScatterOptions, Select> Options>

@@ -1,8 +1,8 @@
 // CpuAcc's plans for x86 and NEON: elementwise layers, conversions and reductions.
 #pragma once
 
+#include "ingot/common/loop_nest.hpp"
 #include "ingot/plans/vector_matrix.hpp"
-#include "ingot/simd/plans/loop_nest.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -19,7 +19,7 @@ constexpr bool absorbs(const VectorPlanner& /*planner*/,
 
 // Returns the loops over a chain's operands, which are the step's inputs without the chained ones.
 template <int MostOperands>
-constexpr simd::LoopNest<MostOperands> chain_loops(const StepView& step, const Machine& machine) {
+constexpr LoopNest<MostOperands> chain_loops(const StepView& step, const Machine& machine) {
   Shape shapes[MostOperands];
   std::size_t count = 0;
   for (int input = 0, layer = 1; input < step.input_count; ++input) {
@@ -28,7 +28,7 @@ constexpr simd::LoopNest<MostOperands> chain_loops(const StepView& step, const M
     else
       shapes[count++] = step.input(input).shape;
   }
-  return simd::LoopNest<MostOperands>::over(step.output().shape, {shapes, count}, machine);
+  return LoopNest<MostOperands>::over(step.output().shape, {shapes, count}, machine);
 }
 
 template <OneOf<UnaryOptions, BinaryOptions> Options>
@@ -93,22 +93,6 @@ constexpr void plan_step(const VectorPlanner& planner, const MeanOptions& option
                     });
 }
 
-template <class Options>
-concept SumsOrPicks = OneOf<Options, ReduceOptions<Reduction::sum>, ReduceOptions<Reduction::max>,
-                            ReduceOptions<Reduction::min>>;
-
-constexpr Status claim(const VectorPlanner& /*planner*/, const SumsOrPicks auto& options,
-                       const NodeView& node) {
-  const Shape& shape = node.inputs[0].shape;
-  const bool apart = Lines::reducing(shape, options.kept_shape(shape)).length == 0;
-  return apart ? "it has no kernel for axes that lie apart" : only_float(node);
-}
-
-constexpr void plan_step(const VectorPlanner& /*planner*/, const SumsOrPicks auto& /*options*/,
-                         const StepView& /*step*/, auto& plan) {
-  plan.kernel << "reduce";
-}
-
 template <bool Largest>
 constexpr Status claim(const VectorPlanner& /*planner*/, const ArgOptions<Largest>& options,
                        const NodeView& node) {
@@ -117,18 +101,6 @@ constexpr Status claim(const VectorPlanner& /*planner*/, const ArgOptions<Larges
   return size_of(node.inputs[0].type) == 1 && rows && !options.last_of_ties
              ? ""
              : "its kernel takes only rows of 4 bytes or more";
-}
-
-template <bool Largest>
-constexpr void plan_step(const VectorPlanner& /*planner*/, const ArgOptions<Largest>& /*options*/,
-                         const StepView& /*step*/, auto& plan) {
-  plan.kernel << "extreme";
-}
-
-constexpr void plan_step(const VectorPlanner& /*planner*/, const LayerNormOptions& /*options*/,
-                         const StepView& /*step*/, auto& plan) {
-  plan.kernel << "layer norm";
-  plan.in_place = 1;
 }
 
 // The quantized reference already works from tables.

@@ -1,8 +1,7 @@
 // CpuAcc's plans for the layers that multiply matrices, on x86 and NEON.
 #pragma once
 
-#include "ingot/plans/cpu_acc.hpp"
-#include "ingot/plans/recurrent.hpp"
+#include "ingot/plans/packed_rows.hpp"
 #include "ingot/simd/plans/convolution.hpp"
 #include "ingot/simd/plans/depthwise.hpp"
 #include "ingot/simd/plans/rescale.hpp"
@@ -24,23 +23,16 @@ constexpr void add_vector_struct(PlanWriter& plan, const char* name, const simd:
       [&](const OperandNumbers& numbers, int /*item*/, std::int32_t* to) { write(numbers, to); });
 }
 
-constexpr int same_channel(int slot) { return slot; }
-
-// For a kernel that stores raw sums, the table "channels" has what takes the zero point out of them.
-constexpr void add_offsets(PlanWriter& plan, const MatrixPlan& kernel, int channels, auto stored,
-                           auto zero_point) {
-  const int lanes = kernel.lanes;
-  plan.add_words<std::int32_t>(
-      {"channels", kernel.channel_items(channels), lanes, 4 * lanes, lanes * (kernel.offset_cost() + 60)},
-      [&](const OperandNumbers& numbers, int item, std::int32_t* offsets) {
-        for (int lane = 0; lane < min(lanes, channels - item * lanes); ++lane)
-          offsets[lane] = static_cast<std::int32_t>(
-              kernel.bias_offset(stored(numbers), item * lanes + lane, zero_point(numbers)));
-      });
-}
-
 // 16-bit activations take two passes: their high bytes, and their low ones moved into the range of int8.
 inline constexpr std::int32_t zero_points_of_passes[2] = {0, -128};
+
+constexpr MatrixKey key_of(const VectorPlanner& /*planner*/, const auto& layer) {
+  MatrixKey key = layer.key();
+  if (key.types.input != ElementType::qsymm_s16) return key;
+  key.types = MatrixTypes::int8(key.types.weights, ElementType::int32);
+  key.epilogue = {.raw = true};
+  return key;
+}
 
 constexpr void plan_int16_matrix(const VectorPlanner& planner, const auto& layer, const auto& kernel,
                                  PlanWriter& plan) {
@@ -120,7 +112,7 @@ template <IsMatrixLayer Options>
 constexpr void plan_step(const VectorPlanner& planner, const Options& options, const StepView& step,
                          auto& plan) {
   const WeightedLayer layer{options, &step};
-  const MatrixKey key = layer.key();
+  const MatrixKey key = key_of(planner, layer);
   if constexpr (std::is_same_v<Options, DepthwiseConv2dOptions>) {
     if (key.needs_depthwise_kernel())
       return plan_vector_matrix(planner, layer, simd::DepthwisePlan(key, planner.machine), plan);
@@ -154,55 +146,11 @@ constexpr void plan_step(const VectorPlanner& planner, const MatMulOptions& opti
                     });
 }
 
-// The recurrent layers multiply with the fully connected kernel.
 constexpr const char* recurrent_kernel(const VectorPlanner& /*planner*/) { return "recurrent"; }
-
-constexpr MatrixKey key_of_rows(const StepView& step, const MatrixRows& rows) {
-  return {{1, {}, {}, step.input(rows.input).shape.back(), rows.count},
-          step.is_quantized() ? MatrixTypes::int8(ElementType::qsymm_s8, ElementType::int32) : MatrixTypes{},
-          {.raw = true}};
-}
 
 constexpr std::size_t plan_rows(const VectorPlanner& planner, const StepView& step, const MatrixRows& rows,
                                 auto& plan) {
-  const simd::ConvolutionPlan kernel(key_of_rows(step, rows), planner.machine);
-  const WeightsInput weights{&step, rows.input};
-  const auto stored = [&](const OperandNumbers& numbers) {
-    StoredWeights own = weights(numbers);
-    own.skipped = rows.first * kernel.filter;
-    return own;
-  };
-  const auto zero_point = [&](const OperandNumbers& numbers) { return rows.zero_point(numbers); };
-  plan.packed |= std::uint64_t{1} << rows.input;
-  add_packed_weights(plan, kernel, rows.count, weights.read_cost(), stored, same_channel);
-  if (step.is_quantized()) {
-    add_offsets(plan, kernel, rows.count, stored, zero_point);
-    plan.add_item("zero_point", zero_point);
-  }
-  return kernel.scratch_bytes;
-}
-
-// `matrices` are input numbers.
-constexpr Status claim_rows(const NodeView& node, std::initializer_list<int> matrices) {
-  for (const int input : matrices) {
-    if (!node.is_constant(input)) return "the weights must be Constant nodes";
-    if (is_quantized(node.output.type) && node.inputs[input].type != ElementType::qsymm_s8)
-      return no_kernel_for_zero_point;
-  }
-  return {};
-}
-
-template <Cell Kind>
-constexpr Status claim(const VectorPlanner& /*planner*/, const RecurrentOptions<Kind>& options,
-                       const NodeView& node) {
-  if (!has_vector_form(options.activation.function)) return "it has no kernel for this activation";
-  return claim_rows(node,
-                    {1, 2, max(options.recurrence(node.inputs[0], node.inputs[2].shape).projection, 1)});
-}
-
-constexpr Status claim(const VectorPlanner& /*planner*/, const SvdfOptions& /*options*/,
-                       const NodeView& node) {
-  return claim_rows(node, {1});
+  return plan_packed_rows(simd::ConvolutionPlan(key_of_rows(step, rows), planner.machine), step, rows, plan);
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

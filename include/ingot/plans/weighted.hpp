@@ -54,6 +54,12 @@ struct WeightedLayer {
     else
       return false;
   }
+  [[nodiscard]] constexpr int weight_bits() const {
+    if constexpr (requires { options.weight_bits; })
+      return options.weight_bits;
+    else
+      return 8;
+  }
   // Returns whether the sums have 64 bits.
   [[nodiscard]] constexpr bool is_wide() const {
     return step->input().type == ElementType::qsymm_s16 &&
@@ -98,18 +104,16 @@ struct WeightedLayer {
                            numbers.output());
   }
 
-  // 16-bit activations go through an int8 kernel in two passes.
+  // Each family of kernels adapts this in its `key_of`.
   [[nodiscard]] constexpr MatrixKey key() const {
     MatrixKey key{window(), {}, {}, std::is_same_v<Options, DepthwiseConv2dOptions>};
-    const bool in_passes = step->input().type == ElementType::qsymm_s16;
     if (step->is_quantized()) {
-      key.types =
-          MatrixTypes::int8(weights().has_zero_point() ? ElementType::qasymm_s8 : ElementType::qsymm_s8,
-                            in_passes ? ElementType::int32 : ElementType::qasymm_s8);
+      key.types = {step->input().type,
+                   weights().has_zero_point() ? ElementType::qasymm_s8 : ElementType::qsymm_s8,
+                   step->input().type, 8};
     }
-    EpilogueKey& epilogue = key.epilogue = {.raw = in_passes};
-    if (in_passes) return key;
-    epilogue = {.bounds = bounds_of(options.activation), .rounds_once = rounds_once()};
+    EpilogueKey& epilogue = key.epilogue;
+    epilogue = {.bounds = bounds_of(options.activation), .rounds_once = rounds_once(), .wide = is_wide()};
     for (int layer = 1; layer < step->layer_count; ++layer) {
       epilogue.residual = epilogue.residual || step->traits[layer].is_add;
       Bounds& bounds = epilogue.residual ? epilogue.residual_bounds : epilogue.bounds;
@@ -168,6 +172,37 @@ struct MatrixEdges {
   Statistics statistics;
 };
 
+constexpr int same_channel(int slot) { return slot; }
+
+// For a kernel that stores raw sums, the table "channels" has what takes the zero point out of them.
+constexpr void add_offsets(PlanWriter& plan, const MatrixPlan& kernel, int channels, auto stored,
+                           auto zero_point) {
+  const int lanes = kernel.lanes;
+  plan.add_words<std::int32_t>({"channels", kernel.channel_items(channels), lanes, kernel.channel_alignment,
+                                lanes * (kernel.offset_cost() + 60)},
+                               [&](const OperandNumbers& numbers, int item, std::int32_t* offsets) {
+                                 for (int lane = 0; lane < min(lanes, channels - item * lanes); ++lane)
+                                   offsets[lane] = static_cast<std::int32_t>(kernel.bias_offset(
+                                       stored(numbers), item * lanes + lane, zero_point(numbers)));
+                               });
+}
+
+// An item of a float layer's table "channels" is a vector of biases, and one of scales if the kernel reads
+// bytes.
+constexpr void add_float_channels(PlanWriter& plan, const MatrixPlan& kernel, int channels, auto write_biases,
+                                  auto scale_of) {
+  const int lanes = kernel.lanes;
+  const int words = kernel.reads_bytes ? 2 * lanes : lanes;
+  plan.add_words<float>({"channels", kernel.channel_items(channels), words, kernel.channel_alignment,
+                         kernel.reads_bytes ? 32 * lanes : lanes + 16},
+                        [&](const OperandNumbers& numbers, int item, float* biases) {
+                          const int count = min(lanes, channels - item * lanes);
+                          if (count > 0) write_biases(numbers, item * lanes, count, biases);
+                          for (int lane = 0; kernel.reads_bytes && lane < count; ++lane)
+                            biases[lanes + lane] = scale_of(numbers, item * lanes + lane);
+                        });
+}
+
 // Declares what the matrix layers have in common on both families of CpuAcc's kernels.
 constexpr void plan_matrix_layer(const auto& layer, const PacksMatrix auto& kernel, PlanWriter& plan) {
   plan.kernel = kernel.name;
@@ -178,22 +213,24 @@ constexpr void plan_matrix_layer(const auto& layer, const PacksMatrix auto& kern
   plan.packed = layer.packed_inputs();
   if (layer.step->is_quantized()) {
     plan.add_item("edges", [&](const OperandNumbers& numbers) {
+      OutputRange<> range = layer.range(numbers);
+      if (size_of(layer.step->input().type) == 2)
+        range = __builtin_bit_cast(OutputRange<>, layer.template range<std::int16_t>(numbers));
       return MatrixEdges{static_cast<std::int16_t>(numbers.input().zero_point),
-                         static_cast<std::int16_t>(numbers.input(1).zero_point), layer.range(numbers),
+                         static_cast<std::int16_t>(numbers.input(1).zero_point), range,
                          plan.measured.statistics};
     });
     return;
   }
   const int channels = layer.channels();
-  const int lanes = kernel.lanes;
-  add_packed_weights(plan, kernel, channels, layer.weights().read_cost(), layer.weights(),
-                     [&](int slot) { return slot < channels ? slot : -1; });
-  plan.add_words<float>(
-      {"channels", kernel.channel_items(channels), lanes, kernel.channel_alignment, lanes + 16},
-      [&](const OperandNumbers& numbers, int item, float* biases) {
-        const int count = min(lanes, channels - item * lanes);
-        if (layer.has_bias() && count > 0) numbers.values(2).gather<float>(item * lanes, 1, count, biases);
-      });
+  add_packed_weights(plan, kernel, channels, kernel.reads_bytes ? 1 : layer.weights().read_cost(),
+                     layer.weights(), [&](int slot) { return slot < channels ? slot : -1; });
+  add_float_channels(
+      plan, kernel, channels,
+      [&](const OperandNumbers& numbers, int first, int count, float* biases) {
+        if (layer.has_bias()) numbers.values(2).gather<float>(first, 1, count, biases);
+      },
+      [](const OperandNumbers& numbers, int channel) { return numbers.input(1).scale_of(channel); });
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -16,7 +16,7 @@ struct ByteCursor {
   template <class T>
   ByteCursor& put(T value) {
     if constexpr (std::endian::native == std::endian::little) {
-      std::memcpy(next, &value, sizeof value);
+      __builtin_memcpy(next, &value, sizeof value);
     } else {
       for (std::size_t i = 0; i < sizeof value; ++i) next[i] = static_cast<std::byte>(value >> (8 * i));
     }

@@ -47,7 +47,7 @@ class BufferSink {
  public:
   bool write(std::span<const std::byte> packet) {
     if (packet.size() > Capacity - size_) return false;
-    std::memcpy(bytes_ + size_, packet.data(), packet.size());
+    __builtin_memcpy(bytes_ + size_, packet.data(), packet.size());
     size_ += packet.size();
     return true;
   }

@@ -91,7 +91,7 @@ class Weights {
     using Packer = void (*)(const OperandNumbers&, std::byte*, std::size_t);
     static constexpr Packer packers[] = {&detail::pack_work<typename S::template At<Index>::Work>...,
                                          nullptr};
-    std::memset(bytes_, 0, sizeof bytes_);
+    __builtin_memset(bytes_, 0, sizeof bytes_);
     for (int step = 0; step < S::steps.count; ++step) {
       packers[step](S::numbers_of(step, entries, entry_of_tensor), bytes_, layout.tables[step]);
     }
@@ -101,8 +101,8 @@ class Weights {
   void copy(const OperandNumbers& all) {
     for (int tensor = 0; tensor < S::size.tensors; ++tensor) {
       if (layout.constants[tensor] == layout.absent) continue;
-      std::memcpy(bytes_ + layout.constants[tensor], all.of(tensor).values.data(),
-                  S::graph.tensors[tensor].bytes());
+      __builtin_memcpy(bytes_ + layout.constants[tensor], all.of(tensor).values.data(),
+                       S::graph.tensors[tensor].bytes());
     }
     for (int port = 0; port < Records::port_count; ++port) {
       const Quantization quantization = all.of(Records::port_tensor(port)).quantization;

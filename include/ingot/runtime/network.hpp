@@ -214,7 +214,7 @@ class Network
   Status run_on(const std::span<std::byte>* buffers, std::integer_sequence<int, In...> /*inputs*/,
                 std::integer_sequence<int, Out...> /*outputs*/) {
     const auto copy = [](void* to, const void* from, std::size_t bytes) {
-      if (to != from) std::memcpy(to, from, bytes);
+      if (to != from) __builtin_memcpy(to, from, bytes);
     };
     Status status;
     if constexpr (has<CallerBuffers>) {

@@ -90,7 +90,7 @@ class PartRun {
         bytes(min(kept, stage.division.start_of(done_[index]))) / tensor_alignment * tensor_alignment;
     std::byte* const window = scratch_ + stage.window_at;
     if (start > starts_[index] && start < end)
-      std::memmove(window, window + (start - starts_[index]), end - start);
+      __builtin_memmove(window, window + (start - starts_[index]), end - start);
     starts_[index] = start;
   }
 

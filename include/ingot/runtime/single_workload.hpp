@@ -157,12 +157,13 @@ class SingleWorkload {
     const std::span<std::byte> inputs[] = {std::as_writable_bytes(on_device_->template input<In>())..., {}};
     for (int next = 0; const void* bound : bound_.inputs) {
       if (bound == nullptr) continue;
-      std::memcpy(inputs[next].data(), bound, inputs[next].size());
+      __builtin_memcpy(inputs[next].data(), bound, inputs[next].size());
       ++next;
     }
     const Status status = on_device_->run();
     if (status.ok())
-      (std::memcpy(bound_.outputs[Out], on_device_->template output<Out>().data(), output_info<Out>.bytes()),
+      (__builtin_memcpy(bound_.outputs[Out], on_device_->template output<Out>().data(),
+                        output_info<Out>.bytes()),
        ...);
     return status;
   }
@@ -182,7 +183,7 @@ class SingleWorkload {
     fresh_ = false;
     Status failure;
     if constexpr (Work::is_view)
-      std::memcpy(arguments.outputs[0], arguments.inputs[0], Step::output().bytes());
+      __builtin_memcpy(arguments.outputs[0], arguments.inputs[0], Step::output().bytes());
     else
       detail::invoke<Work>(arguments, "", failure);
     return failure;

@@ -3,22 +3,11 @@
 
 #include "ingot/passes/branches.hpp"
 #include "ingot/runtime/descriptions.hpp"
-#include "ingot/runtime/invoke.hpp"
 #include "ingot/runtime/pipeline.hpp"
 #include "ingot/runtime/state_keeper.hpp"
+#include "ingot/runtime/step_code.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
-
-// With fixed weights, a workload that has measured them runs the code for what it found.
-template <class Work, class Source, int Stage>
-struct SpecializedFor {
-  using Type = Work;
-};
-template <Measures Work, class Source, int Stage>
-  requires Source::is_fixed
-struct SpecializedFor<Work, Source, Stage> {
-  using Type = typename Work::template Specialized<Source::template statistics<Stage>>;
-};
 
 // A Network's hold on a device, and which load of the weights it has there.
 template <class Session>
@@ -37,7 +26,7 @@ class StepRunner : public StateKeeper<Config> {
 
   template <int Stage>
   using Running = typename Config::Parts::template Running<
-      Stage, typename SpecializedFor<typename Config::Fused::template At<Stage>::Work, Source, Stage>::Type>;
+      Stage, typename CodeFor<typename Config::Graph, typename Config::Fused, Source, Stage>::Type>;
 
  public:
   using StateKeeper<Config>::StateKeeper;
@@ -74,9 +63,9 @@ class StepRunner : public StateKeeper<Config> {
   template <int Index>
   INGOT_INLINE bool copy_output() {
     if constexpr (is_copied<Index>)
-      std::memcpy(this->arena_.bytes + copy_offset<Index>,
-                  this->template readable<S::Records::output_tensor(Index)>(),
-                  S::graph.tensors[S::Records::output_tensor(Index)].bytes());
+      __builtin_memcpy(this->arena_.bytes + copy_offset<Index>,
+                       this->template readable<S::Records::output_tensor(Index)>(),
+                       S::graph.tensors[S::Records::output_tensor(Index)].bytes());
     return true;
   }
 
@@ -110,7 +99,7 @@ class StepRunner : public StateKeeper<Config> {
   template <int Index, int... Out>
   void clear_outputs(std::integer_sequence<int, Out...> /*outputs*/) {
     constexpr int first = S::steps.records[Index].first_output;
-    (std::memset(this->template writable<first + Out>(), 0, S::graph.tensors[first + Out].bytes()), ...);
+    (__builtin_memset(this->template writable<first + Out>(), 0, S::graph.tensors[first + Out].bytes()), ...);
   }
 
   template <int Index>

@@ -105,8 +105,8 @@ class WeightFile {
 
   [[nodiscard]] WeightEntry entry(std::uint32_t index) const {
     WeightEntry result;
-    std::memcpy(static_cast<void*>(&result), bytes_.data() + header.size() + index * entry_size(),
-                entry_size());
+    __builtin_memcpy(static_cast<void*>(&result), bytes_.data() + header.size() + index * entry_size(),
+                     entry_size());
     return result;
   }
 
@@ -129,7 +129,7 @@ class WeightFile {
     const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     if (!text.starts_with(weight_magic) && !weight_magic.starts_with(text))
       return "this is not a weight file of ingot's";
-    std::memcpy(static_cast<void*>(&header), bytes.data(), min(bytes.size(), sizeof header));
+    __builtin_memcpy(static_cast<void*>(&header), bytes.data(), min(bytes.size(), sizeof header));
     if (bytes.size() < header.size()) return "the weight file is cut short";
     if (header.version < 1 || header.version > weight_format_version)
       return "the weight file is damaged, or of a later version of ingot";

@@ -3,9 +3,7 @@
 // For short runs g++ picks x86's string instructions, which take longer to start than vectors to finish.
 #pragma once
 
-#include <cstring>
-
-#include "ingot/common/blocks.hpp"
+#include "ingot/small/copy.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -15,13 +13,16 @@ inline constexpr int longest_vector_run = 4096;  // bytes
 inline constexpr int longest_vector_run = 0;
 #endif
 
-template <int Count, class T>
+// Both runs start at a multiple of `Alignment` bytes.
+template <int Count, int Alignment = 1, class T>
 INGOT_INLINE void copy_run(const T* from, T* to) {
-  if constexpr (Count * sizeof(T) > longest_vector_run) {
-    std::memcpy(to, from, Count * sizeof(T));
+  if constexpr (longest_vector_run == 0) {
+    small_core::copy<Count, Alignment>(from, to);
+  } else if constexpr (Count * sizeof(T) > longest_vector_run) {
+    __builtin_memcpy(to, from, Count * sizeof(T));
   } else {
     for_blocks<Count, tensor_alignment / sizeof(T)>([&](int first, auto count) INGOT_INLINE_LAMBDA {
-      std::memcpy(to + first, from + first, count * sizeof(T));
+      __builtin_memcpy(to + first, from + first, count * sizeof(T));
       asm("" ::: "memory");  // or the loop would become one memcpy again
     });
   }
@@ -35,7 +36,7 @@ INGOT_INLINE void fill_run(T value, T* to) {
     T block[tensor_alignment / sizeof(T)];
     for (T& element : block) element = value;
     for_blocks<Count, tensor_alignment / sizeof(T)>([&](int first, auto count) INGOT_INLINE_LAMBDA {
-      std::memcpy(to + first, block, count * sizeof(T));
+      __builtin_memcpy(to + first, block, count * sizeof(T));
     });
   }
 }

@@ -27,6 +27,8 @@ struct MatrixPlan {
   int panel_width = 1;
   int panel_items = 1;
   TableSpec weights{"weights"};
+  bool reads_bytes =
+      false;  // 8-bit weights are packed as they are stored, with their zero point and unscaled
 
   // The table "channels" has one item for every `lanes` output channels.
   int lanes = 1;

@@ -19,6 +19,7 @@ struct MatrixTypes {
   }
   [[nodiscard]] constexpr bool is_integer() const { return is_quantized(input); }
   [[nodiscard]] constexpr bool has_weight_zero_point() const { return weights == ElementType::qasymm_s8; }
+  [[nodiscard]] constexpr bool is_hybrid() const { return !is_integer() && is_quantized(weights); }
 };
 
 struct EpilogueKey {
@@ -27,6 +28,7 @@ struct EpilogueKey {
   Bounds residual_bounds{};  // after it
   bool raw = false;          // the sums are stored as they are, without a bias
   bool rounds_once = false;
+  bool wide = false;  // the sums of 16-bit activations have 64 bits
 };
 
 // A convolution. A fully connected layer is one of a single tap.

@@ -21,11 +21,11 @@ INGOT_INLINE int8x8_t load_half(const void* from) {
     return vld1_s8(static_cast<const std::int8_t*>(from));
   } else if constexpr (Bytes <= 4) {
     std::int32_t word = 0;
-    std::memcpy(&word, from, Bytes);
+    __builtin_memcpy(&word, from, Bytes);
     return vreinterpret_s8_s32(vdup_n_s32(word));
   } else {
     std::uint64_t bits = 0;
-    std::memcpy(&bits, from, Bytes);
+    __builtin_memcpy(&bits, from, Bytes);
     return vcreate_s8(bits);
   }
 }

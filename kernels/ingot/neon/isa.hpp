@@ -49,7 +49,7 @@ struct Isa {
     else if constexpr (Count == 8)
       vst1_s8(to, first == 0 ? vget_low_s8(value) : vget_high_s8(value));
     else
-      std::memcpy(to, reinterpret_cast<const std::int8_t*>(&value) + first, Count);
+      __builtin_memcpy(to, reinterpret_cast<const std::int8_t*>(&value) + first, Count);
   }
 
   struct alignas(16) Multipliers {

@@ -12,9 +12,9 @@ template <class From, class To>
 void convert_all(const void* from, std::size_t count, void* to, To (*convert)(From)) {
   for (std::size_t i = 0; i < count; ++i) {
     From value;
-    std::memcpy(&value, static_cast<const std::byte*>(from) + i * sizeof value, sizeof value);
+    __builtin_memcpy(&value, static_cast<const std::byte*>(from) + i * sizeof value, sizeof value);
     const To result = convert(value);
-    std::memcpy(static_cast<std::byte*>(to) + i * sizeof result, &result, sizeof result);
+    __builtin_memcpy(static_cast<std::byte*>(to) + i * sizeof result, &result, sizeof result);
   }
 }
 

@@ -1,7 +1,7 @@
 // One loop over a result whose operands may each broadcast.
 #pragma once
 
-#include "ingot/simd/plans/loop_nest.hpp"
+#include "ingot/common/loop_nest.hpp"
 #include "ingot/simd/vector.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
@@ -20,22 +20,15 @@ INGOT_INLINE void broadcast_loop(const T* const (&operands)[Operands], T* output
     INGOT_UNROLL
     for (int i = 0; i < Operands; ++i) {
       for (int copy = 0; Nest.is_tiled(i) && copy < Nest.joined_rows; ++copy)
-        std::memcpy(tiled[i] + copy * length, operands[i], length * sizeof(T));
+        __builtin_memcpy(tiled[i] + copy * length, operands[i], length * sizeof(T));
     }
   }
   output += rows.begin * Nest.dims[0];
   for (int row = rows.begin; row < rows.end; ++row, output += Nest.dims[0]) {
     const T* starts[Operands];
     INGOT_UNROLL
-    for (int i = 0; i < Operands; ++i) {
-      starts[i] = Nest.is_tiled(i) ? tiled[i] : operands[i];
-      unsigned rest = row;
-      INGOT_UNROLL
-      for (int axis = 1; axis < Nest.rank; ++axis) {
-        starts[i] += rest % Nest.dims[axis] * Nest.strides[i][axis];
-        rest /= Nest.dims[axis];
-      }
-    }
+    for (int i = 0; i < Operands; ++i)
+      starts[i] = (Nest.is_tiled(i) ? tiled[i] : operands[i]) + Nest.start(i, row);
     for_blocks<Nest.dims[0], lanes>(within, [&](int first, auto count) INGOT_INLINE_LAMBDA {
       Wide<lanes, T> values[Operands];
       INGOT_UNROLL

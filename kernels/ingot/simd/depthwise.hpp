@@ -102,7 +102,7 @@ class Depthwise {
   template <class Extent>
   static void run_part(const Value* input, std::int32_t zero_point, const Packed* weights,
                        const Output output, std::byte* scratch, const Extent part) {
-    if constexpr (padding_rows > 0) std::memset(scratch, zero_point, row_length);
+    if constexpr (padding_rows > 0) __builtin_memset(scratch, zero_point, row_length);
     for (int item = 0; item < window.batch; ++item) {
       const Range own = units_of_item<window.batch>(part, item, y.output, 1);
       for_blocks<channels, slice>([&](int channel, auto count) INGOT_INLINE_LAMBDA {

@@ -68,9 +68,9 @@ void flip_sign_bits(const void* input, void* output, const auto part) {
   for_blocks<Count, Block>(part.row_blocks(ceil_div(Count, Block)),
                            [&](int first, auto count) INGOT_INLINE_LAMBDA {
                              std::uint8_t block[count];
-                             std::memcpy(block, static_cast<const std::byte*>(input) + first, count);
+                             __builtin_memcpy(block, static_cast<const std::byte*>(input) + first, count);
                              for (std::uint8_t& byte : block) byte ^= 128;
-                             std::memcpy(static_cast<std::byte*>(output) + first, block, count);
+                             __builtin_memcpy(static_cast<std::byte*>(output) + first, block, count);
                            });
 }
 

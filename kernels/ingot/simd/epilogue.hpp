@@ -64,7 +64,7 @@ struct FloatEpilogue {
 };
 
 template <int Lanes, int Channels, EpilogueKey Key>
-struct Int8Epilogue {
+struct IntegerEpilogue {
   struct Vector {
     std::int32_t bias[Lanes];
     std::conditional_t<Key.rounds_once, FloatRescaler<Lanes>, Rescaler<Lanes>> rescaler;
@@ -77,7 +77,7 @@ struct Int8Epilogue {
   const Combiner<Lanes>* sum;  // operand 0 is this layer's result, operand 1 the residual
   std::int32_t weight_zero_point;
 
-  INGOT_INLINE static Int8Epilogue of(const auto& job) {
+  INGOT_INLINE static IntegerEpilogue of(const auto& job) {
     return {static_cast<const Vector*>(job.channels),       job.residual,         job.output, *job.range,
             static_cast<const Combiner<Lanes>*>(job.adder), job.weight_zero_point};
   }
@@ -205,8 +205,9 @@ struct RawEpilogue {
 };
 
 template <int Lanes, int Channels, MatrixTypes Types, EpilogueKey Key>
-using Epilogue = std::conditional_t<Key.raw, RawEpilogue<Lanes, Channels, Storage<Types.output>>,
-                                    std::conditional_t<Types.is_integer(), Int8Epilogue<Lanes, Channels, Key>,
-                                                       FloatEpilogue<Lanes, Channels, Key>>>;
+using Epilogue =
+    std::conditional_t<Key.raw, RawEpilogue<Lanes, Channels, Storage<Types.output>>,
+                       std::conditional_t<Types.is_integer(), IntegerEpilogue<Lanes, Channels, Key>,
+                                          FloatEpilogue<Lanes, Channels, Key>>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -26,9 +26,6 @@ INGOT_INLINE Floats<Lanes> less_multiple(Floats<Lanes> x, Floats<Lanes> count, f
   return Isa<Lanes>::settled(Isa<Lanes>::fma(count, Floats<Lanes>(-part), x));
 }
 
-inline constexpr float ln2_high = 0.693359375F;
-inline constexpr float ln2_low = -2.12194440e-4F;
-
 // exp(x) = 2^(exponent - Bias) * (1 + rest)
 template <int Lanes, int Bias = 127>
 struct Exponential {
@@ -53,9 +50,6 @@ struct Exponential {
   // The value times 2^(Bias - 127), which must be a normal number.
   [[nodiscard]] INGOT_INLINE V normal() const { return scaled_by(exponent); }
 };
-
-// Below this, exp rounds to zero.
-inline constexpr float least_exponent = -104;
 
 // The power of two comes in two halves, so that the result overflows and underflows where it should.
 template <int Lanes>
@@ -86,7 +80,7 @@ INGOT_INLINE Floats<Lanes> sigmoid(Floats<Lanes> x) {
 }
 
 // A quotient of polynomials. It has half an exponential's latency, which a recurrent layer waits for in every
-// step. At 10 it is just above 1, so that it saturates exactly.
+// step.
 template <int Lanes>
 INGOT_INLINE Floats<Lanes> tanh(Floats<Lanes> x) {
   using V = Floats<Lanes>;
@@ -94,12 +88,10 @@ INGOT_INLINE Floats<Lanes> tanh(Floats<Lanes> x) {
   x = bound<Lanes, Bounds{-10, 10}>(x);
   const V x2 = x * x;
   const V x4 = x2 * x2;
-  const auto even = [&](float c2, float c4, float c6, float c8) INGOT_INLINE_LAMBDA {
-    return I::fma(I::fma(x4, V(c8), I::fma(x2, V(c6), V(c4))), x4, I::fma(x2, V(c2), V(1.0F)));
+  const auto even = [&](const float(&c)[4]) INGOT_INLINE_LAMBDA {
+    return I::fma(I::fma(x4, V(c[3]), I::fma(x2, V(c[2]), V(c[1]))), x4, I::fma(x2, V(c[0]), V(1.0F)));
   };
-  return bound<Lanes, Bounds{-1, 1}>(
-      I::divide(x * even(0.133839801F, 0.00349899614F, 2.0661264e-05F, 1.34198253e-08F),
-                even(0.46717301F, 0.0258902069F, 0.000329103845F, 7.80473044e-07F)));
+  return bound<Lanes, Bounds{-1, 1}>(I::divide(x * even(tanh_above), even(tanh_below)));
 }
 
 template <int Lanes>

@@ -64,7 +64,7 @@ INGOT_INLINE Ints<Lanes> load(const std::int8_t* from) {
     return Isa<Lanes>::widen(from);
   } else {
     std::int8_t bytes[Lanes] = {};
-    std::memcpy(bytes, from, Count);
+    __builtin_memcpy(bytes, from, Count);
     return Isa<Lanes>::widen(bytes);
   }
 }
@@ -72,7 +72,7 @@ INGOT_INLINE Ints<Lanes> load(const std::int8_t* from) {
 template <int Lanes, int Count = Lanes>
 INGOT_INLINE Ints<Lanes> load(const std::int32_t* from) {
   std::int32_t lanes[Lanes] = {};
-  std::memcpy(lanes, from, Count * sizeof *from);
+  __builtin_memcpy(lanes, from, Count * sizeof *from);
   return Ints<Lanes>::load_unaligned(lanes);
 }
 
@@ -83,7 +83,7 @@ INGOT_INLINE void store(Wide<Lanes, T> value, T* to) {
   } else {
     T lanes[Lanes];
     value.store_unaligned(lanes);
-    std::memcpy(to, lanes, Count * sizeof(T));
+    __builtin_memcpy(to, lanes, Count * sizeof(T));
   }
 }
 

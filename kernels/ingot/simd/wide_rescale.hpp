@@ -40,7 +40,7 @@ struct WideRescaler {
     value = value < most ? value : most;
     const Shorts result =
         __builtin_convertvector(__builtin_convertvector(value, Words) - Lifted::lift, Shorts);
-    std::memcpy(output, &result, Count * sizeof *output);
+    __builtin_memcpy(output, &result, Count * sizeof *output);
   }
 
  private:
@@ -55,7 +55,7 @@ struct WideRescaler {
       return Doubles{} + *from;
     } else {
       Words words = {};
-      std::memcpy(&words, from, Count * sizeof *from);
+      __builtin_memcpy(&words, from, Count * sizeof *from);
       return __builtin_convertvector(words, Doubles);
     }
   }

@@ -91,8 +91,8 @@ class Winograd {
       return load<lanes, Count>(from);
     } else if constexpr (Count < block) {
       std::int8_t whole[block];
-      std::memset(whole, zero_point, block);
-      std::memcpy(whole, from, Count);
+      __builtin_memset(whole, zero_point, block);
+      __builtin_memcpy(whole, from, Count);
       return load_points<block>(whole, zero_point);
     } else {
       Activation centered[block];

@@ -16,12 +16,14 @@
 
 namespace ingot::inline INGOT_ISA::detail::small_core {
 
+template <class Value, int Group, bool Paired>
 #if defined(INGOT_HELIUM)
-using Int8Matrix = HeliumMatrix;
+using TileFor =
+    std::conditional_t<std::is_integral_v<Value>, HeliumMatrix<Value>, LaneMatrix<Value, Group, Paired>>;
 #elif defined(INGOT_DSP)
-using Int8Matrix = DspMatrix;
+using TileFor = std::conditional_t<std::is_integral_v<Value>, DspMatrix, LaneMatrix<Value, Group, Paired>>;
 #else
-using Int8Matrix = LaneMatrix<std::int8_t>;
+using TileFor = LaneMatrix<Value, Group, Paired>;
 #endif
 
 template <MatrixKey Key>
@@ -32,10 +34,14 @@ class Convolution {
 
  private:
   using Value = Storage<Key.types.input>;
+  using Weight = Storage<Key.types.weights>;
+  using Result = Storage<Key.types.output>;
   using Job = MatrixJob<Key.types>;
-  using Matrix = std::conditional_t<Key.types.is_integer(), Int8Matrix, LaneMatrix<float>>;
+  using Matrix = TileFor<Value, plan.tile.group, plan.tile.pairs_rows>;
   using Operand = typename Matrix::Operand;
-  static_assert(Matrix::group == plan.tile.group && Matrix::depth_step == plan.tile.depth_step);
+  static constexpr int group = Matrix::group;
+  static constexpr bool has_offsets = Key.types.has_weight_zero_point();
+  static_assert(group == plan.tile.group);
 
   static constexpr Window window = plan.window;
   static constexpr WindowAxis y = window.y;
@@ -50,6 +56,7 @@ class Convolution {
   static constexpr int rows = plan.rows;
   static constexpr bool unstaged = plan.unstaged;
   static constexpr bool joins = plan.joins;
+  static constexpr bool totals_patch = joins || plan.tile.reads_in_place;  // it lies side by side somewhere
   static constexpr std::size_t patch_at = plan.patch_at;
   static constexpr std::size_t zeros_at = plan.zeros_at;
   static constexpr std::size_t tile_at = plan.tile_at;
@@ -93,19 +100,17 @@ class Convolution {
     const Operand* operands = in_scratch<Operand>(job, 0);
     if constexpr (unstaged)
       operands = image + pixel * depth;
+    else if constexpr (has_offsets)
+      stage<Rows>(image, pixel, job.scratch, -job.weight_zero_point);
     else
       stage<Rows>(image, pixel, job.scratch);
 
     const int first = (item * pixels + pixel) * channels;
     const bool pruned = job.computed < channels;
     const bool direct = !pruned && channels == padded_channels && !Key.epilogue.residual;
-    Value* const output = job.output + first;
-    auto* const tile = in_scratch<Value>(job, tile_at);
-    if (job.computed > 0) {
-      Matrix::template multiply<Rows, padded_depth, padded_channels>(
-          operands, static_cast<const Value*>(job.weights), static_cast<const Channels<Value>*>(job.channels),
-          direct ? output : tile, ceil_div(job.computed, Matrix::group), epilogue);
-    }
+    Result* const output = job.output + first;
+    auto* const tile = in_scratch<Result>(job, tile_at);
+    if (job.computed > 0) multiply<Rows>(job, operands, direct ? output : tile, epilogue);
     if constexpr (Key.epilogue.residual) {
       constexpr int runs = channels == padded_channels ? 1 : Rows;
       for (int r = 0; r < runs; ++r) {
@@ -119,19 +124,104 @@ class Convolution {
     }
   }
 
+  template <int Rows, class Epilogue>
+  INGOT_INLINE static void multiply(const Job& job, const Operand* operands, Result* results,
+                                    const Epilogue& epilogue) {
+    constexpr int block = plan.block;
+    constexpr int panel = padded_depth * group / (plan.has_nibbles ? 2 : 1);
+    const auto* weights = static_cast<const Weight*>(job.weights);
+    const auto* numbers = static_cast<const typename Epilogue::Channel*>(job.channels);
+    int groups = ceil_div(job.computed, group);
+    if constexpr (block * group < padded_channels) {
+      for (; groups > block; groups -= block) {
+        multiply_block<Rows>(job, operands, weights, numbers, results, block, epilogue);
+        weights += block * panel;
+        numbers += block * group / plan.lanes;
+        results += block * group;
+      }
+    }
+    multiply_block<Rows>(job, operands, weights, numbers, results, groups, epilogue);
+  }
+
   template <int Rows>
-  INGOT_INLINE static void spread(const Job& job, const Value* tile, Value* output) {
+  INGOT_INLINE static void multiply_block(const Job& job, const Operand* operands, const Weight* weights,
+                                          const auto* numbers, Result* results, int groups,
+                                          const auto& epilogue) {
+    if constexpr (plan.has_nibbles) {
+      auto* const widened = in_scratch<Weight>(job, plan.widened_at);
+      widen(weights, widened, groups);
+      weights = widened;
+    }
+    constexpr TileLoop loop{Rows, padded_depth, padded_depth, 0, has_offsets};
+    if constexpr (plan.is_deep) {
+      multiply_deep<Rows>(operands, weights, numbers, in_scratch<std::int32_t>(job, plan.sums_at), results,
+                          epilogue.range);
+    } else if constexpr (sizeof(Value) == 2) {
+      auto* const sums = in_scratch<std::int32_t>(job, plan.sums_at);
+      Matrix::template sum<loop>(operands, weights, numbers, sums, groups);
+      finish<Rows>(sums, numbers, results, groups * group / plan.lanes, epilogue);
+    } else if constexpr (Key.types.output == ElementType::int32) {
+      static_assert(Rows == 1);
+      Matrix::template sum<loop>(operands, weights, numbers, results, groups);
+    } else {
+      Matrix::template multiply<TileLoop{Rows, padded_depth, padded_depth, padded_channels, has_offsets}>(
+          operands, weights, numbers, results, groups, epilogue);
+    }
+  }
+
+  template <int Rows>
+  [[gnu::noinline]] static void finish(const std::int32_t* sums, const auto* numbers, Result* results,
+                                       int vectors, const auto& epilogue) {
+    finish_sums<Rows, padded_channels>(sums, numbers, results, vectors, epilogue);
+  }
+
+  // Takes one group through stretches of the depth whose sums fit 32 bits.
+  template <int Rows>
+  [[gnu::noinline]] static void multiply_deep(const Operand* operands, const Weight* weights,
+                                              const WideChannel* numbers, std::int32_t* sums, Result* results,
+                                              const OutputRange<>& range) {
+    constexpr int lanes = plan.lanes;
+    std::int64_t totals[Rows * group] = {};
+    for_blocks<padded_depth, most_int16_products>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+      Matrix::template sum<TileLoop{Rows, padded_depth, count}>(
+          operands + Matrix::template position_of<Rows>(first), weights + first * group, numbers, sums, 1);
+      for (int i = 0; i < Rows * group; ++i) totals[i] += sums[i];
+    });
+    for (unsigned i = 0; i < Rows * group; ++i) {
+      const unsigned vector = i / (Rows * lanes);
+      results[i / lanes % Rows * padded_channels + vector * lanes + i % lanes] =
+          static_cast<Result>(clamp(numbers[vector].general(totals[i], i % lanes), range.low, range.high));
+    }
+  }
+
+  [[gnu::noinline]] static void widen(const std::int8_t* nibbles, std::int8_t* bytes, int groups) {
+    constexpr int run = plan.nibble_run;
+    for (; groups > 0; --groups) {
+      for_blocks<padded_depth * group / (2 * run), 4>([&](int /*first*/, auto count) INGOT_INLINE_LAMBDA {
+        INGOT_UNROLL
+        for (int i = 0; i < count.value; ++i)
+          IntegerLanes::widen_nibbles(nibbles + i * run, bytes + 2 * i * run);
+        nibbles += count * run;
+        bytes += 2 * count * run;
+      });
+    }
+  }
+
+  template <int Rows>
+  INGOT_INLINE static void spread(const Job& job, const Result* tile, Result* output) {
     INGOT_UNROLL_BY(1)
     for (int r = 0; r < Rows; ++r) copy<channels>(job.constants, output + r * channels);
     for (int slot = 0; slot < job.computed; ++slot) {
-      Value* const to = output + job.places[slot];
+      Result* const to = output + job.places[slot];
       INGOT_UNROLL
       for (int r = 0; r < Rows; ++r) to[r * channels] = tile[r * padded_channels + slot];
     }
   }
 
+  // With a `factor`, a row's offset is that times the total of its patch.
   template <int Rows>
-  [[gnu::noinline]] static void stage(const Value* image, unsigned pixel, std::byte* scratch) {
+  [[gnu::noinline]] static void stage(const Value* image, unsigned pixel, std::byte* scratch,
+                                      auto... factor) {
     auto* const operands = reinterpret_cast<Operand*>(scratch);
     auto* const patch = reinterpret_cast<Value*>(scratch + patch_at);
     const auto* const zeros = reinterpret_cast<const Value*>(scratch + zeros_at);
@@ -139,13 +229,22 @@ class Convolution {
     int column = pixel % x.output;
     INGOT_UNROLL_BY(1)
     for (int r = 0; r < Rows; ++r) {
+      [[maybe_unused]] std::int32_t total = 0;
       gather(image, zeros, row, column, [&](const Value* from, int position, auto count) INGOT_INLINE_LAMBDA {
+        if constexpr (has_offsets && !totals_patch) total += IntegerLanes::total<count>(from);
         if constexpr (joins)
           copy<count>(from, patch + position);
         else
           Matrix::template put<Rows, padded_depth, count>(from, operands, r, position);
       });
       if constexpr (joins) Matrix::template put<Rows, padded_depth, padded_depth>(patch, operands, r, 0);
+      if constexpr (has_offsets && totals_patch)
+        total = IntegerLanes::total<depth>(
+            joins ? patch : reinterpret_cast<const Value*>(operands + r * padded_depth));
+      if constexpr (has_offsets)
+        row_offsets<Matrix, Rows, padded_depth>(operands)[r] = (total * ... * factor);
+      if constexpr (!Key.types.is_integer())
+        fill<padded_depth - depth>(0.0F, operands + r * padded_depth + depth);
       if (++column == x.output) {
         column = 0;
         ++row;

@@ -2,7 +2,8 @@
 //
 // For each output row and slice of channels, the rows that it reads are copied to scratch with their
 // padding. The loop that follows has no border, and reaches everything by small constant offsets. It keeps
-// a few taps' weights in registers, and loads each input once for all outputs of a tile.
+// a few taps' weights in registers, and loads each input once for all outputs of a tile. A single output
+// pixel, as streaming models have, uses each input once and so needs no copy.
 #pragma once
 
 #include "ingot/small/arithmetic.hpp"
@@ -18,6 +19,7 @@ class Depthwise {
 
  private:
   using Value = Storage<Key.types.input>;
+  using Weight = WordType<plan.weights.word>;
   using L = Lanes<Value>;
   using Vector = typename L::Vector;
   static_assert(L::count == plan.lanes);
@@ -40,8 +42,56 @@ class Depthwise {
   template <Form F>
   INGOT_INLINE static void run(const MatrixJob<Key.types>& job, const auto& part) {
     const auto epilogue = epilogue_of<Key, F>(job);
-    const auto* const weights = static_cast<const Value*>(job.weights);
-    const auto* const numbers = static_cast<const Channels<Value>*>(job.channels);
+    const auto* const weights = static_cast<const Weight*>(job.weights);
+    const auto* const numbers = static_cast<const typename decltype(epilogue)::Channel*>(job.channels);
+    if constexpr (plan.is_one_pixel) {
+      const Range items = lines_of<window>(part);
+      for (int item = items.begin; item < items.end; ++item)
+        compute_pixel(job.input + window.input_index(item, 0, 0), weights, numbers,
+                      job.output + item * channels, epilogue);
+    } else {
+      run_lines(job, part, weights, numbers, epilogue);
+    }
+  }
+
+ private:
+  template <class Epilogue>
+  [[gnu::noinline]] static void compute_pixel(const Value* image, const Weight* weights, const auto* numbers,
+                                              Value* output, const Epilogue epilogue) {
+    for_blocks<channels, slice>([&](int /*first*/, auto count) INGOT_INLINE_LAMBDA {
+      constexpr int vectors = ceil_div<int>(count, L::count);
+      Vector sums[vectors];
+      INGOT_UNROLL
+      for (int v = 0; v < vectors; ++v) sums[v] = first_sums<L>(numbers, v);
+      for (int ky = 0; ky < y.taps; ++ky) {
+        const Value* from = image + window.input_index(0, ky * y.dilation, 0);
+        for_blocks < x.taps, x.taps<6 ? x.taps : 3>([&](int /*first*/, auto taps) INGOT_INLINE_LAMBDA {
+          repeat<taps * vectors>([&](auto i) INGOT_INLINE_LAMBDA {
+            constexpr int lane = i % vectors * L::count;
+            constexpr int at = i / vectors * x.dilation * channels + lane;
+            constexpr int own = min(decltype(count)::value - lane, L::count);
+            const Vector value =
+                own == L::count ? L::template load_at<at>(from) : L::template load<own>(from + at);
+            Vector& sum = sums[i % vectors];
+            sum = L::multiply_add(sum, value, L::template load_at<i / vectors * slice + lane>(weights));
+            L::pin(sum);
+          });
+          from += taps * x.dilation * channels;
+          weights += taps * slice;
+        });
+      }
+      repeat<vectors>([&](auto v) INGOT_INLINE_LAMBDA {
+        L::template store<min(decltype(count)::value - v * L::count, L::count)>(
+            epilogue.of(numbers, v)(sums[v]), output + v * L::count);
+      });
+      image += slice;
+      output += slice;
+      numbers += slice / L::count;
+    });
+  }
+
+  INGOT_INLINE static void run_lines(const MatrixJob<Key.types>& job, const auto& part, const Weight* weights,
+                                     const auto* numbers, const auto& epilogue) {
     auto* const staged = reinterpret_cast<Value*>(job.scratch);
     fill<line_at / sizeof(Value)>(static_cast<Value>(job.zero_point), staged);
     const Range own = lines_of<window>(part);
@@ -64,7 +114,6 @@ class Depthwise {
     }
   }
 
- private:
   // The columns of padding keep the zeros that `run` gave them.
   template <int Count>
   INGOT_INLINE static void stage(const Value* image, int row, int first_channel, Value* staged) {
@@ -99,12 +148,11 @@ class Depthwise {
   }
 
   template <int Count, class Epilogue>
-  [[gnu::noinline]] static void compute(const Value* staged, const Value* weights,
-                                        const Channels<Value>* numbers, Value* output,
-                                        const Epilogue epilogue) {
+  [[gnu::noinline]] static void compute(const Value* staged, const Weight* weights, const auto* numbers,
+                                        Value* output, const Epilogue epilogue) {
     for_blocks<Count, L::count>([&](int /*channel*/, auto lanes) INGOT_INLINE_LAMBDA {
       for_blocks<x.output, width>([&](int /*column*/, auto count) INGOT_INLINE_LAMBDA {
-        compute_tile<count, lanes>(staged, weights, *numbers, output, epilogue);
+        compute_tile<count, lanes>(staged, weights, numbers, output, epilogue);
         staged += count * x.stride * slice;
         output += count * channels;
       });
@@ -116,10 +164,10 @@ class Depthwise {
   }
 
   template <int Width, int Count>
-  INGOT_INLINE static void compute_tile(const Value* staged, const Value* weights,
-                                        const Channels<Value>& numbers, Value* output, const auto& epilogue) {
+  INGOT_INLINE static void compute_tile(const Value* staged, const Weight* weights, const auto* numbers,
+                                        Value* output, const auto& epilogue) {
     Vector sums[Width];
-    const Vector bias = numbers.bias();
+    const Vector bias = first_sums<L>(numbers, 0);
     INGOT_UNROLL
     for (int p = 0; p < Width; ++p) sums[p] = bias;
     constexpr int unrolled = filter <= 9 ? y.taps : 1;
@@ -128,13 +176,13 @@ class Depthwise {
       staged += unrolled * row_length;
       weights += unrolled * x.taps * L::count;
     });
-    const auto finish = epilogue.of(numbers);
+    const auto finish = epilogue.of(numbers, 0);
     INGOT_UNROLL
     for (int p = 0; p < Width; ++p) L::template store<Count>(finish(sums[p]), output + p * channels);
   }
 
   template <int Row, int Width>
-  INGOT_INLINE static void add_row(Vector (&sums)[Width], const Value* staged, const Value* taps) {
+  INGOT_INLINE static void add_row(Vector (&sums)[Width], const Value* staged, const Weight* taps) {
     const Value* row = staged + Row * row_length;
     for_blocks<x.taps, held_taps>([&](int first, auto count) INGOT_INLINE_LAMBDA {
       add_taps<count, Row * x.taps * L::count>(sums, row + first * x.dilation * slice,
@@ -143,7 +191,7 @@ class Depthwise {
   }
 
   template <int Count, int Offset, int Width>
-  INGOT_INLINE static void add_taps(Vector (&sums)[Width], const Value* row, const Value* taps) {
+  INGOT_INLINE static void add_taps(Vector (&sums)[Width], const Value* row, const Weight* taps) {
     Vector weights[Count];
     repeat<Count>([&](auto kx) INGOT_INLINE_LAMBDA {
       weights[kx] = L::template load_at<Offset + kx * L::count>(taps);

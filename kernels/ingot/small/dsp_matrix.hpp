@@ -1,4 +1,4 @@
-// The int8 matrix tile on the DSP extension: 4 patches by 2 channels. See lane_matrix.hpp.
+// The integer matrix tile on the DSP extension: 4 patches by 2 channels. See lane_matrix.hpp.
 //
 // Patches are widened to 16 bits once, when they are staged, and weights as they are loaded. A step of
 // 16 MACs takes 13 instructions and all 14 registers, which is why this is assembly. Where a flag such as
@@ -6,14 +6,13 @@
 #pragma once
 
 #include "ingot/small/epilogue.hpp"
+#include "ingot/small/plans/tile.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::small_core {
 
 struct DspMatrix {
   using Operand = std::uint32_t;  // a pair of values
-  static constexpr int rows = 4;
   static constexpr int group = 2;
-  static constexpr int depth_step = 4;
 
   // The pairs of all rows for one step lie side by side.
   template <int Rows, int Depth, int Count>
@@ -24,7 +23,7 @@ struct DspMatrix {
       for (int i = 0; i < words.value; ++i) {
         Operand even = 0;
         Operand odd = 0;
-        std::memcpy(&odd, from + 4 * i, 4);
+        __builtin_memcpy(&odd, from + 4 * i, 4);
         asm("sxtb16 %0, %1\n sxtb16 %1, %1, ror #8" : "=&r"(even), "+r"(odd));
         to[2 * i * Rows] = even;
         to[(2 * i + 1) * Rows] = odd;
@@ -34,24 +33,39 @@ struct DspMatrix {
     });
   }
 
-  template <int Rows, int Depth, int Stride, Form F>
+  template <int Rows, int Depth, int Count>
+  INGOT_INLINE static void put(const std::int16_t* from, Operand* operands, int row, int position) {
+    Operand* const to = operands + position / 2 * Rows + row;
+    INGOT_UNROLL_BY(8)
+    for (int i = 0; i < Count / 2; ++i) __builtin_memcpy(to + i * Rows, from + 2 * i, 4);
+  }
+  template <int Rows>
+  static constexpr int position_of(int k) {
+    return k / 2 * Rows;
+  }
+  static constexpr int count_of(int rows, int depth) { return rows * depth / 2; }
+
+  template <TileLoop Loop, Form F>
   INGOT_INLINE static void multiply(const Operand* operands, const std::int8_t* weights,
-                                    const Channels<std::int8_t>* channels, std::int8_t* output, int groups,
-                                    const Int8Epilogue<F>& epilogue) {
+                                    const IntegerChannel* channels, std::int8_t* output, int groups,
+                                    const IntegerEpilogue<F>& epilogue) {
     if constexpr (F < Form::general) {
-      run<Rows, Depth / 2, Stride, F>(operands, weights, channels, output, channels + groups * group,
-                                      2 * epilogue.range.zero_point + 1);
+      run<Loop, F>(operands, weights, channels, output, channels + groups * group,
+                   2 * epilogue.range.zero_point + 1);
     } else {
-      for (; groups > 0; --groups, weights += Depth * group, channels += group, output += group) {
-        std::int32_t sums[group][rows];
-        run<Rows, Depth / 2, 0, F>(operands, weights, channels, sums, channels + group, 0);
-        for (int c = 0; c < group; ++c) {
-          const auto finish = epilogue.of(channels[c]);
-          for (int r = 0; r < Rows; ++r)
-            Int8Lanes::store(finish(sums[c][rows - Rows + r]), output + r * Stride + c);
-        }
+      for (; groups > 0; --groups, weights += Loop.count * group, channels += group, output += group) {
+        std::int32_t sums[group * Loop.rows];
+        sum<TileLoop{Loop.rows, Loop.depth, Loop.count, 0, Loop.offsets}>(operands, weights, channels, sums,
+                                                                          1);
+        finish_sums<Loop.rows, Loop.stride>(sums, channels, output, group, epilogue);
       }
     }
+  }
+
+  template <TileLoop Loop>
+  INGOT_INLINE static void sum(const Operand* operands, const std::int8_t* weights, const auto* channels,
+                               std::int32_t* sums, int groups) {
+    run<Loop, Form::general>(operands, weights, channels, sums, channels + groups * group, 0);
   }
 
  private:
@@ -105,25 +119,25 @@ struct DspMatrix {
   INGOT_STORE(s0, 0, channel, shift) INGOT_STORE(s1, 1, channel, shift)        \
   INGOT_STORE(s2, 2, channel, shift) INGOT_STORE(s3, 3, channel, shift)
 
-  // From the general form on it stores one group's eight sums as they are.
+  // From the general form on it stores the sums as they are.
   //
   // No macro tells which registers are reserved, and an interrupt must never see one changed. So it asks for
   // three of r8 to r11. Only if it gets the first three does it take r11 as well. It saves that one and r7
   // itself, because either may be the frame pointer.
-  template <int Rows, int Steps, int Stride, Form F>
-  [[gnu::noinline]] static void run(const Operand* operands, const std::int8_t* weights,
-                                    const Channels<std::int8_t>* channels, void* output,
-                                    const Channels<std::int8_t>* end, std::int32_t doubled_zero_point) {
-    using Channel = Channels<std::int8_t>;
-    constexpr int unroll = Rows == 1 ? 32 : 8;
-    constexpr int lead = (Steps - 1) % unroll + 1;
+  template <TileLoop Loop, Form F, class Channel>
+  [[gnu::noinline]] static void run(const Operand* operands, const std::int8_t* weights, const Channel* channels,
+                                    void* output, const Channel* end, std::int32_t doubled_zero_point) {
+    constexpr int steps = Loop.count / 2;
+    constexpr int unroll = Loop.rows == 1 ? 32 : 8;
+    constexpr int lead = (steps - 1) % unroll + 1;
+    constexpr bool biased = requires { channels->biases; };
     register const void* r0 asm("r0") = operands;
     register const void* r1 asm("r1") = weights;
     register const void* r2 asm("r2") = channels;
     register const void* r3 asm("r3") = output;
     register std::int32_t r4 asm("r4") = doubled_zero_point;
     register const void* r5 asm("r5") = end;
-    register const void* r6 asm("r6") = operands + Rows * Steps;
+    register const void* r6 asm("r6") = operands + Loop.rows * steps;
     // An array of them would take room on the stack.
     std::uintptr_t high0;
     std::uintptr_t high1;
@@ -143,8 +157,11 @@ struct DspMatrix {
         "mov r12, r3\n"
         "1:\n"
         "strd %[x], r12, [sp]\n"
-        "ldr r3, [%[x]]\n"
-        "ldr r7, [%[x], #%c[size]]\n"
+        ".if %c[biased]\n"
+          "ldr r3, [%[x]]\n  ldr r7, [%[x], #%c[size]]\n"
+        ".else\n"
+          "movs r3, #0\n  movs r7, #0\n"
+        ".endif\n"
         "ldr %[x], [sp, #20]\n"
         ".if %c[rows] == 4\n"
           INGOT_FOUR_ROWS("r3", "r3", "r3", "r7", "r7", "r7")
@@ -166,9 +183,17 @@ struct DspMatrix {
           "cmp %[x], r12\n"
           "bne 2b\n"
         ".endif\n"
+        ".if %c[offsets] && %c[rows] == 4\n"
+          "ldrd r12, lr, [%[x]]\n      add r0, r12\n  add r4, r12\n  add r1, lr\n  add r5, lr\n"
+          "ldrd r12, lr, [%[x], #8]\n  add r2, r12\n  add r6, r12\n  add r3, lr\n  add r7, lr\n"
+        ".elseif %c[offsets]\n"
+          "ldr r12, [%[x]]\n  add r3, r12\n  add r7, r12\n"
+        ".endif\n"
         "ldm sp, {%[x], r12, lr}\n"
-        ".if %c[general]\n"
-          "stm r12, {r0-r7}\n"
+        ".if %c[general] && %c[rows] == 4\n"
+          "stm r12!, {r0-r7}\n"
+        ".elseif %c[general]\n"
+          "stm r12!, {r3, r7}\n"
         ".else\n"
           ".if .Lingot_has_r11\n"
             INGOT_STORE_CHANNEL(0, "r11", "r0", "r1", "r2", "r3")
@@ -177,19 +202,20 @@ struct DspMatrix {
             "ldr %[x], [sp]\n"
           ".endif\n"
           INGOT_STORE_CHANNEL(1, "r0", "r4", "r5", "r6", "r7")
-          "ldr r0, [sp, #12]\n"
-          "add %[x], #2 * %c[size]\n"
           "add r12, #2\n"
-          "cmp %[x], r0\n"
-          "bne 1b\n"
         ".endif\n"
+        "ldr r0, [sp, #12]\n"
+        "add %[x], #2 * %c[size]\n"
+        "cmp %[x], r0\n"
+        "bne 1b\n"
         "add sp, #24\n"
         "pop {r7, r11}\n"
         : "+r"(r0), "+r"(r1), "+r"(r2), "+r"(r3), "+r"(r4), "+r"(r5), "+r"(r6),
           [x] "=&h"(high0), [w] "=&h"(high1), [t] "=&h"(high2)
-        : [rows] "n"(Rows), [lead] "n"(lead), [loops] "n"(Steps / unroll - lead / unroll), [stride] "n"(Stride),
+        : [rows] "n"(Loop.rows), [lead] "n"(lead), [loops] "n"(steps / unroll - lead / unroll),
+          [stride] "n"(Loop.stride), [biased] "n"(biased ? 1 : 0), [offsets] "n"(Loop.offsets ? 1 : 0),
           [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F >= Form::general ? 1 : 0),
-          [size] "n"(sizeof(Channel)), [scale] "n"(offsetof(Channel, scale))
+          [size] "n"(sizeof(Channel)), [scale] "n"(offsetof(IntegerChannel, scale))
         : "r12", "lr", "cc", "memory");
   }
 #undef INGOT_NEXT_PAIR

@@ -69,17 +69,17 @@ void pool(const float* input, float* output, const Extent part = {}) {
   });
 }
 
-template <Window Geometry, bool Maximum, class Extent = Whole>
-void pool(const std::int8_t* input, const OutputRange<> range, std::int8_t* output, const Extent part = {}) {
+template <Window Geometry, bool Maximum, class T, class Extent = Whole>
+void pool(const T* input, const OutputRange<T> range, T* output, const Extent part = {}) {
   reduce_windows<Geometry, Maximum>(input, output, part, [&](std::int32_t result, int taps) {
     if constexpr (!Maximum) result = (result > 0 ? result + taps / 2 : result - taps / 2) / taps;
-    return static_cast<std::int8_t>(clamp(result, range.low, range.high));
+    return static_cast<T>(clamp(result, range.low, range.high));
   });
 }
 
-template <Window Geometry>
-void average(const std::int8_t* input, const AverageRescale rescale, const OutputRange<> range,
-             std::int8_t* output, const auto& part) {
+template <Window Geometry, class T>
+void average(const T* input, const AverageRescale rescale, const OutputRange<T> range, T* output,
+             const auto& part) {
   reduce_windows<Geometry, false>(input, output, part,
                                   [&](std::int32_t sum, int taps) { return range(rescale(sum, taps)); });
 }

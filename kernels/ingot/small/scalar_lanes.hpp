@@ -1,7 +1,5 @@
-// One lane of int8 arithmetic, for any core. lanes.hpp says what it must provide.
+// One lane of integer arithmetic, for any core. lanes.hpp says what it must provide.
 #pragma once
-
-#include <cstring>
 
 #include "ingot/common/rescale_form.hpp"
 #include "ingot/core/machine.hpp"
@@ -12,14 +10,6 @@
 #endif
 
 namespace ingot::inline INGOT_ISA::detail::small_core {
-
-#if defined(__ARM_FEATURE_UNALIGNED) || defined(__x86_64__) || defined(__i386__)
-inline constexpr int copy_unit = 4;
-#else
-inline constexpr int copy_unit = 1;
-#endif
-
-INGOT_INLINE void copy_one_unit(const void* from, void* to) { std::memcpy(to, from, copy_unit); }
 
 // value + value * fraction / 2^32, ties rounded up.
 INGOT_INLINE std::int32_t add_fraction(std::int32_t value, std::int32_t fraction) {
@@ -49,14 +39,90 @@ INGOT_INLINE std::int32_t halve_and_saturate(std::int32_t value) {
 #endif
 }
 
-struct Int8Lanes : OneLane<std::int8_t, std::int32_t> {
+// Rescale's operator, for the factors that Rescale::of gives.
+INGOT_INLINE std::int32_t rescale_one(std::int32_t value, std::int32_t multiplier, int shift) {
+  const auto fraction = static_cast<std::int32_t>(2U * multiplier);
+  if (shift < 0) {
+    value = add_fraction(value, fraction);
+    value = (value + (value >> 31)) >> ~shift;
+    return value - (value >> 1);
+  }
+  const auto shifted = static_cast<std::int32_t>(static_cast<std::uint32_t>(value) << shift);
+  if (shifted >> shift == value && multiplier != 0) [[likely]]
+    return add_fraction(shifted, fraction);
+  return value < 0 ? -multiplier : max<std::int32_t>(multiplier - (multiplier > 1 << 30 ? 1 : 0), 0);
+}
+
+struct ScalarLanes : OneLane<std::int32_t> {
   INGOT_INLINE static Vector affine(Vector value, std::int32_t gain, std::int32_t offset) {
     return value * gain + offset;
   }
-  INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) {
-    return static_cast<Vector>(static_cast<std::uint32_t>(sum) + static_cast<std::uint32_t>(a * b));
+  // These two wrap.
+  INGOT_INLINE static Vector add(Vector a, Vector b) {
+    return static_cast<Vector>(static_cast<std::uint32_t>(a) + static_cast<std::uint32_t>(b));
   }
+  INGOT_INLINE static Vector multiply_add(Vector sum, Vector a, Vector b) { return add(sum, a * b); }
   INGOT_INLINE static void pin(Vector& value) { asm volatile("" : "+r"(value)); }
+
+  template <int Bits>
+  INGOT_INLINE static Vector saturate(Vector value) {
+#if defined(__ARM_FEATURE_SAT)
+    asm("ssat %0, %1, %0" : "+r"(value) : "n"(Bits));
+    return value;
+#else
+    constexpr std::int32_t most = (1 << (Bits - 1)) - 1;
+    return value >> (Bits - 1) == value >> 31 ? value : (value >> 31) ^ most;
+#endif
+  }
+  INGOT_INLINE static Vector limit(Vector value, std::int32_t low, std::int32_t high) {
+    return clamp(value, low, high);
+  }
+  INGOT_INLINE static Vector upper_half(Vector value, Vector multiplier, Vector low, Vector high) {
+    const auto addend =
+        static_cast<std::int64_t>(std::uint64_t(high) << 32 | static_cast<std::uint32_t>(low));
+    return static_cast<Vector>((std::int64_t{value} * multiplier + addend) >> 32);
+  }
+  // Takes the lanes' Rescales from every `Stride`th place.
+  template <int Count = 1, int Stride = 0>
+  INGOT_INLINE static Vector rescale(Vector value, const Rescale* factors) {
+    return rescale_one(value, factors->multiplier, factors->shift);
+  }
+  // Returns the value with its range's zero point, within its limits.
+  INGOT_INLINE static Vector place(Vector centered, const auto& range) {
+    return clamp(centered, range.low - range.zero_point, range.high - range.zero_point) + range.zero_point;
+  }
+
+  template <int Count>
+  INGOT_INLINE static std::int32_t total(const std::int8_t* values) {
+    std::int32_t sum = 0;
+#if defined(INGOT_DSP)
+    constexpr int in_words = Count / 4 * 4;
+    sum = -128 * in_words;
+    INGOT_UNROLL_BY(8)
+    for (int i = 0; i < in_words; i += 4) {
+      std::uint32_t word = 0;
+      __builtin_memcpy(&word, values + i, 4);
+      asm("usada8 %0, %1, %2, %0" : "+r"(sum) : "r"(word ^ 0x80808080), "r"(0));
+    }
+#else
+    constexpr int in_words = 0;
+#endif
+    INGOT_UNROLL_BY(8)
+    for (int i = in_words; i < Count; ++i) sum += values[i];
+    return sum;
+  }
+
+  // Widens one of a ConvolutionPlan's runs of nibbles.
+  INGOT_INLINE static void widen_nibbles(const std::int8_t* from, std::int8_t* to) {
+    std::uint32_t word = 0;
+    __builtin_memcpy(&word, __builtin_assume_aligned(from, 4), 4);
+    const auto less_eight = [](std::uint32_t nibbles) {
+      return ((nibbles & 0x0f0f0f0f) + 0x78787878) ^ 0x80808080;
+    };
+    const std::uint32_t bytes[] = {less_eight(word), less_eight(word >> 4)};
+    __builtin_memcpy(__builtin_assume_aligned(to, 4), bytes, 4);
+    __builtin_memcpy(__builtin_assume_aligned(to + 4, 4), bytes + 1, 4);
+  }
 
   // `set_scale` packs it.
   struct Scale {
@@ -90,12 +156,7 @@ struct Int8Lanes : OneLane<std::int8_t, std::int32_t> {
 
  private:
   [[gnu::noinline]] static Vector requantize_any(Vector sum, Rescale rescale, const OutputRange<>& range) {
-    if (rescale.shift > 0) sum = saturating_shift_left(sum, rescale.shift);
-    const auto product =
-        static_cast<std::int32_t>((std::int64_t{sum} * rescale.multiplier + (1 << 30)) >> 31);
-    if (rescale.shift >= 0) return range(product);
-    const std::int32_t doubled = (product + (product >> 31)) >> (-rescale.shift - 1);
-    return range((doubled >> 1) + (doubled & 1));
+    return place(rescale_one(sum, rescale.multiplier, rescale.shift), range);
   }
 };
 

@@ -76,7 +76,7 @@ struct Isa {
   INGOT_INLINE static void store_part(Bytes value, int first, std::int8_t* to) {
     alignas(Raw) std::int8_t bytes[4 * Lanes];
     value.store_aligned(bytes);
-    std::memcpy(to, bytes + first, Count);
+    __builtin_memcpy(to, bytes + first, Count);
   }
 
   // Both of Rescale's roundings are one addition to the 64-bit product, of which the top half is

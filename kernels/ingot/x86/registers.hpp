@@ -20,7 +20,7 @@ namespace ingot::inline INGOT_ISA::detail::x86 {
 template <class T>
 INGOT_INLINE T load_bits(const void* from) {
   T value;
-  std::memcpy(&value, from, sizeof value);
+  __builtin_memcpy(&value, from, sizeof value);
   return value;
 }
 

@@ -55,7 +55,7 @@ class VnniTap {
     INGOT_UNROLL
     for (int row = 0; row < Rows; ++row) {
       Element own[Lanes] = {};
-      std::memcpy(own, from[row] + offset, Count);
+      __builtin_memcpy(own, from[row] + offset, Count);
       column ^= Operand(R::pick_bytes(R::repeat_quarter(own), Bytes::load_unaligned(places.of_row[row])));
     }
     return column;

@@ -10,6 +10,9 @@ namespace detail::acc {
 template <class S>
 inline constexpr WeightedLayer weighted_layer{S::template Layer<0>::options, &view_of<S>};
 
+template <class S>
+inline constexpr MatrixKey matrix_key = key_of(native_planner<OwnPlanner>, weighted_layer<S>);
+
 // Each family of kernels defines it, with the kernel as its `Type`. Only `run` asks for it, so that a unit
 // which has a step's plan alone does not instantiate its kernel.
 template <MatrixKey Key>
@@ -24,7 +27,7 @@ INGOT_INLINE void run_kernel(const MatrixJob<Key.types>& job, const auto& part) 
 
 template <class S>
 struct MatrixWorkload : Tuned<S> {
-  static constexpr MatrixKey key = weighted_layer<S>.key();
+  static constexpr MatrixKey key = matrix_key<S>;
   static constexpr int channels = key.window.output_channels;
   static constexpr int residual = weighted_layer<S>.residual();
   static constexpr bool may_prune =
@@ -74,15 +77,14 @@ struct MatrixWorkload : Tuned<S> {
   }
 };
 
-// Only the vector kernels take 16-bit activations.
+// The vector kernels take 16-bit activations in two passes, which store raw sums.
 template <class S>
 struct Int16Workload;
 
 template <class Layer>
 struct MatrixLayer : ClaimsOf<Layer> {
   template <class S>
-  using For =
-      std::conditional_t<S::input().type == ElementType::qsymm_s16, Int16Workload<S>, MatrixWorkload<S>>;
+  using For = std::conditional_t<matrix_key<S>.epilogue.raw, Int16Workload<S>, MatrixWorkload<S>>;
 };
 
 }  // namespace detail::acc

@@ -24,17 +24,18 @@ template <class S>
 struct PoolWorkload : Tuned<S> {
   static constexpr auto options = S::template Layer<0>::options;
   static constexpr Window window = options.geometry(S::input().shape);
+  using T = Storage<S::input().type>;
   static constexpr bool maximum = options.kind == Pooling::max;
 
   template <class Extent = Whole>
   static void run(const auto& arguments, const Extent part = {}) {
     if constexpr (options.rescales) {
       if (const AverageRescale& rescale = *table<"rescale", AverageRescale>(arguments); rescale.ratio != 0)
-        return tuned::average<window>(arguments.input(), rescale, *table<"range", OutputRange<>>(arguments),
+        return tuned::average<window>(arguments.input(), rescale, *table<"range", OutputRange<T>>(arguments),
                                       arguments.output(), part);
     }
     if constexpr (is_quantized(S::input().type)) {
-      tuned::pool<window, maximum>(arguments.input(), *table<"range", OutputRange<>>(arguments),
+      tuned::pool<window, maximum>(arguments.input(), *table<"range", OutputRange<T>>(arguments),
                                    arguments.output(), part);
     } else {
       tuned::pool<window, maximum, bounds_of(options.activation)>(arguments.input(), arguments.output(),

@@ -216,6 +216,21 @@ struct Implementation<CpuRef, Binary<Options>> {
 };
 
 template <>
+struct Implementation<CpuRef, AddN> {
+  template <class S>
+  struct For : detail::ref::Reference<S> {
+    static void run(const auto& arguments) {
+      const auto& finish = *detail::table<"rescale", detail::TermRescale>(arguments);
+      for (int i = 0; i < S::output().shape.elements(); ++i) {
+        std::int32_t sum = 0;
+        for (const void* term : arguments.inputs) sum += static_cast<const std::int8_t*>(term)[i];
+        arguments.output()[i] = finish(sum);
+      }
+    }
+  };
+};
+
+template <>
 struct Implementation<CpuRef, Select> {
   template <class S>
   struct For : detail::ref::Reference<S> {

@@ -40,7 +40,7 @@ template <class T, class Index>
 Status gather(const GatherOptions& options, const Shape& data, const Shape& shape, const T* input,
               const Index* indices, T* output) {
   return each_slice(options, data, shape, indices, [&](int from, int to, int length) {
-    std::memcpy(output + to, input + from, static_cast<std::size_t>(length) * sizeof(T));
+    __builtin_memcpy(output + to, input + from, static_cast<std::size_t>(length) * sizeof(T));
   });
 }
 
@@ -67,7 +67,7 @@ struct Implementation<CpuRef, Scatter<Options>> {
     static Status run(const auto& arguments) {
       auto* output = arguments.output();
       const auto* updates = arguments.template input<2>();
-      std::memmove(output, arguments.input(), S::input().bytes());
+      __builtin_memmove(output, arguments.input(), S::input().bytes());
       const auto update = [&](int to, int from, int length) {
         for (int i = 0; i < length; ++i) {
           if constexpr (Options.update == Update::replace)

@@ -22,7 +22,7 @@ void pad(const Shape& shape, const Shape& before, const Shape& padded, T value, 
     for (int axis = 0; axis < shape.rank; ++axis) {
       place = place * padded[axis] + before[axis] + row / shape.product(axis + 1, shape.rank) % shape[axis];
     }
-    std::memcpy(output + place, input + row, static_cast<std::size_t>(shape.back()) * sizeof(T));
+    __builtin_memcpy(output + place, input + row, static_cast<std::size_t>(shape.back()) * sizeof(T));
   }
 }
 
@@ -45,7 +45,7 @@ void remap(const auto& options, const Shape& from, const Shape& to, T zero, cons
   const int run = options.run(from);
   for (int first = 0; first < to.elements(); first += run) {
     if (const int source = options.source(from, to, first); source >= 0)
-      std::memcpy(output + first, input + source, static_cast<std::size_t>(run) * sizeof(T));
+      __builtin_memcpy(output + first, input + source, static_cast<std::size_t>(run) * sizeof(T));
     else
       for (int i = 0; i < run; ++i) output[first + i] = zero;
   }
@@ -54,8 +54,8 @@ void remap(const auto& options, const Shape& from, const Shape& to, T zero, cons
 inline void copy_rows(std::size_t rows, std::size_t bytes, const void* from, std::size_t from_stride,
                       void* to, std::size_t to_stride) {
   for (std::size_t row = 0; row < rows; ++row) {
-    std::memcpy(static_cast<std::byte*>(to) + row * to_stride,
-                static_cast<const std::byte*>(from) + row * from_stride, bytes);
+    __builtin_memcpy(static_cast<std::byte*>(to) + row * to_stride,
+                     static_cast<const std::byte*>(from) + row * from_stride, bytes);
   }
 }
 

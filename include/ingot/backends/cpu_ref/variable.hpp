@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ingot/backends/cpu_ref/backend.hpp"
+#include "ingot/common/copy.hpp"
 #include "ingot/layers/variable.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -17,17 +18,19 @@ struct Implementation<CpuRef, Variable<TensorType>> {
 
     static void reset(const auto& arguments) {
       if constexpr (S::input_count > 0) {
-        std::memcpy(arguments.state, arguments.input(), state_bytes);
+        __builtin_memcpy(arguments.state, arguments.input(), state_bytes);
       } else {
         for (std::size_t at = 0; at < state_bytes; at += sizeof(T))
-          std::memcpy(arguments.state + at, detail::table<"zero">(arguments), sizeof(T));
+          __builtin_memcpy(arguments.state + at, detail::table<"zero">(arguments), sizeof(T));
       }
     }
     static void each_quantized_state(const auto& arguments, auto visit) {
       visit(std::span(reinterpret_cast<T*>(arguments.state), state_bytes / sizeof(T)),
             Quantization{*detail::table<"scale", float>(arguments), *detail::table<"zero", T>(arguments)});
     }
-    static void run(const auto& arguments) { std::memcpy(arguments.output(), arguments.state, state_bytes); }
+    static void run(const auto& arguments) {
+      detail::copy_run<state_bytes>(arguments.state, reinterpret_cast<std::byte*>(arguments.output()));
+    }
   };
 };
 
@@ -36,7 +39,8 @@ struct Implementation<CpuRef, Assign> {
   template <class S>
   struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
-      std::memcpy(arguments.state, arguments.inputs[1], S::input(1).bytes());
+      detail::copy_run<S::input(1).bytes()>(static_cast<const std::byte*>(arguments.inputs[1]),
+                                            arguments.state);
       *arguments.output() = true;
     }
   };

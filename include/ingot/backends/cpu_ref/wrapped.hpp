@@ -45,7 +45,7 @@ struct WrappedWorkload : Work {
 
   static void reset(const auto& arguments) {
     for (std::size_t at = 0; at < state_bytes; at += sizeof(T))
-      std::memcpy(arguments.state + at, arguments.tables[std::tuple_size_v<InnerTables>], sizeof(T));
+      __builtin_memcpy(arguments.state + at, arguments.tables[std::tuple_size_v<InnerTables>], sizeof(T));
   }
 
   static void each_quantized_state(const auto& arguments, auto visit) {
@@ -57,10 +57,10 @@ struct WrappedWorkload : Work {
   template <class Running = Work>
   static void run(const auto& arguments) {
     Arguments<Inner, InnerTables> inner{{}, {arguments.outputs[0]}, {}, arguments.scratch, nullptr};
-    std::memcpy(static_cast<void*>(inner.inputs), static_cast<const void*>(arguments.inputs),
-                sizeof inner.inputs);
-    std::memcpy(static_cast<void*>(inner.tables), static_cast<const void*>(arguments.tables),
-                sizeof inner.tables);
+    __builtin_memcpy(static_cast<void*>(inner.inputs), static_cast<const void*>(arguments.inputs),
+                     sizeof inner.inputs);
+    __builtin_memcpy(static_cast<void*>(inner.tables), static_cast<const void*>(arguments.tables),
+                     sizeof inner.tables);
     std::byte* staged = arguments.scratch + input_at;
     inner.inputs[0] = staged;
     if constexpr (IsCausal) {

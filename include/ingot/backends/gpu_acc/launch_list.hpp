@@ -86,7 +86,7 @@ class LaunchList {
       if (narrows)
         opencl::convert_all(address, bytes / sizeof(float), &constants[entry->second], to_half);
       else
-        std::memcpy(&constants[entry->second], address, bytes);
+        __builtin_memcpy(&constants[entry->second], address, bytes);
     }
     return {true, entry->second};
   }

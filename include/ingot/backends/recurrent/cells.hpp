@@ -20,7 +20,7 @@ template <class S, class Engine, MatrixRows Rows, int Part>
 INGOT_INLINE void multiply_rows(const auto& arguments, const auto* vector, auto* sums) {
   using Matrix = typename Engine::template Matrix<S, Rows, Part>;
   constexpr InputRounding rounding = S::template Layer<0>::options.rounding;
-  if constexpr (rounding != InputRounding::none) {
+  if constexpr (rounding != InputRounding::none && is_quantized(S::input(Rows.input).type)) {
     constexpr std::size_t vector_at = native_machine.aligned(Matrix::scratch_bytes);
     auto* rounded = reinterpret_cast<float*>(arguments.scratch + vector_at);
     round_to_bytes<rounding, S::input(Rows.input).shape.back()>(vector, rounded);

@@ -6,7 +6,63 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
-template <class S, class Engine>
+constexpr std::int32_t to_16_bits(std::int64_t value) {
+  return static_cast<std::int32_t>(clamp<std::int64_t>(value, INT16_MIN, INT16_MAX));
+}
+constexpr std::int32_t wrapping_sum(std::int32_t a, std::int32_t b) {
+  return static_cast<std::int32_t>(std::int64_t{a} + b);
+}
+
+// The elementwise steps on `Count` units. Gates are in Q0.15, and their sums in Q3.12.
+template <class Engine>
+struct PlainGates {
+  template <int Count, bool HasBias>
+  static void join(const LstmRow* factors, const std::int32_t* bias, const std::int32_t* recalled,
+                   std::int32_t* sums) {
+    for (int i = 0; i < Count; ++i) {
+      const std::int64_t first = to_16_bits(factors[i].fresh(wrapping_sum(sums[i], HasBias ? bias[i] : 0)));
+      sums[i] = to_16_bits(first + factors[i].recalled(recalled[i]));
+    }
+  }
+
+  template <int Count>
+  INGOT_INLINE static void sigmoid(std::int32_t* sums) {
+    Engine::template each<Count>(
+        [&](auto at) INGOT_INLINE_LAMBDA { at.store(fixed_point_sigmoid(at.load(sums)), sums); });
+  }
+  template <int Count>
+  INGOT_INLINE static void candidate(std::int32_t* sums) {
+    Engine::template each<Count>(
+        [&](auto at) INGOT_INLINE_LAMBDA { at.store(fixed_point_tanh(at.load(sums), 3), sums); });
+  }
+
+  // The new cell also goes to `widened`.
+  template <int Count, bool Coupled>
+  INGOT_INLINE static void update_cell(const LstmEdges& own, const std::int32_t* kept,
+                                       const std::int32_t* taken, const std::int32_t* candidate,
+                                       std::int16_t* cell, std::int32_t* widened) {
+    for (int i = 0; i < Count; ++i) {
+      const std::int32_t share = Coupled ? INT16_MAX - kept[i] : taken[i];
+      const std::int32_t value =
+          to_16_bits(rounding_shift_right(kept[i] * cell[i], 15) +
+                     rounding_shift_right(share * candidate[i], 15 + own.cell_whole_bits));
+      widened[i] = own.cell_limit > 0 ? clamp(value, -own.cell_limit, own.cell_limit) : value;
+      cell[i] = static_cast<std::int16_t>(widened[i]);
+    }
+  }
+
+  // It overwrites `cell`.
+  template <int Count>
+  INGOT_INLINE static void give(const LstmEdges& own, std::int32_t* cell, const std::int32_t* gate,
+                                std::int8_t* hidden) {
+    Engine::template each<Count>([&](auto at) INGOT_INLINE_LAMBDA {
+      at.store(fixed_point_tanh(at.load(cell), own.cell_whole_bits) * at.load(gate), cell);
+    });
+    for (int i = 0; i < Count; ++i) hidden[i] = own.hidden_range(own.hidden(cell[i]));
+  }
+};
+
+template <class S, class Engine, class Gates>
 struct IntegerLstm : RecurrentBase<S, Engine> {
   using Base = RecurrentBase<S, Engine>;
   static constexpr auto options = Base::options;
@@ -15,7 +71,7 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
 
   static void reset(const auto& arguments) {
     const std::int32_t zero = table<"edges", LstmEdges>(arguments)->output_range.zero_point;
-    std::memset(Base::start(arguments).hidden, zero, Base::hidden_bytes);
+    __builtin_memset(Base::start(arguments).hidden, zero, Base::hidden_bytes);
   }
 
   static void each_quantized_state(const auto& arguments, auto visit) {
@@ -24,13 +80,6 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
     visit(std::span(state.hidden, Base::hidden_bytes),
           Quantization{own.output_scale, own.output_range.zero_point});
     visit(std::span(state.cell, Base::cell_bytes / 2), Quantization{own.cell_scale});
-  }
-
-  static constexpr std::int32_t to_16_bits(std::int64_t value) {
-    return static_cast<std::int32_t>(clamp<std::int64_t>(value, INT16_MIN, INT16_MAX));
-  }
-  static constexpr std::int32_t wrapping_sum(std::int32_t a, std::int32_t b) {
-    return static_cast<std::int32_t>(std::int64_t{a} + b);
   }
 
   static void normalize(const LstmEdges& own, int gate, const std::int16_t* weights, const std::int32_t* bias,
@@ -60,11 +109,7 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
     const LstmRow* factors = table<"rows", LstmRow>(arguments) + index * units;
     const std::int32_t* bias = arguments.template input<3>() + index * units;
     std::int32_t* sums = fresh + index * units;
-    for (int i = 0; i < units; ++i) {
-      const std::int64_t first =
-          to_16_bits(factors[i].fresh(wrapping_sum(sums[i], options.layer_norm ? 0 : bias[i])));
-      sums[i] = to_16_bits(first + factors[i].recalled(recalled[index * units + i]));
-    }
+    Gates::template join<units, !options.layer_norm>(factors, bias, recalled + index * units, sums);
     if constexpr (options.peephole) {
       const std::int16_t* weights =
           arguments.template input<sizes.peephole>() + Base::peephole_of(index) * units;
@@ -74,11 +119,9 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
     if constexpr (options.layer_norm)
       normalize(own, index, arguments.template input<sizes.layer_norm>() + index * units, bias, sums);
     if (index == Base::candidate)
-      Engine::template each<units>(
-          [&](auto at) INGOT_INLINE_LAMBDA { at.store(fixed_point_tanh(at.load(sums), 3), sums); });
+      Gates::template candidate<units>(sums);
     else
-      Engine::template each<units>(
-          [&](auto at) INGOT_INLINE_LAMBDA { at.store(fixed_point_sigmoid(at.load(sums)), sums); });
+      Gates::template sigmoid<units>(sums);
   }
 
   static void run(const auto& arguments) {
@@ -89,22 +132,11 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
       Base::template multiply<0>(arguments, input, fresh);
       Base::template multiply<1>(arguments, hidden, recalled);
       for (int index = 0; index < Base::out; ++index) gate(arguments, index, fresh, recalled, cell);
-      for (int i = 0; i < units; ++i) {
-        const std::int32_t kept = fresh[Base::forget * units + i];
-        const std::int32_t taken = options.coupled_gates ? INT16_MAX - kept : fresh[i];
-        const std::int32_t value = to_16_bits(
-            rounding_shift_right(kept * cell[i], 15) +
-            rounding_shift_right(taken * fresh[Base::candidate * units + i], 15 + own.cell_whole_bits));
-        fresh[i] = own.cell_limit > 0 ? clamp(value, -own.cell_limit, own.cell_limit) : value;
-        cell[i] = static_cast<std::int16_t>(fresh[i]);
-      }
+      Gates::template update_cell<units, options.coupled_gates>(own, fresh + Base::forget * units, fresh,
+                                                                fresh + Base::candidate * units, cell, fresh);
       gate(arguments, Base::out, fresh, recalled, cell);
-      Engine::template each<units>([&](auto at) INGOT_INLINE_LAMBDA {
-        at.store(fixed_point_tanh(at.load(fresh), own.cell_whole_bits) * at.load(fresh + Base::out * units),
-                 fresh);
-      });
       auto* narrow = options.projection ? reinterpret_cast<std::int8_t*>(recalled) : hidden;
-      for (int i = 0; i < units; ++i) narrow[i] = own.hidden_range(own.hidden(fresh[i]));
+      Gates::template give<units>(own, fresh, fresh + Base::out * units, narrow);
       if constexpr (options.projection) {
         Base::template multiply<2>(arguments, narrow, fresh);
         for (int i = 0; i < sizes.width; ++i) {
@@ -117,8 +149,8 @@ struct IntegerLstm : RecurrentBase<S, Engine> {
   }
 };
 
-template <class S, class Engine>
-using AnyRecurrent =
-    std::conditional_t<is_quantized(S::input().type), IntegerLstm<S, Engine>, FloatRecurrent<S, Engine>>;
+template <class S, class Engine, class Gates = PlainGates<Engine>>
+using AnyRecurrent = std::conditional_t<is_quantized(S::input().type), IntegerLstm<S, Engine, Gates>,
+                                        FloatRecurrent<S, Engine>>;
 
 }  // namespace ingot::inline INGOT_ISA::detail

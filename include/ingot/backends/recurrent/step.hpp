@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "ingot/common/copy.hpp"
 #include "ingot/plans/recurrent.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -29,8 +30,8 @@ struct RecurrentWorkload : Base {
   static State start(const auto& arguments) {
     if constexpr (options.external_state) {
       for (int i = 0; i < options.state_count(); ++i)
-        std::memcpy(arguments.outputs[1 + i], arguments.inputs[sizes.state + i],
-                    i == 0 ? hidden_bytes : cell_bytes);
+        __builtin_memcpy(arguments.outputs[1 + i], arguments.inputs[sizes.state + i],
+                         i == 0 ? hidden_bytes : cell_bytes);
       return {static_cast<Value*>(arguments.outputs[1]),
               static_cast<CellValue*>(arguments.outputs[S::output_count - 1])};
     } else {
@@ -48,7 +49,7 @@ struct RecurrentWorkload : Base {
         Value* hidden = state.hidden + item * sizes.width;
         step(arguments.input() + row * sizes.depth, hidden,
              state.cell + (cell_bytes > 0 ? item * sizes.units : 0));
-        std::memcpy(arguments.output() + row * sizes.width, hidden, sizes.width * sizeof(Value));
+        detail::copy_run<sizes.width>(hidden, arguments.output() + row * sizes.width);
       }
     }
   }

@@ -13,9 +13,14 @@ struct LaneShape {
   int registers;  // that hold a vector of sums
   int value_bytes;
 
-  static constexpr LaneShape of(const Machine& machine, bool is_integer) {
-    // On Helium one more register holds an integer product.
-    if (is_integer) return {"s8", machine.lanes, machine.lanes > 1 || machine.has_few_registers ? 7 : 11, 1};
+  static constexpr LaneShape of(const Machine& machine, ElementType type) {
+    if (is_quantized(type)) {
+      // On Helium one more register holds an integer product.
+      const int registers = machine.has_many_registers                       ? 24
+                            : machine.lanes > 1 || machine.has_few_registers ? 7
+                                                                             : 11;
+      return {size_of(type) == 1 ? "s8" : "s16", machine.lanes, registers, size_of(type)};
+    }
     if (machine.has_float_vectors) return {"f32", machine.lanes, machine.registers, 4};
     // Without a floating-point unit, a larger tile only adds code.
     return {"f32", 1, machine.has_float_unit ? 24 : 7, 4};
@@ -27,7 +32,7 @@ constexpr std::size_t part_bytes(std::size_t count, std::size_t size) {
   return round_up<std::size_t>(count * size, 4);
 }
 
-// Writes one lane of an `Int8Lanes::Scale`: the multipliers, and then the shifts. A single lane holds a
+// Writes one lane of an `IntegerLanes::Scale`: the multipliers, and then the shifts. A single lane holds a
 // Rescale only in the general form. Otherwise its multiplier is what the factor's mantissa lacks of 1, and
 // its shift leaves one bit for rounding.
 constexpr void set_scale(std::int32_t* words, int lanes, int lane, const Rescale& rescale, Form form) {
@@ -36,6 +41,40 @@ constexpr void set_scale(std::int32_t* words, int lanes, int lane, const Rescale
   words[lanes + lane] = as_it_is ? rescale.shift : -rescale.shift - 1;
   if (form == Form::once) words[lane] = __builtin_bit_cast(std::int32_t, rescale.as_float());
 }
+
+// So many products of 16 by 8 bits always fit a 32-bit sum.
+inline constexpr int most_int16_products = 496;
+
+// One channel of `WideChannels`. In the general form it is a 64-bit bias and a Rescale. In the others the
+// result is the upper half of `sum * multiplier + addend`, shifted to the right.
+struct WideScale {
+  std::int64_t addend;
+  std::int32_t multiplier;
+  std::int32_t shift;
+
+  static constexpr Form form_of(std::int64_t bias, const Rescale& rescale,
+                                const OutputRange<std::int16_t>& range) {
+    const std::int64_t most = std::int64_t{1} << (46 - clamp(17 + rescale.shift, 0, 16));
+    if (rescale.multiplier != 0 && (rescale.shift >= 0 || bias >= most || bias <= -most))
+      return Form::general;
+    return range.low == 0 && range.high == INT16_MAX ? Form::rectified : Form::two_sided;
+  }
+
+  static constexpr WideScale of(std::int64_t bias, const Rescale& rescale, Form form) {
+    if (form == Form::general) return {bias, rescale.multiplier, rescale.shift};
+    if (rescale.multiplier == 0) return {};
+    const std::int64_t gain = std::int64_t{1} << max(17 + rescale.shift, 0);
+    return {(bias * rescale.reduced() + (std::int64_t{1} << (14 - rescale.shift))) * gain,
+            static_cast<std::int32_t>(rescale.reduced() * gain), max(-17 - rescale.shift, 0)};
+  }
+
+  constexpr void write(std::int32_t* words, int lanes) const {
+    words[0] = static_cast<std::int32_t>(addend);
+    words[lanes] = static_cast<std::int32_t>(addend >> 32);
+    words[2 * lanes] = multiplier;
+    words[3 * lanes] = shift;
+  }
+};
 
 // What follows the two Scales of an Int8Combiner.
 //

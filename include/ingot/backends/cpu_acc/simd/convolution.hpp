@@ -19,7 +19,7 @@ struct ChooseKernel {
 
 template <class S>
 struct Int16Workload : Tuned<S> {
-  using Kernel = typename ChooseKernel<weighted_layer<S>.key()>::Type;
+  using Kernel = typename ChooseKernel<matrix_key<S>>::Type;
   static constexpr int inputs = S::input().shape.elements();
   static constexpr int outputs = S::output().shape.elements();
   static constexpr int channels = S::output().shape.back();
@@ -37,7 +37,7 @@ struct Int16Workload : Tuned<S> {
         std::int8_t block[count];
         for (int i = 0; i < count; ++i)
           block[i] = static_cast<std::int8_t>((input[first + i] ^ 128) >> (pass == 0 ? 8 : 0));
-        std::memcpy(bytes + first, block, count);
+        __builtin_memcpy(bytes + first, block, count);
       });
       const void* offsets = pass == 0 ? table<"channels">(arguments) : table<"channels", void, 1>(arguments);
       Kernel::template run<Form::general>({bytes, sums + pass * outputs, arguments.scratch,

@@ -20,7 +20,7 @@ struct FloatChain<S, std::integer_sequence<int, Position...>> : Tuned<S> {
   static constexpr int operand_count = ChainProgram<S>::operand_count;
   static constexpr auto program = ChainProgram<S>::program;
   static constexpr auto nest =
-      simd::LoopNest<operand_count>::over(S::output().shape, program.shapes, native_machine);
+      LoopNest<operand_count>::over(S::output().shape, program.shapes, native_machine);
 
   template <class Extent = Whole>
   static void run(const auto& arguments, const Extent part = {}) {
@@ -35,7 +35,7 @@ template <class S>
 struct Int8Binary : Tuned<S> {
   static constexpr BinaryOptions options = S::template Layer<0>::options;
   static constexpr Shape shapes[2] = {S::input(0).shape, S::input(1).shape};
-  static constexpr auto nest = simd::LoopNest<2>::over(S::output().shape, shapes, native_machine);
+  static constexpr auto nest = LoopNest<2>::over(S::output().shape, shapes, native_machine);
 
   template <class Extent = Whole>
   static void run(const auto& arguments, const Extent part = {}) {

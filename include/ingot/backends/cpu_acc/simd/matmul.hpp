@@ -37,7 +37,7 @@ struct Implementation<CpuAcc, MatMul<Options>> : detail::acc::ClaimsOf<MatMul<Op
       };
       typename Kernel::Staged zeros[2] = {};
       if constexpr (quantized)
-        std::memcpy(zeros, detail::table<"edges", Edges>(arguments)->zero_points, sizeof zeros);
+        __builtin_memcpy(zeros, detail::table<"edges", Edges>(arguments)->zero_points, sizeof zeros);
       for (int item = 0; item < sizes.batch.elements(); ++item) {
         Kernel::run(arguments.input() + sizes.a_start(item), zeros[0],
                     arguments.template input<1>() + sizes.b_start(item), zeros[1],

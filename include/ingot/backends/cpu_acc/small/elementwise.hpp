@@ -3,64 +3,86 @@
 
 #include "ingot/backends/cpu_acc/lookup.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
+#include "ingot/common/loop_nest.hpp"
 #include "ingot/small/arithmetic.hpp"
+#include "ingot/small/conversion.hpp"
 
 namespace ingot::inline INGOT_ISA {
+
 namespace detail::acc {
 
-// How many of the result's last elements both operands hold side by side.
-constexpr int common_run(const Shape& a, const Shape& b, const Shape& result) {
-  int run = 1;
-  for (int axis = result.rank - 1; axis >= 0; --axis) {
-    if (aligned_dim(a, axis, result.rank) != aligned_dim(b, axis, result.rank)) break;
-    run *= result[axis];
+template <class S>
+struct UnaryWorkload : Tuned<S> {
+  static constexpr UnaryOptions options = S::template Layer<0>::options;
+  static constexpr int elements = S::input().shape.elements();
+
+  static void run(const auto& arguments) {
+    using F = small_core::FloatLanes;
+    const auto* const input = arguments.input();
+    auto* const output = arguments.output();
+    if constexpr (is_quantized(S::input().type)) {
+      small_core::apply_slopes<elements>(input, *table<"slopes", TwoSlopes<std::int16_t>>(arguments), output);
+    } else {
+      constexpr bool is_short = options.function <= Function::linear || options.function == Function::abs;
+      small_core::each_vector<F, elements, is_short>([&](int i, auto count) INGOT_INLINE_LAMBDA {
+        F::store<count>(small_core::apply<options>(F::load<count>(input + i)), output + i);
+      });
+    }
   }
-  return run;
-}
+};
 
 template <class S>
 struct BinaryWorkload : Tuned<S> {
   static constexpr BinaryOptions options = S::template Layer<0>::options;
-  static constexpr bool quantized = is_quantized(S::input().type);
-  static constexpr Shape shapes[3] = {S::input(0).shape, S::input(1).shape, S::output().shape};
-  static constexpr int length = common_run(shapes[0], shapes[1], shapes[2]);
+  static constexpr Shape shapes[] = {S::input(0).shape, S::input(1).shape};
+  static constexpr auto nest = LoopNest<2>::over(S::output().shape, shapes, native_machine);
+  static constexpr ElementType type = S::input().type;
 
   INGOT_INLINE static decltype(auto) combiner([[maybe_unused]] const auto& arguments) {
-    if constexpr (quantized)
+    if constexpr (has_int8_combiner(options, type))
       return *table<"combiner", small_core::Int8Combiner<options.operation>>(arguments);
+    else if constexpr (is_quantized(type))
+      return *table<"rescales", small_core::IntegerCombiner<options.operation, Storage<type>>>(arguments);
     else
       return small_core::FloatCombiner<options.operation, bounds_of(options.activation)>{};
   }
 
   static void run(const auto& arguments) {
-    constexpr int elements = shapes[2].elements();
-    for (int i = 0; i < elements; i += length) {
-      combiner(arguments).template run<length>(arguments.template input<0>() + start_of<0>(i),
-                                               arguments.template input<1>() + start_of<1>(i),
-                                               arguments.output() + i);
+    constexpr int length = nest.dims[0];
+    for (int row = 0; row < nest.rows(); ++row) {
+      combiner(arguments).template run<length, nest.strides[0][0], nest.strides[1][0]>(
+          arguments.template input<0>() + nest.start(0, row),
+          arguments.template input<1>() + nest.start(1, row), arguments.output() + row * length);
     }
   }
+};
 
-  template <int Side>
-  static int start_of(int index) {
-    constexpr int elements = shapes[Side].elements();
-    if constexpr (elements == shapes[2].elements())
-      return index;
-    else if constexpr (elements == length)
-      return 0;
-    else
-      return broadcast_index(shapes[Side], shapes[2], index);
+template <class S>
+struct ConvertWorkload : Tuned<S> {
+  static void run(const auto& arguments) {
+    small_core::convert<S::input().shape.elements(),
+                        S::template Layer<0>::options.rounding == Rounding::ties_to_even>(
+        arguments.input(), *table<"scales", ConversionScales>(arguments), arguments.output());
   }
+};
+
+// Bytes go through a table.
+template <class Layer, template <class> class Wider>
+struct LookupOr : ClaimsOf<Layer> {
+  template <class S>
+  using For = std::conditional_t<size_of(S::input().type) == 1, Lookup<S>,
+                                 std::conditional_t<runs_reference<S>, ref::ReferenceFor<S>, Wider<S>>>;
 };
 
 }  // namespace detail::acc
 
 template <UnaryOptions Options>
-struct Implementation<CpuAcc, Unary<Options>> : detail::acc::ClaimsOf<Unary<Options>> {
-  template <class S>
-  using For =
-      std::conditional_t<is_quantized(S::input().type), detail::acc::Lookup<S>, detail::ref::ReferenceFor<S>>;
-};
+struct Implementation<CpuAcc, Unary<Options>>
+    : detail::acc::LookupOr<Unary<Options>, detail::acc::UnaryWorkload> {};
+
+template <ConvertOptions Options>
+struct Implementation<CpuAcc, Convert<Options>>
+    : detail::acc::LookupOr<Convert<Options>, detail::acc::ConvertWorkload> {};
 
 template <BinaryOptions Options>
 struct Implementation<CpuAcc, Binary<Options>> : detail::acc::ClaimsOf<Binary<Options>> {
@@ -68,11 +90,18 @@ struct Implementation<CpuAcc, Binary<Options>> : detail::acc::ClaimsOf<Binary<Op
   using For = detail::acc::BinaryWorkload<S>;
 };
 
-template <ConvertOptions Options>
-struct Implementation<CpuAcc, Convert<Options>> : detail::acc::ClaimsOf<Convert<Options>> {
+template <>
+struct Implementation<CpuAcc, AddN> {
   template <class S>
-  using For =
-      std::conditional_t<size_of(S::input().type) == 1, detail::acc::Lookup<S>, detail::ref::ReferenceFor<S>>;
+  struct For : detail::acc::Tuned<S> {
+    static void run(const auto& arguments) {
+      const std::int8_t* terms[S::input_count];
+      for (int i = 0; i < S::input_count; ++i)
+        terms[i] = static_cast<const std::int8_t*>(arguments.inputs[i]);
+      detail::small_core::add_all<S::output().shape.elements()>(
+          terms, *detail::table<"rescale", detail::TermRescale>(arguments), arguments.output());
+    }
+  };
 };
 
 }  // namespace ingot::inline INGOT_ISA

@@ -1,12 +1,13 @@
-// The plan of simd/broadcast_loop.hpp.
+// The loops over a result whose operands may each broadcast.
 #pragma once
 
 #include <span>
 
 #include "ingot/core/broadcast.hpp"
+#include "ingot/core/inlining.hpp"
 #include "ingot/core/plan.hpp"
 
-namespace ingot::inline INGOT_ISA::detail::simd {
+namespace ingot::inline INGOT_ISA::detail {
 
 // The result's axes, innermost first, with neighbours merged where every operand allows it.
 template <int Operands>
@@ -36,6 +37,7 @@ struct LoopNest {
         nest.dims[nest.rank++] = result[axis];
     }
     nest.rank = max(nest.rank, 1);
+    if (machine.family == Family::small) return nest;
     nest.join_short_rows(machine.lanes);
     nest.lanes = machine.lanes_for(nest.dims[0]);
     return nest;
@@ -57,6 +59,17 @@ struct LoopNest {
     return joined_rows > 1 && strides[operand][0] != 0 && strides[operand][1] == 0;
   }
 
+  // Returns the first element of an operand that a row reads.
+  [[nodiscard]] INGOT_INLINE constexpr int start(int operand, unsigned row) const {
+    int first = 0;
+    INGOT_UNROLL
+    for (int axis = 1; axis < rank; ++axis) {
+      first += static_cast<int>(row % dims[axis]) * strides[operand][axis];
+      row /= dims[axis];
+    }
+    return first;
+  }
+
   [[nodiscard]] constexpr int rows() const {
     int count = 1;
     for (int axis = 1; axis < rank; ++axis) count *= dims[axis];
@@ -70,4 +83,4 @@ struct LoopNest {
   }
 };
 
-}  // namespace ingot::inline INGOT_ISA::detail::simd
+}  // namespace ingot::inline INGOT_ISA::detail

@@ -1,7 +1,6 @@
-// The layers and types that CpuAcc has kernels for only with SSE2 or NEON.
+// The layers and types that CpuAcc has kernels for, and GpuAcc has not.
 #include "kernels/cases.hpp"
 
-#if defined(INGOT_SIMD)
 namespace ingot::test {
 namespace {
 
@@ -30,6 +29,22 @@ TEST_CASE_TEMPLATE("16-bit activations, and weights with a zero point", T, QSymm
   check_against_reference<Weighted<T, FullyConnected<>, Shape{3, 67}, Shape{21, 67}, 21, OtherWeights<T>>>();
   check_against_reference<Weighted<T, DepthwiseConv2d<{.padding = same}>, Shape{2, 7, 9, 1},
                                    Shape{1, 3, 5, 19}, 19, OtherWeights<T>>>();
+  check_against_reference<
+      Weighted<T, FullyConnected<>, Shape{5, 1013}, Shape{7, 1013}, 7, OtherWeights<T>>>();
+  check_against_reference<
+      Weighted<T, DepthwiseConv2d<>, Shape{2, 7, 1, 22}, Shape{1, 7, 1, 22}, 22, OtherWeights<T>>>();
+}
+
+struct NarrowSums : Graph<Input<"x", Tensor<QSymmS16, 6, 21>>, Constant<"w", Tensor<QSymmS8, 37, 21>>,
+                          Constant<"b", Tensor<std::int32_t, 37>>, Node<"y", FullyConnected<>, "x", "w", "b">,
+                          Output<"y">> {};
+
+TEST_CASE("16-bit activations with 32-bit sums") { check_against_reference<NarrowSums>(); }
+
+TEST_CASE("a float layer with 8-bit weights") {
+  check_against_reference<Weighted<float, Conv2d<{.padding = same, .activation = relu}>, Shape{1, 3, 5, 3},
+                                   Shape{7, 2, 3, 3}, 7, QSymmS8>>();
+  check_against_reference<Weighted<float, FullyConnected<>, Shape{1, 33}, Shape{19, 33}, 19, QSymmS8>>();
 }
 
 TEST_CASE_TEMPLATE("depthwise convolutions of long rows, which run in strips", T, float, QAsymmS8) {
@@ -65,47 +80,6 @@ TEST_CASE_TEMPLATE("matrix products of seeded shapes", T, float, QAsymmS8) {
   sweep<SeededProduct, T, 8200, seeds>();
 }
 
-// clang-format off
-template <class T, class Layer, int Depth, int Units, int Gates = Layer::options.gates()>
-struct PlainCell : Graph<
-    Input<"x", Tensor<T, 2, 3, Depth>>,
-    Constant<"w", Tensor<WeightsFor<T>, Gates * Units, Depth>>,
-    Constant<"r", Tensor<WeightsFor<T>, Gates * Units, Units>>,
-    Constant<"b", Tensor<BiasFor<T>, Layer::options.bias_length(Units)>>,
-    Node<"y", Layer, "x", "w", "r", "b">,
-    Output<"y">> {};
-
-struct IntegerCell : Graph<
-    Input<"x", Tensor<QAsymmS8, 2, 3, 7>>,
-    Constant<"w", Tensor<QSymmS8, 4 * 19, 7>>,
-    Constant<"r", Tensor<QSymmS8, 4 * 19, 5>>,
-    Constant<"b", Tensor<std::int32_t, 4 * 19>>,
-    Constant<"peephole", Tensor<QSymmS16, 3, 19>>,
-    Constant<"p", Tensor<QSymmS8, 5, 19>>,
-    Constant<"pb", Tensor<std::int32_t, 5>>,
-    Constant<"scales", Tensor<float, 14>>,
-    Node<"y", Lstm<{.peephole = true, .projection = true}>, "x", "w", "r", "b", "peephole", "p", "pb", "scales">,
-    Output<"y">> {};
-
-struct IntegerSvdf : Graph<
-    Input<"x", Tensor<QAsymmS8, 2, 11>>,
-    Constant<"w", Tensor<QSymmS8, 18, 11>>,
-    Constant<"t", Tensor<QSymmS16, 18, 5>>,
-    Constant<"b", Tensor<std::int32_t, 9>>,
-    Constant<"scales", Tensor<float>>,
-    Node<"y", Svdf<{.rank = 2}>, "x", "w", "t", "b", "scales">,
-    Output<"y">> {};
-// clang-format on
-
-TEST_CASE("recurrent layers") {
-  check_against_reference<PlainCell<float, Lstm<{.backwards = true, .cell_clip = 0.8F}>, 1, 9>>();
-  check_against_reference<PlainCell<float, Gru<{.time_major = true}>, 5, 17>>();
-  check_against_reference<PlainCell<float, Gru<{.resets_first = true}>, 3, 5>>();
-  check_against_reference<PlainCell<float, Rnn<>, 18, 3>>();
-  check_against_reference<IntegerCell>();
-  check_against_reference<IntegerSvdf>();
-}
-
 TEST_CASE_TEMPLATE("bilinear resizing", T, float, QAsymmS8) {
   check_against_reference<Single<T, ResizeBilinear<{{7, 4}, true}>, Shape{2, 3, 9, 21}>>();
   check_against_reference<Single<T, ResizeBilinear<{{5, 6}, false, true}>, Shape{1, 1, 4, 3}>>();
@@ -124,4 +98,3 @@ TEST_CASE("reductions along rows and across them") {
 
 }  // namespace
 }  // namespace ingot::test
-#endif

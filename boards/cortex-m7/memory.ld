@@ -1,0 +1,10 @@
+/* QEMU's mps2-an500 (Cortex-M7). */
+MEMORY {
+  FLASH : ORIGIN = 0x00000000, LENGTH = 4M
+  RAM : ORIGIN = 0x60000000, LENGTH = 16M
+}
+REGION_ALIAS("VECTORS", FLASH);
+fpga_io = 0x40028000;
+uart0 = 0x40004000;
+
+INCLUDE sections.ld

@@ -1,0 +1,10 @@
+/* QEMU's mps3-an547 (Cortex-M55). */
+MEMORY {
+  VECTORS : ORIGIN = 0x00000000, LENGTH = 512K
+  FLASH : ORIGIN = 0x28000000, LENGTH = 8M
+  RAM : ORIGIN = 0x21000000, LENGTH = 4M
+}
+fpga_io = 0x49302000;
+uart0 = 0x49303000;
+
+INCLUDE sections.ld

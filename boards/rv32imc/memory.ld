@@ -1,0 +1,8 @@
+/* QEMU's virt, whose memory is all RAM. */
+MEMORY {
+  FLASH : ORIGIN = 0x80000000, LENGTH = 4M
+  RAM : ORIGIN = 0x80400000, LENGTH = 16M
+}
+REGION_ALIAS("VECTORS", FLASH);
+
+INCLUDE sections.ld
