@@ -126,6 +126,9 @@ class CellFinder {
       expect(slice->step_on(0) == 1 && slice->step_on(1) == 1);
       add_terms(sum, node->inputs[0], first + slice->begin[1], body_->shape(node->inputs[0]).back(),
                 depth + 1);
+    } else if (node->as<SplitOptions>() != nullptr) {
+      const auto part = static_cast<int>(std::ranges::find(node->outputs, id) - node->outputs.begin());
+      add_terms(sum, node->inputs[0], first + part * width, body_->shape(node->inputs[0]).back(), depth + 1);
     } else if (const auto* dense = node->as<FullyConnectedOptions>()) {
       const Shape& vectors = body_->shape(node->inputs[0]);
       expect(dense->activation == Clamp::none && (*body_)[node->inputs[1]].is_constant() &&

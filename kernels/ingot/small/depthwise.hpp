@@ -37,6 +37,9 @@ class Depthwise {
   static constexpr std::size_t line_at = plan.line_at;
   static constexpr int columns = x.reach(x.output);
   static constexpr int row_length = columns * slice;
+  // A core that cannot move a word from any address can still move whole pixels that start at one.
+  static constexpr bool prefers_words =
+      copy_unit == 1 && sizeof(Value) < 4 && multiplier == 1 && channels * sizeof(Value) % 4 == 0;
 
  public:
   template <Form F>
@@ -105,7 +108,11 @@ class Depthwise {
       Value* const output = job.output + line * line_length;
       Value* const results = Key.epilogue.residual ? reinterpret_cast<Value*>(job.scratch + line_at) : output;
       for_blocks<channels, slice>([&](int first, auto count) INGOT_INLINE_LAMBDA {
-        stage<count>(image, line - item * y.output, first, staged);
+        const int row = line - item * y.output;
+        if (prefers_words && reinterpret_cast<std::uintptr_t>(image) % 4 == 0)
+          stage<count, prefers_words ? 4 : 1>(image, row, first, staged);
+        else
+          stage<count, 1>(image, row, first, staged);
         compute<count>(staged, weights + first * filter, numbers + first / L::count, results + first,
                        epilogue);
       });
@@ -115,7 +122,7 @@ class Depthwise {
   }
 
   // The columns of padding keep the zeros that `run` gave them.
-  template <int Count>
+  template <int Count, int Alignment>
   INGOT_INLINE static void stage(const Value* image, int row, int first_channel, Value* staged) {
     constexpr int copied = clamp(columns - x.before, 0, x.input);
     constexpr int first_zero = zeros_at / sizeof(Value);
@@ -125,23 +132,23 @@ class Depthwise {
       const int source = y.source(row, ky);
       Value* const to = staged + ky * row_length + x.before * slice;
       if (y.padded() && !y.inside(source)) {
-        for (int column = 0; column < copied; ++column) copy<Count>(zeros, to + column * slice);
+        for (int column = 0; column < copied; ++column) copy<Count, Alignment>(zeros, to + column * slice);
         continue;
       }
       const Value* from = image + window.input_index(0, source, 0);
       for_blocks<copied, 6>([&](int first, auto count) INGOT_INLINE_LAMBDA {
         INGOT_UNROLL
         for (int i = 0; i < count.value; ++i)
-          stage_pixel<Count>(from + (first + i) * window.input_channels, first_channel,
-                             to + (first + i) * slice);
+          stage_pixel<Count, Alignment>(from + (first + i) * window.input_channels, first_channel,
+                                        to + (first + i) * slice);
       });
     }
   }
 
-  template <int Count>
+  template <int Count, int Alignment>
   INGOT_INLINE static void stage_pixel(const Value* from, int first_channel, Value* to) {
     if constexpr (multiplier == 1) {
-      copy<Count>(from + first_channel, to);
+      copy<Count, Alignment>(from + first_channel, to);
     } else {
       for (unsigned i = 0; i < Count; ++i) to[i] = from[(first_channel + i) / multiplier];
     }

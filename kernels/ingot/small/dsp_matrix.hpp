@@ -3,10 +3,20 @@
 // Patches are widened to 16 bits once, when they are staged, and weights as they are loaded. A step of
 // 16 MACs takes 13 instructions and all 14 registers, which is why this is assembly. Where a flag such as
 // -ffixed-r9 reserves one of them, it takes 15.
+//
+// A Cortex-M7 issues a plain load or a widening beside a multiply, but nothing beside a load of two words or
+// one that moves its address. Its step has 14 instructions, ordered so that four such pairs form.
 #pragma once
 
 #include "ingot/small/epilogue.hpp"
 #include "ingot/small/plans/tile.hpp"
+
+// Only a Cortex-M7 has both this architecture and doubles. Define it for one that lacks them.
+#if !defined(INGOT_DUAL_ISSUE) && defined(__ARM_ARCH_7EM__) && defined(__ARM_FP) && (__ARM_FP & 8) != 0
+#define INGOT_DUAL_ISSUE 1
+#elif !defined(INGOT_DUAL_ISSUE)
+#define INGOT_DUAL_ISSUE 0
+#endif
 
 namespace ingot::inline INGOT_ISA::detail::small_core {
 
@@ -74,7 +84,22 @@ struct DspMatrix {
 // operands' address, the weights' address and a spare. The first step starts each sum from its channel's
 // bias, which is in r3 or r7.
 #define INGOT_FOUR_ROWS(a0, a1, a2, b0, b1, b2)                                             \
-  ".if .Lingot_has_r11\n"                                                                   \
+  ".if .Lingot_pairs\n"                                                                     \
+    ".if .Lingot_step == 0\n  ldr %[t], [%[w]]\n .endif\n"                                  \
+    ".set .Lingot_step, .Lingot_step + 1\n"                                                 \
+    "ldrd r12, lr, [%[x]], #16\n"                                                           \
+    "sxtb16 r11, %[t], ror #8\n"                                                            \
+    "sxtb16 %[t], %[t]\n"                                                                   \
+    "smlad r4, r12, r11, " b0 "\n  smlad r0, r12, %[t], " a0 "\n  ldr r12, [%[x], #-8]\n"   \
+    "smlad r5, lr, r11, " b1 "\n   smlad r1, lr, %[t], " a1 "\n   ldr lr, [%[x], #-4]\n"    \
+    "smlad r2, r12, %[t], " a2 "\n smlad r3, lr, %[t], r3\n"                                \
+    ".if .Lingot_step < .Lingot_steps\n"                                                    \
+      "ldr %[t], [%[w], #4 * .Lingot_step]\n"                                               \
+    ".else\n"                                                                               \
+      "add %[w], #4 * .Lingot_steps\n"                                                      \
+    ".endif\n"                                                                              \
+    "smlad r6, r12, r11, " b2 "\n  smlad r7, lr, r11, r7\n"                                 \
+  ".elseif .Lingot_has_r11\n"                                                               \
     "ldr r11, [%[w]], #4\n"                                                                 \
     "ldrd r12, lr, [%[x]], #8\n"                                                            \
     "sxtb16 %[t], r11\n"                                                                    \
@@ -115,7 +140,7 @@ struct DspMatrix {
   "strb " sum ", [r12, #(" #row " + %c[rows] - 4) * %c[stride] + " #channel "]\n" \
   ".endif\n"
 #define INGOT_STORE_CHANNEL(channel, shift, s0, s1, s2, s3)                    \
-  "ldrd %[t], " shift ", [%[x], #" #channel " * %c[size] + %c[scale]]\n"       \
+  "ldrd %[t], " shift ", [%[x], #" #channel " * %c[size] + 4]\n"               \
   INGOT_STORE(s0, 0, channel, shift) INGOT_STORE(s1, 1, channel, shift)        \
   INGOT_STORE(s2, 2, channel, shift) INGOT_STORE(s3, 3, channel, shift)
 
@@ -148,6 +173,7 @@ struct DspMatrix {
           ".ifc \\given,r11\n  .set .Lingot_has_r11, 0\n .endif\n"
           ".ifc \\given,fp\n  .set .Lingot_has_r11, 0\n .endif\n"
         ".endr\n"
+        ".set .Lingot_pairs, .Lingot_has_r11 * %c[dual]\n"
         "push {r7, r11}\n"
         "mov r7, r0\n"
         // At sp: channels, output, zero point, the channels' end, the operands' end, the operands.
@@ -164,6 +190,7 @@ struct DspMatrix {
         ".endif\n"
         "ldr %[x], [sp, #20]\n"
         ".if %c[rows] == 4\n"
+          ".set .Lingot_step, 0\n .set .Lingot_steps, %c[lead]\n"
           INGOT_FOUR_ROWS("r3", "r3", "r3", "r7", "r7", "r7")
           ".rept %c[lead] - 1\n" INGOT_NEXT_FOUR_ROWS ".endr\n"
         ".else\n"
@@ -175,6 +202,7 @@ struct DspMatrix {
           ".endif\n"
         ".endif\n"
         ".if %c[loops]\n"
+          ".set .Lingot_step, 0\n .set .Lingot_steps, 8\n"
           "2:\n"
           ".rept 8\n"
             ".if %c[rows] == 4\n" INGOT_NEXT_FOUR_ROWS ".else\n" INGOT_ONE_ROW_FOUR_STEPS ".endif\n"
@@ -215,8 +243,9 @@ struct DspMatrix {
         : [rows] "n"(Loop.rows), [lead] "n"(lead), [loops] "n"(steps / unroll - lead / unroll),
           [stride] "n"(Loop.stride), [biased] "n"(biased ? 1 : 0), [offsets] "n"(Loop.offsets ? 1 : 0),
           [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F >= Form::general ? 1 : 0),
-          [size] "n"(sizeof(Channel)), [scale] "n"(offsetof(IntegerChannel, scale))
+          [size] "n"(sizeof(Channel)), [dual] "n"(INGOT_DUAL_ISSUE)
         : "r12", "lr", "cc", "memory");
+    static_assert(offsetof(IntegerChannel, scale) == 4);
   }
 #undef INGOT_NEXT_PAIR
 #undef INGOT_STORE_CHANNEL

@@ -46,16 +46,15 @@ struct PairedRows {
       for (int i = 0; i < 2 * pairs; ++i) values[i] = operands[i];
       INGOT_UNROLL
       for (int c = 0; c < Group; ++c) {
-        // Volatile, because g++ would load the weights of all channels first, and run out of registers.
-        const std::uint32_t first = static_cast<const volatile std::int8_t*>(weights)[c];
-        const std::uint32_t second = static_cast<const volatile std::int8_t*>(weights)[Group + c];
+        const std::uint32_t first = weights[c];           // NOLINT(bugprone-signed-char-misuse)
+        const std::uint32_t second = weights[Group + c];  // NOLINT(bugprone-signed-char-misuse)
         INGOT_UNROLL
         for (int p = 0; p < pairs; ++p) {
-          std::uint32_t both = values[p] * first + values[pairs + p] * second + lift;
-          asm volatile("" : "+r"(both));
+          const std::uint32_t both = values[p] * first + values[pairs + p] * second + lift;
           totals[p][c] = is_first ? both : totals[p][c] + both;
           uppers[p][c] = is_first ? both >> 16 : uppers[p][c] + (both >> 16);
-          asm volatile("" : "+r"(totals[p][c]), "+r"(uppers[p][c]));
+          // Otherwise g++ starts all loads and multiplies early, and runs out of registers.
+          asm volatile("" : : "r"(totals[p][c]), "r"(uppers[p][c]) : "memory");
         }
       }
       operands += 2 * pairs;
@@ -72,6 +71,10 @@ struct PairedRows {
       sums[i / Group * 2][i % Group] =
           static_cast<std::int32_t>(totals[i / Group][i % Group] - (upper << 16));
       sums[i / Group * 2 + 1][i % Group] = static_cast<std::int32_t>(upper);
+      asm volatile(""
+                   : "+r"(sums[i / Group * 2][i % Group]), "+r"(sums[i / Group * 2 + 1][i % Group])
+                   :
+                   : "memory");
     }
   }
 };

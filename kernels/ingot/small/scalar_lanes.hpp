@@ -23,6 +23,10 @@ INGOT_INLINE std::int32_t add_fraction(std::int32_t value, std::int32_t fraction
     const std::int32_t first = (value >> 16) * (fraction & 0xffff) + static_cast<std::int32_t>(low >> 16);
     const std::int32_t second = (value & 0xffff) * (fraction >> 16) + (first & 0xffff);
     return value + ((value >> 16) * (fraction >> 16) + (first >> 16) + (((second >> 15) + 1) >> 1));
+  } else if constexpr (native_machine.has_many_registers) {  // and no carry flag
+    const std::int64_t product = std::int64_t{value} * fraction;
+    return value + static_cast<std::int32_t>(product >> 32) +
+           static_cast<std::int32_t>(static_cast<std::uint32_t>(product) >> 31);
   } else {
     return value + static_cast<std::int32_t>((std::int64_t{value} * fraction + 0x80000000) >> 32);
   }
@@ -35,6 +39,7 @@ INGOT_INLINE std::int32_t halve_and_saturate(std::int32_t value) {
   return value;
 #else
   value >>= 1;
+  if constexpr (native_machine.has_many_registers) return clamp<std::int32_t>(value, INT8_MIN, INT8_MAX);
   return static_cast<std::int8_t>(value) == value ? value : (value >> 31) ^ INT8_MAX;
 #endif
 }
