@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing. On other systems it says what to install.
 #
-#   scripts/setup.sh GROUP...    with groups among: command tests bench gpu lint targets peers
+#   scripts/setup.sh GROUP...    with groups among: command tests bench gpu lint targets riscv peers
 set -euo pipefail
 
 # The newest releases that the importers were checked against, which the system does not have.
 install_peers() {
   local folder=${BASH_SOURCE[0]%/*}/../build/peers
   [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
-  "$folder/bin/pip" install --quiet --disable-pip-version-check 'onnx==1.24.*' 'ai-edge-litert==2.4.*' >&2
+  "$folder/bin/pip" install --quiet --disable-pip-version-check 'onnx==1.24.*' 'ai-edge-litert==2.4.*' tflite-micro >&2
 }
 
 packages=()
@@ -25,6 +25,7 @@ for group in "$@"; do
       gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
     targets) packages+=(clang-19 libclang-rt-19-dev libsimde-dev llvm-19 qemu-user qemu-system-arm
       g++-aarch64-linux-gnu g++-arm-linux-gnueabihf gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
+    riscv) packages+=(gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc g++-riscv64-linux-gnu) ;;
     peers) packages+=(python3-venv) && trap install_peers EXIT ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;
   esac

@@ -55,7 +55,10 @@ case $isa in
     flags=(-mcpu=cortex-a7 -mfpu=neon-vfpv4 -mfloat-abi=hard -static -Wno-psabi) ;;
   # The Cortex-M4's kernels under Linux, where a stray read meets an unreadable page.
   dsp) compiler=arm-linux-gnueabihf-g++ flags=(-march=armv7-a+fp -mthumb -static -Wno-psabi) runner=(qemu-arm) ;;
+  # The kernels of rv32imc under Linux, since its compiler has no C++ library for doctest.
+  riscv) expected=scalar compiler=riscv64-linux-gnu-g++ flags=(-static) runner=(qemu-riscv64) ;;
   *) [[ -f boards/$isa/board.json ]] || { echo "unknown instruction set: $isa" >&2 && exit 2; }
+    ! grep -q 'gcc_flags\|riscv' "boards/$isa/board.json" || { echo "arm-none-eabi-g++ does not know $isa" >&2 && exit 2; }
     bare_metal ;;
 esac
 

@@ -77,7 +77,7 @@ TEST_CASE("a maximum of equal scales keeps the stored values") {
 
 using Term = Tensor<QAsymmS8, 2, 19>;
 struct ThreeTerms : Graph<Input<"a", Term>, Input<"b", Term>, Input<"c", Term>,
-                          Node<"y", AddN, "a", "b", "c">, Output<"y">> {};
+                          Node<"y", AddN<>, "a", "b", "c">, Output<"y">> {};
 
 TEST_CASE("a sum of several terms") { check_against_reference<ThreeTerms>(); }
 

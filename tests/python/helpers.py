@@ -22,7 +22,14 @@ TOOLS_OF_TARGET = {
     "aarch64-dotprod": ["aarch64-linux-gnu-g++", "qemu-aarch64"],
     "armv7": ["arm-linux-gnueabihf-g++", "qemu-arm"],
     **dict.fromkeys(BOARDS, ("arm-none-eabi-g++", "qemu-system-arm")),
+    "cortex-m85": ["clang++-19", "arm-none-eabi-g++", "qemu-system-arm"],
+    "rv32imc": ["riscv64-unknown-elf-g++", "arm-none-eabi-g++", "qemu-system-riscv32"],
 }
+# One of each family of kernels. .ci/full has the others.
+QUICK_TARGETS = ["aarch64", "armv7", "cortex-m0", "cortex-m4", "cortex-m55"]
+ALL_TARGETS = [
+    name if name in QUICK_TARGETS else pytest.param(name, marks=pytest.mark.full) for name in TOOLS_OF_TARGET
+]
 CXX_COMMAND = [CXX, "-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
 EIGEN = "-isystem/usr/include/eigen3"
 
@@ -36,7 +43,7 @@ def require(target, *other_tools):
     """Skips the test if the target's tools are missing."""
     missing = [tool for tool in [*TOOLS_OF_TARGET[target], *other_tools] if not shutil.which(tool)]
     if missing:
-        skip_or_fail(f"needs {', '.join(missing)}: run scripts/setup.sh targets")
+        skip_or_fail(f"needs {', '.join(missing)}: run scripts/setup.sh targets riscv")
 
 
 def compile_cpp(source, *flags, check=True):
@@ -47,6 +54,10 @@ def compile_cpp(source, *flags, check=True):
         line[:400] for line in result.stderr.splitlines() if "error" in line
     ][:8]
     return result
+
+
+def report_of(ingot, *words, **environment):
+    return json.loads(ingot(*words, "--json", **environment).stdout)
 
 
 def output_of(*words, **options):

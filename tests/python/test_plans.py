@@ -14,10 +14,11 @@ TARGETS = ["host", *TOOLS_OF_TARGET]
 PACKINGS = Path(__file__).with_name("stored") / "packings.txt"
 MACHINES = """
     sse2 avx2_with_fma avx512_vnni_with_fma aarch64 aarch64-dotprod neon_i8mm cortex-m0 cortex-m4 cortex-m55
+    rv32imc
 """.split()  # noqa: SIM905
 MODELS = """
     kws_int8 resnet8_int8 vww_int8 resnet8_f32 kws_f32 kws_int16x8 kws_hybrid mnist_lstm_int8
-    keyword_svdf_int8 wakeword_vad_int8 mnist_onnx
+    keyword_svdf_int8 wakeword_vad_int8 mnist_onnx mobilenet_v1_025_128_uint8
 """.split()  # noqa: SIM905
 QUICK = [("mnist_lstm_int8", "host"), ("kws_int8", "cortex-m4")]
 

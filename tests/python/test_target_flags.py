@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from helpers import DIGITS, DRAWINGS, ROOT, require, run_on_board
+from helpers import DIGITS, DRAWINGS, ROOT, model_in, report_of, require, run_on_board
 
 # A convolution runs while SysTick interrupts it, and must give CpuRef's result.
 FIRMWARE = """
@@ -69,7 +69,9 @@ MORE = [
 ]
 
 
-@pytest.mark.parametrize("cpu", ["cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize(
+    "cpu", ["cortex-m4", pytest.param("cortex-m7", marks=pytest.mark.full), "cortex-m55"]
+)
 @pytest.mark.parametrize("flags", [R9, *(pytest.param(flags, marks=pytest.mark.full) for flags in MORE)])
 def test_an_interrupt_finds_a_reserved_r9_untouched(tmp_path, cpu, flags):
     require(cpu)
@@ -88,3 +90,12 @@ def test_a_whole_model_keeps_its_bits(ingot, tmp_path, target, compiler, flags):
     files = ["-d", DRAWINGS / "7.npy", "-w", tmp_path / "y.npy"]
     ingot("run", DIGITS, "--target", target, *files, INGOT_TARGET_CXX=compiler, INGOT_TARGET_CXXFLAGS=flags)
     np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), np.load(DRAWINGS / "7.expected.npy"))
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["kws_int8", "keyword_svdf_int8", "mnist_lstm_f32"])
+def test_a_freestanding_build_is_as_fast(ingot, shared, name):
+    require("cortex-m4")
+    words = ["bench", model_in(shared / "models" / name), "--target", "cortex-m4"]
+    freestanding = report_of(ingot, *words, INGOT_TARGET_CXXFLAGS="-ffreestanding")
+    assert freestanding["instructions"] <= 1.005 * report_of(ingot, *words)["instructions"]

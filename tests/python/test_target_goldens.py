@@ -1,8 +1,17 @@
-"""Real models on the Arm targets, through `ingot run --target`."""
+"""Real models on the other targets, through `ingot run --target`."""
 
 import pytest
 
-from helpers import MLPERF_TINY, TOOLS_OF_TARGET, check_model, in_parallel, require
+from helpers import (
+    BOARDS,
+    MLPERF_TINY,
+    TOOLS_OF_TARGET,
+    check_model,
+    in_parallel,
+    model_in,
+    report_of,
+    require,
+)
 
 FAMILIES = """
     arg_max_last_axis_int8 batch_matmul_adj_y_broadcast_int8 conv2d_3x3_same_relu_int16x8
@@ -14,6 +23,9 @@ FAMILIES = """
     transpose_conv_3x3_stride2_same_int8 while_counted_loop_f32
 """.split()  # noqa: SIM905
 OTHER_KINDS = ["mnist_onnx"]
+BESIDE_INT8 = """
+    dtln_int8 mnist_lstm_int8 kws_int16x8 keyword_svdf_int8 mobilenet_v1_025_128_uint8 kws_hybrid wakeword_vad_int8
+""".split()  # noqa: SIM905
 
 
 @pytest.mark.full
@@ -26,13 +38,28 @@ def test_every_target_gives_the_goldens(ingot, shared, name, tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("target", ["aarch64-dotprod", "armv7", "cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("target", ["aarch64-dotprod", "armv7", "cortex-m4", "cortex-m55", "rv32imc"])
 def test_a_sample_of_every_family_of_operators(ingot, shared, target, tmp_path):
     require(target)
     folders = [shared / "ops" / name for name in FAMILIES] + [
         shared / "models" / name for name in OTHER_KINDS
     ]
     in_parallel(lambda folder: check_model(ingot, folder, "CpuAcc,CpuRef", tmp_path, target), folders)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", BOARDS)
+def test_recurrent_int16_and_uint8_models_leave_nothing_to_cpu_ref(ingot, shared, target, tmp_path):
+    require(target)
+    folders = [shared / "models" / name for name in BESIDE_INT8] + [
+        shared / "cases/recurrent" / name for name in ("keras3_stacked_lstm_while", "prelu_16x8")
+    ]
+    in_parallel(lambda folder: check_model(ingot, folder, "CpuAcc", tmp_path, target), folders)
+
+
+def test_hybrid_weights_stay_narrow_in_flash(ingot, shared):
+    model = model_in(shared / "models/kws_hybrid")
+    assert report_of(ingot, "inspect", model, "--target", "cortex-m4")["weight_bytes"] < model.stat().st_size
 
 
 def test_keyword_spotting_on_a_cortex_m4(ingot, shared, tmp_path):

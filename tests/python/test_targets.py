@@ -1,6 +1,5 @@
 """`--target` on run, bench and inspect."""
 
-import json
 import os
 import re
 import shutil
@@ -9,16 +8,27 @@ import numpy as np
 import pytest
 
 from conftest import Command
-from helpers import BUILD, DIGITS, DRAWINGS, ROOT, TOOLS_OF_TARGET, output_of, require
+from helpers import (
+    ALL_TARGETS,
+    BOARDS,
+    BUILD,
+    DIGITS,
+    DRAWINGS,
+    ROOT,
+    TOOLS_OF_TARGET,
+    output_of,
+    report_of,
+    require,
+)
 from tflite_builder import Builder
 
 INSTRUCTION_SETS = {
     "aarch64": "neon",
     "aarch64-dotprod": "neon_dotprod",
     "armv7": "neon_v7",
-    "cortex-m0": "scalar",
-    "cortex-m4": "dsp",
-    "cortex-m55": "helium",
+    **dict.fromkeys(["cortex-m0", "cortex-m3", "rv32imc"], "scalar"),
+    **dict.fromkeys(["cortex-m4", "cortex-m7", "cortex-m33"], "dsp"),
+    **dict.fromkeys(["cortex-m55", "cortex-m85"], "helium"),
 }
 BOARD_KEYS = {"flash_code_bytes", "flash_model_bytes", "ram_bytes", "stack_bytes"}
 STACK_BYTES = 64 * 1024
@@ -45,10 +55,6 @@ def adder(folder, constant):
     return b.write(
         folder, b.operator("ADD", [b.input([len(constant)]), b.constant(constant)], [b.tensor([])])
     )
-
-
-def report_of(ingot, *words, **environment):
-    return json.loads(ingot(*words, "--json", **environment).stdout)
 
 
 def script(path, text):
@@ -84,7 +90,7 @@ def probe(tmp_path_factory):
     return orders
 
 
-@pytest.mark.parametrize("target", TOOLS_OF_TARGET)
+@pytest.mark.parametrize("target", ALL_TARGETS)
 def test_each_target_gives_the_bits_of_tflite_and_a_count(ingot, target, tmp_path):
     require(target)
     check_digits(ingot, target, tmp_path, CXXFLAGS="-fno-such-flag")  # the host's flags do not apply
@@ -93,7 +99,7 @@ def test_each_target_gives_the_bits_of_tflite_and_a_count(ingot, target, tmp_pat
     assert report["instruction_set"] == INSTRUCTION_SETS[target]
     assert report["macs"] / 16 < report["instructions"] < report["macs"] * 20
     common = {"instructions", "arena_bytes", "macs", "instruction_set"}
-    assert set(report) == common | (BOARD_KEYS if target.startswith("cortex-m") else set())
+    assert set(report) == common | (BOARD_KEYS if target in BOARDS else set())
 
     plan = report_of(ingot, "inspect", DIGITS, "--target", target)
     assert (plan["instruction_set"], plan["arena_bytes"]) == (
@@ -105,7 +111,7 @@ def test_each_target_gives_the_bits_of_tflite_and_a_count(ingot, target, tmp_pat
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("target", ["cortex-m55", "aarch64"])
+@pytest.mark.parametrize("target", ["cortex-m55", "aarch64", "rv32imc"])
 def test_clang_builds_for_a_target(ingot, target, tmp_path):
     require(target, "clang++-19")
     assert "with clang++-19" in check_digits(ingot, target, tmp_path, INGOT_TARGET_CXX="clang++-19").stderr
@@ -233,3 +239,40 @@ def test_a_backend_list_that_cannot_run_a_layer_on_a_board_says_why(ingot, tmp_p
     y = b.operator("CUMSUM", [b.input([2]), b.constant(0, "int32")], [b.tensor([])])
     message = ingot.refusal("run", b.write(tmp_path, y), "-c", "CpuAcc", "--target", "cortex-m4")
     assert "node `cumsum0` (CumSum): no backend takes it" in message
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", BOARDS)
+def test_a_board_names_the_kernels_that_its_compiler_chooses(ingot, target, tmp_path):
+    require(target)
+    ingot("weights", DIGITS, "--target", target, "-o", tmp_path / "named")
+    ingot("weights", DIGITS, "--target", target, "-o", tmp_path / "asked", INGOT_TARGET_CXXFLAGS="-DASK")
+    assert (tmp_path / "named").read_bytes() == (tmp_path / "asked").read_bytes()
+
+
+def test_a_folder_is_a_board_of_the_users_own(ingot, tmp_path):
+    require("cortex-m4")
+    board = tmp_path / "my board"
+    board.mkdir()
+    description = board / "board.json"
+    description.write_text('{"flags": "-mcpu=cortex-m4 -mfloat-abi=soft", "qemu": "mps2-an386"}')
+    assert "memory.ld" in ingot.refusal("inspect", DIGITS, "--target", board)
+    memory = (ROOT / "boards/cortex-m4/memory.ld").read_text()
+    (board / "memory.ld").write_text(memory.replace("LENGTH = 16M", "LENGTH = 0x20000"))
+    check_digits(ingot, board, tmp_path)
+    (board / "memory.ld").write_text(memory.replace("LENGTH = 16M", "LENGTH = 64K"))
+    assert "does not fit the RAM" in ingot.refusal("run", DIGITS, "--target", board)
+    for text, cause in [
+        ('{"flag": ""}', "'flag' is not one of the keys"),
+        ("{}", "flags"),
+        ("{", "parse error"),
+    ]:
+        description.write_text(text)
+        assert cause in ingot.refusal("inspect", DIGITS, "--target", board)
+
+
+def test_compile_and_export_report_what_falls_back_on_a_target(ingot, tmp_path):
+    b = Builder()
+    model = b.write(tmp_path, b.operator("CUMSUM", [b.input([2]), b.constant(0, "int32")], [b.tensor([])]))
+    for words in (["compile", "-o", tmp_path / "m.hpp"], ["export", "-o", tmp_path / "m", "--no-self-test"]):
+        assert "on dsp, node `cumsum0` (CumSum)" in ingot(*words, model, "--target", "cortex-m4").stderr

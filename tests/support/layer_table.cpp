@@ -85,6 +85,7 @@ void elementwise_rows() {
   []<int... I>(std::integer_sequence<int, I...>) {
     rows<Binary<BinaryOptions{static_cast<Operation>(I)}>...>(equal(2));
   }(std::make_integer_sequence<int, static_cast<int>(Operation::logical_or) + 1>{});
+  row<AddN<>>(equal(3));
   row<Select>([](ElementType type) { return Operands{{boolean}, {type}, {type}}; });
   rows<Quantize<QAsymmS8>, Dequantize, Cast<float>>(equal(1));
 }
@@ -131,6 +132,7 @@ void movement_rows() {
   row<Scatter<>>([](ElementType type) { return Operands{{type, {4}}, {int32, {1}}, {type}}; });
   row<Variable<Tensor<float, 1>>>(equal(0));
   row<Loop<void, 2>>([](ElementType type) { return Operands{{boolean}, {type}}; });
+  row<Scan<void, 1>>(equal(2));
   row<If>([](ElementType type) { return Operands{{boolean}, {type}, {type}}; });
   row<Require>([](ElementType type) { return Operands{{type}, {boolean}}; });
 }

@@ -40,7 +40,7 @@ using NearestOptions = ResizeOptions<Interpolation::nearest>;
 using BilinearOptions = ResizeOptions<Interpolation::bilinear>;
 
 using Layer =
-    std::variant<UnaryOptions, BinaryOptions, AddN, Select, ConvertOptions, CastOptions, Conv2dOptions,
+    std::variant<UnaryOptions, BinaryOptions, AddNOptions, Select, ConvertOptions, CastOptions, Conv2dOptions,
                  DepthwiseConv2dOptions, FullyConnectedOptions, TransposeConv2dOptions, Conv3dOptions,
                  TransposeConv3dOptions, MatMulOptions, PoolOptions<Pooling::average, 2>,
                  PoolOptions<Pooling::max, 2>, PoolOptions<Pooling::l2, 2>, PoolOptions<Pooling::average, 3>,

@@ -116,7 +116,6 @@ std::string spelled(const ConvertOptions& options) {
 }
 std::string spelled(const CastOptions& options) { return cat("Cast<", spell(options.to), ">"); }
 std::string spelled(const VariableOptions& options) { return cat("Variable<", spell(options.tensor), ">"); }
-std::string spelled(const AddN& /*options*/) { return AddN::name; }
 std::string spelled(const Select& /*options*/) { return Select::name; }
 std::string spelled(const Assign& /*options*/) { return Assign::name; }
 std::string spelled(const If& /*options*/) { return If::name; }

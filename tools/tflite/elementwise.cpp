@@ -1,6 +1,7 @@
 // Arithmetic, comparisons and conversions.
 #include <cmath>
 
+#include "messages.hpp"
 #include "tflite/operators.hpp"
 
 namespace ingot::tool::tflite {
@@ -57,7 +58,12 @@ int unquantized_input(Context& c) {
 }
 
 void add_all(Context& c) {
-  if (c.b.type(c.input(0)) == ElementType::qasymm_s8) return c.emit(AddN{}, c.all_inputs());
+  if (const ModelTensor& first = c.b[c.input(0)]; first.info.type == ElementType::qasymm_s8) {
+    if (first.zero_point != 0)
+      warn("'", c.b.scope(),
+           "' gives TFLite Micro's ADD_N, which takes its inputs' zero point off once too often");
+    return c.emit(AddNOptions{.extra_term = true}, c.all_inputs());
+  }
   int sum = unquantized_input(c);
   for (const int term : c.all_inputs(1)) sum = binary(c.b, Operation::add, sum, term);
   c.give(sum);

@@ -6,11 +6,16 @@
 namespace ingot::inline INGOT_ISA {
 
 // The inputs have one shape, one scale and one zero point.
-struct AddN {
+struct AddNOptions {
+  // The sum has one more term, whose stored value is 0. TFLite Micro's has, which shows if the zero point is
+  // not 0.
+  bool extra_term = false;
+  INGOT_FIELDS(extra_term)
+
   static constexpr const char* name = "AddN";
 
   static constexpr Inference infer(Inputs inputs) {
-    if (inputs.count < 1 || inputs.count > 16) return "takes 1 to 16 inputs";
+    if (inputs.count < 1 || inputs.count > 15) return "takes 1 to 15 inputs";
     for (int i = 0; i < inputs.count; ++i) {
       if (inputs[i] != TensorInfo{ElementType::qasymm_s8, inputs[0].shape})
         return "the inputs must be QAsymmS8, and have one shape";
@@ -24,6 +29,11 @@ struct AddN {
     }
     return {};
   }
+};
+
+template <AddNOptions Options = AddNOptions{}>
+struct AddN {
+  static constexpr AddNOptions options = Options;
 };
 
 namespace detail {

@@ -126,12 +126,13 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const BinaryOption
   });
 }
 
-constexpr void plan_step(const ReferencePlanner& /*planner*/, const AddN& /*options*/, const StepView& step,
-                         auto& plan) {
+constexpr void plan_step(const ReferencePlanner& /*planner*/, const AddNOptions& options,
+                         const StepView& step, auto& plan) {
   plan.kernel << "reference";
   plan.in_place = ~std::uint64_t{0};
   plan.add_item("rescale", [&](const OperandNumbers& numbers) {
-    return TermRescale::of(numbers.input(), numbers.output(), step.input_count);
+    return TermRescale::of(numbers.input(), numbers.output(),
+                           step.input_count + (options.extra_term ? 1 : 0));
   });
 }
 

@@ -66,7 +66,8 @@ constexpr void plan_step(const SmallPlanner& planner, const BinaryOptions& optio
       });
 }
 
-constexpr void plan_step(const SmallPlanner& planner, const AddN& options, const StepView& step, auto& plan) {
+constexpr void plan_step(const SmallPlanner& planner, const AddNOptions& options, const StepView& step,
+                         auto& plan) {
   plan_on_tables(planner, options, step, plan, "elementwise");
 }
 

@@ -37,7 +37,10 @@ struct LoopNest {
         nest.dims[nest.rank++] = result[axis];
     }
     nest.rank = max(nest.rank, 1);
-    if (machine.family == Family::small) return nest;
+    if (machine.family == Family::small) {
+      if (nest.dims[0] <= 4) nest.join_short_rows(16);  // the stack holds the joined row
+      return nest;
+    }
     nest.join_short_rows(machine.lanes);
     nest.lanes = machine.lanes_for(nest.dims[0]);
     return nest;

@@ -21,11 +21,11 @@ template <Bounds Limits>
 INGOT_INLINE FloatLanes::Vector bound(FloatLanes::Vector value) {
   if constexpr (Limits.has_low()) {
     const auto low = FloatLanes::broadcast(Limits.low);
-    value = value < low ? low : value;
+    value = if_less(value, low, low, value);
   }
   if constexpr (Limits.has_high()) {
     const auto high = FloatLanes::broadcast(Limits.high);
-    value = high < value ? high : value;
+    value = if_less(high, value, high, value);
   }
   return value;
 }

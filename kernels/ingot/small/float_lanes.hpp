@@ -1,5 +1,6 @@
 // The float lanes of lanes.hpp. `Bits` has an integer for each lane, and `Integers` are the lanes of those.
 //   settled(value)       as core/math.hpp's
+//   if_less(a, b, x, y)  a < b ? x : y, which g++ 12 would compute lane by lane, and at times wrongly
 //   ratio(a, b)          a / b within two roundings, for a `b` of 1 or more that is far from overflowing
 //   rounded<Even>(x)     the nearest integer, or one of 2^30 or more in size. A NaN gives 0.
 #pragma once
@@ -57,6 +58,10 @@ struct FloatLanes {
     return value;
   }
   INGOT_INLINE static Vector magnitude(Vector value) { return vabsq_f32(value); }
+  // Helium's "less" holds for a NaN too.
+  INGOT_INLINE static Vector if_less(Vector a, Vector b, Vector then, Vector otherwise) {
+    return vpselq_f32(then, otherwise, vcmpgtq_f32(b, a));
+  }
   // Helium cannot divide vectors, and its scalar unit is slow at it.
   INGOT_INLINE static Vector divide(Vector a, Vector b) {
     return each_lane(a, [&](float one, int index) INGOT_INLINE_LAMBDA { return quotient(one, b[index]); });
@@ -83,6 +88,9 @@ struct FloatLanes : OneLane<float> {
 
   INGOT_INLINE static Vector settled(Vector value) { return detail::settled(value); }
   INGOT_INLINE static Vector magnitude(Vector value) { return __builtin_fabsf(value); }
+  INGOT_INLINE static Vector if_less(Vector a, Vector b, Vector then, Vector otherwise) {
+    return a < b ? then : otherwise;
+  }
   INGOT_INLINE static Vector divide(Vector a, Vector b) { return quotient(a, b); }
   INGOT_INLINE static Vector ratio(Vector a, Vector b) { return a / b; }
   // In integers, which is quick without a floating-point unit too.

@@ -48,7 +48,7 @@ INGOT_INLINE Floats exponential(Floats x) {
 
 INGOT_INLINE Floats sigmoid(Floats x) {
   const Floats decay = exponential(-FloatLanes::magnitude(x));
-  return FloatLanes::ratio(x < constant(0) ? decay : constant(1), decay + 1.0F);
+  return FloatLanes::ratio(if_less(x, constant(0), decay, constant(1)), decay + 1.0F);
 }
 
 INGOT_INLINE Floats hyperbolic_tangent(Floats x) {
@@ -73,7 +73,7 @@ INGOT_INLINE Floats apply(Floats x) {
   if constexpr (Options.only_limits()) {
     return bound<Options.limits()>(x);
   } else if constexpr (function == leaky_relu) {
-    return x > zero ? x : x * Options.alpha;
+    return if_less(zero, x, x, x * Options.alpha);
   } else if constexpr (function == linear || function == hard_sigmoid) {
     return bound < function == linear ? Bounds{}
                                       : Bounds{0, 1} > (F::settled(x * Options.alpha) + Options.beta);
@@ -87,7 +87,7 @@ INGOT_INLINE Floats apply(Floats x) {
   } else if constexpr (function == elu) {
     const auto [exponent, rest] = Exponential::of(bound<Bounds{-20, 0}>(x));
     const Floats power = Exponential::power_of_two(exponent);
-    return (x < zero ? F::multiply_add(F::settled(power - 1.0F), power, rest) * Options.alpha : x) *
+    return if_less(x, zero, F::multiply_add(F::settled(power - 1.0F), power, rest) * Options.alpha, x) *
            Options.beta;
   } else if constexpr (function == gelu_tanh) {
     return x * small_core::sigmoid(x * polynomial(x * x, 2 * gelu_gain, 2 * gelu_gain * gelu_cubic));
@@ -101,7 +101,7 @@ INGOT_INLINE Floats apply(Floats x) {
     return exponential(x);
   } else if constexpr (function == round) {
     // From 2^23 on every float is whole.
-    return F::magnitude(x) < constant(0x1p23F) ? F::from_integers(F::rounded<true>(x)) : x;
+    return if_less(F::magnitude(x), constant(0x1p23F), F::from_integers(F::rounded<true>(x)), x);
   } else {
     return function == square ? x * x : function == abs ? F::magnitude(x) : -x;
   }
@@ -110,7 +110,6 @@ INGOT_INLINE Floats apply(Floats x) {
 template <class V>
 INGOT_INLINE V unless_nan(V test, V otherwise) {
 #if defined(INGOT_HELIUM) && (__ARM_FEATURE_MVE & 2) != 0
-  // g++ 12 would join this condition with the one of `otherwise`, and then test only the first lane.
   if constexpr (std::is_same_v<V, Floats>) return vpselq_f32(test, otherwise, vcmpneq_f32(test, test));
 #endif
   if constexpr (std::is_same_v<V, float>) return __builtin_isnan(test) ? test : otherwise;
@@ -122,15 +121,15 @@ INGOT_INLINE V unless_nan(V test, V otherwise) {
 template <Operation Kind, class V>
 INGOT_INLINE V combine_lanes(V a, V b) {
   if constexpr (Kind == Operation::maximum)
-    return unless_nan(b, a < b ? b : a);
+    return unless_nan(b, if_less(a, b, b, a));
   else if constexpr (Kind == Operation::minimum)
-    return unless_nan(b, b < a ? b : a);
+    return unless_nan(b, if_less(b, a, b, a));
   else if constexpr (Kind == Operation::divide)
     return FloatLanes::divide(a, b);
   else if constexpr (Kind == Operation::squared_difference)
     return (a - b) * (a - b);
   else if constexpr (Kind == Operation::prelu)
-    return a < V{} ? a * b : a;
+    return if_less(a, V{}, a * b, a);
   else
     return combine(Kind, a, b);
 }

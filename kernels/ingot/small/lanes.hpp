@@ -5,7 +5,7 @@
 //   load_at<Offset>, broadcast, lane, multiply_add
 //   each_lane(value, function)  replaces each lane with `function(lane's value, index)`
 //   pin                         keeps g++ from moving work across this point, which would cost registers
-// A Vector also has C++'s operators, and `?:` chooses by lanes.
+// A Vector also has C++'s operators, and for integers `?:` chooses by lanes.
 //
 // Integer lanes also have the arithmetic of scalar_lanes.hpp, and a `Scale`, which stores a Rescale per lane.
 // Its `load()` brings it to registers, as something that has `two_sided(value)` and `requantize<Form>(sum,
@@ -20,6 +20,15 @@ namespace ingot::inline INGOT_ISA::detail::small_core {
 
 template <class Value>
 using Lanes = std::conditional_t<std::is_same_v<Value, float>, FloatLanes, IntegerLanes>;
+
+// Returns a < b ? then : otherwise, for floats or integers, in lanes or alone.
+template <class V>
+INGOT_INLINE V if_less(V a, V b, V then, V otherwise) {
+  if constexpr (std::is_same_v<V, FloatLanes::Vector>)
+    return FloatLanes::if_less(a, b, then, otherwise);
+  else
+    return a < b ? then : otherwise;
+}
 
 // Calls `body(first, Int<count>)` for each vector of a run. It unrolls a body that is `Short`.
 template <class L, int Count, bool Short = true>

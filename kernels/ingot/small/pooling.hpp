@@ -48,7 +48,7 @@ INGOT_INLINE void reduce_windows(const Value* input, Value* output, const auto& 
             for (int v = 0; v < vectors; ++v) {
               const auto value = load_vector<count>(from, v);
               if constexpr (Maximum)
-                results[v] = results[v] < value ? value : results[v];
+                results[v] = if_less(results[v], value, value, results[v]);
               else
                 results[v] += value;
             }

@@ -215,8 +215,8 @@ struct Implementation<CpuRef, Binary<Options>> {
   };
 };
 
-template <>
-struct Implementation<CpuRef, AddN> {
+template <AddNOptions Options>
+struct Implementation<CpuRef, AddN<Options>> {
   template <class S>
   struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {

@@ -49,10 +49,17 @@ struct BinaryWorkload : Tuned<S> {
 
   static void run(const auto& arguments) {
     constexpr int length = nest.dims[0];
+    const Storage<type>* operands[] = {arguments.template input<0>(), arguments.template input<1>()};
+    [[maybe_unused]] Storage<type> tiled[nest.joined_rows > 1 ? length : 1];
+    if constexpr (nest.is_tiled(0) || nest.is_tiled(1)) {
+      const Storage<type>*& repeated = operands[nest.is_tiled(0) ? 0 : 1];
+      for (unsigned i = 0; i < length; ++i) tiled[i] = repeated[i % (length / nest.joined_rows)];
+      repeated = tiled;
+    }
     for (int row = 0; row < nest.rows(); ++row) {
       combiner(arguments).template run<length, nest.strides[0][0], nest.strides[1][0]>(
-          arguments.template input<0>() + nest.start(0, row),
-          arguments.template input<1>() + nest.start(1, row), arguments.output() + row * length);
+          operands[0] + nest.start(0, row), operands[1] + nest.start(1, row),
+          arguments.output() + row * length);
     }
   }
 };
@@ -90,8 +97,8 @@ struct Implementation<CpuAcc, Binary<Options>> : detail::acc::ClaimsOf<Binary<Op
   using For = detail::acc::BinaryWorkload<S>;
 };
 
-template <>
-struct Implementation<CpuAcc, AddN> {
+template <AddNOptions Options>
+struct Implementation<CpuAcc, AddN<Options>> {
   template <class S>
   struct For : detail::acc::Tuned<S> {
     static void run(const auto& arguments) {
