@@ -1,4 +1,4 @@
-"""Counts instructions under QEMU on the Arm targets, and prints them beside the baselines as Markdown."""
+"""Counts instructions under QEMU on the other targets, and prints them beside the baselines as Markdown."""
 
 import argparse
 import csv
@@ -8,14 +8,20 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 INT8 = [f"{name}_int8" for name in ("kws", "vww", "resnet8", "ad")]
 FLOAT = [f"{name}_f32" for name in ("kws", "vww", "resnet8", "ad")]
 KEEP_CHANNELS = "-DINGOT_KEEP_CONSTANT_CHANNELS"
+BESIDE_INT8 = ["dtln_int8", "mnist_lstm_int8", "kws_int16x8", "keyword_svdf_int8"]
+BOARDS = sorted(path.parent.name for path in ROOT.glob("boards/*/board.json"))
+ONE_OF_EACH_FAMILY = ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"]
 
 Figures = dict[str, int]
 
@@ -57,6 +63,42 @@ class Bench:
             if (row["model"], row["core"], row["engine"]) == (model, target, "tflm-cmsisnn"):
                 return {key: int(value) for key, value in row.items() if value.isdigit()}
         sys.exit(f"{path} has no row for {model} on {target}")
+
+    def cmsis_nn_layers(self, model: str, target: str) -> int:
+        path = self.shared / "baselines/cmsis-nn-layers.tsv"
+        for row in csv.DictReader(path.read_text().splitlines(), delimiter="\t"):
+            if (row["model"], row["core"]) == (model, target):
+                return int(row["instructions"])
+        sys.exit(f"{path} has no row for {model} on {target}")
+
+    def by_step(self, folder: Path, target: str) -> dict[str, Any] | None:
+        """Gives nothing for a model that does not fit the board."""
+        (path,) = folder.glob("model.*")
+        # Their shapes settle the open dimensions.
+        inputs = ",".join(map(str, sorted(folder.glob("case0/input*.npy"))))
+        words = [
+            self.command,
+            "bench",
+            path,
+            "--target",
+            target,
+            "--json",
+            "--layers",
+            *["-d", inputs] * bool(inputs),
+        ]
+        result = subprocess.run(
+            list(map(str, words)),
+            env=os.environ | {"INGOT_TIMEOUT": "3600"},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if "does not fit" in result.stderr:
+            return None
+        if result.returncode != 0:
+            sys.exit(f"ingot could not measure {folder.name} on {target}:\n{result.stderr}")
+        report: dict[str, Any] = json.loads(result.stdout)
+        return report
 
     def arm_nn(self, model: str) -> int:
         path = self.shared / "baselines/aarch64.md"
@@ -149,8 +191,90 @@ def cortex_m(bench: Bench) -> None:
         print_table(measure.title, ["model", "ingot", "TFLite Micro with CMSIS-NN", "ratio"], rows)
 
 
-def cortex_m0(bench: Bench) -> None:
-    print_per_mac(bench, "Instructions under QEMU, Cortex-M0", INT8, ["cortex-m0"])
+def beside_int8(bench: Bench) -> None:
+    for target in ("cortex-m4", "cortex-m55"):
+        pairs = {
+            model: (instructions(bench.ingot(model, target)), bench.cmsis_nn_layers(model, target))
+            for model in BESIDE_INT8
+        }
+        heads = ["model", "ingot", "CMSIS-NN's main layers", "ratio"]
+        print_table(f"Instructions under QEMU, {target}", heads, comparison(pairs))
+    print_per_mac(
+        bench, "Instructions under QEMU, uint8", ["mobilenet_v1_025_128_uint8"], ["cortex-m4", "cortex-m55"]
+    )
+
+
+def cores(bench: Bench) -> None:
+    def row(target: str, flag: str = "") -> list[str]:
+        figures = bench.ingot("kws_int8", target, flag)
+        return [
+            f"`{target}` {flag}".strip(),
+            f"{figures['instructions']:,}",
+            f"{figures['instructions'] / figures['macs']:.2f}",
+        ]
+
+    rows = [*map(row, BOARDS), row("cortex-m4", "-ffreestanding")]
+    print_table("Instructions under QEMU, kws_int8", ["target", "instructions", "per MAC"], rows)
+
+
+TILE = """
+#include <ingot/ingot.hpp>
+using namespace ingot::detail::small_core;
+void tile(const std::uint32_t* x, const std::int8_t* w, const WideChannel* channels, std::int32_t* sums) {
+  DspMatrix::sum<TileLoop{4, 16, 16}>(x, w, channels, sums, 1);
+}
+"""
+
+
+def modelled_cycles(is_scheduled: bool) -> list[str]:
+    """Takes the DSP tile's eight steps, from the first weight's load to the last multiply."""
+    with tempfile.TemporaryDirectory() as folder:
+        compiler = [
+            "arm-none-eabi-g++",
+            "-std=c++20",
+            "-O2",
+            "-mcpu=cortex-m7",
+            f"-DINGOT_DUAL_ISSUE={is_scheduled:d}",
+        ]
+        paths = [f"-I{ROOT}/include", f"-I{ROOT}/kernels", "-o", f"{folder}/tile.o"]
+        subprocess.run([*compiler, *paths, "-c", "-x", "c++", "-"], input=TILE, text=True, check=True)
+        listing = subprocess.check_output(
+            ["arm-none-eabi-objdump", "-d", "--no-show-raw-insn", f"{folder}/tile.o"], text=True
+        )
+    lines = [line.replace(".w", "") for line in re.findall(r"^ +\w+:\t([^;@\n]+)", listing, re.MULTILINE)]
+    first = next(i for i, line in enumerate(lines) if line.startswith("sxtb16")) - 2
+    last = max(i for i, line in enumerate(lines) if line.startswith("smlad"))
+    mca = ["llvm-mca-19", "-mtriple=thumbv7em", "-mcpu=cortex-m7", "-iterations=10", "-json"]
+    summary = json.loads(subprocess.check_output(mca, input="\n".join(lines[first : last + 1]), text=True))
+    totals = summary["CodeRegions"][0]["SummaryView"]
+    return [f"{totals[key] / 80:.1f}" for key in ("Instructions", "TotalCycles")]
+
+
+def cortex_m7(_: Bench) -> None:
+    rows = [["as on an M4", *modelled_cycles(False)], ["scheduled for it", *modelled_cycles(True)]]
+    print_table(
+        "16 MACs of the DSP tile on llvm-mca's Cortex-M7", ["order", "instructions", "modelled cycles"], rows
+    )
+
+
+def corpus(bench: Bench) -> None:
+    def row(folder: Path) -> list[str]:
+        reports = [bench.by_step(folder, target) for target in ONE_OF_EACH_FAMILY]
+        shares = [
+            sum(step["instructions"] for step in report["steps"] if step["kernel"] == "reference")
+            / report["instructions"]
+            for report in reports
+            if report
+        ]
+        cells = [f"{report['instructions'] / report['macs']:.2f}" if report else "" for report in reports]
+        return [folder.name, *cells, f"{max(shares):.1%}" if shares else ""]
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rows = list(
+            pool.map(row, sorted(path for path in (bench.shared / "models").iterdir() if path.is_dir()))
+        )
+    heads = ["model", *(f"`{target}`" for target in ONE_OF_EACH_FAMILY), "in reference loops, at most"]
+    print_table("Instructions per MAC under QEMU", heads, rows)
 
 
 def aarch64(bench: Bench) -> None:
@@ -165,7 +289,15 @@ def armv7(bench: Bench) -> None:
     print_per_mac(bench, "Instructions under QEMU, ARMv7", INT8 + FLOAT, ["armv7"])
 
 
-PARTS = {"cortex-m": cortex_m, "cortex-m0": cortex_m0, "aarch64": aarch64, "armv7": armv7}
+PARTS = {
+    "cortex-m": cortex_m,
+    "beside-int8": beside_int8,
+    "cores": cores,
+    "cortex-m7": cortex_m7,
+    "corpus": corpus,
+    "aarch64": aarch64,
+    "armv7": armv7,
+}
 
 
 def main() -> None:

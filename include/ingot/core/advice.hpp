@@ -3,7 +3,8 @@
 
 #if !defined(INGOT_QUIET)
 
-#if !defined(__OPTIMIZE__) && !defined(INGOT_HAS_OPTIMIZED_STEPS)
+// An export defines the macro, and ingot_add_model writes the file.
+#if !defined(__OPTIMIZE__) && !defined(INGOT_HAS_OPTIMIZED_STEPS) && !__has_include(<ingot_optimized_steps.h>)
 #pragma message \
     "ingot: without optimization, models run 20 to 100 times slower. Use -O2, or ingot_add_model. INGOT_QUIET hides this."
 #endif
