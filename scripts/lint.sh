@@ -58,7 +58,7 @@ printf '%s\n' tools/runner/count_plugin.cpp cmake/ingotProbe.cpp | with -- -std=
 cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)
 mapfile -t libraries < <(arm-none-eabi-g++ "${cpu[@]}" -E -v -x c++ /dev/null 2>&1 |
   sed -nE 's|^ (/[^ ]*/c\+\+[^ ]*)$|-isystem\1|p; s|^ (/[^ ]*)$|-idirafter\1|p')
-sources "${bare_metal[@]}" | with -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -fno-exceptions -nostdlibinc "${libraries[@]}" \
+sources "${bare_metal[@]}" | with -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -fno-exceptions -DINGOT_QUIET -nostdlibinc "${libraries[@]}" \
   -Iinclude -Ikernels -Iboards/common -I"$build/examples/ingot_models/digits" | tidy
 wait $quick
 echo "The linters found nothing."

@@ -129,7 +129,7 @@ def test_bad_paths_are_refused_before_any_build(fresh_ingot, halves, tmp_path):
         (["bench", DIGITS, "--threads", "2", "--target", "aarch64"], "--threads is for the host"),
         (["bench", DIGITS, "--seconds", "nan"], "--seconds"),
         (["bench", DIGITS, "--seconds", "1", "--target", "cortex-m4"], "--seconds is for the host"),
-        (["inspect", DIGITS, "--target", "cortex-m3"], "cortex-m55"),
+        (["inspect", DIGITS, "--target", "cortex-m9"], "cortex-m55"),
         (["compile", DIGITS, "-o", "/dev/null", "--target", "armv7"], "--target"),
         (["compile", DIGITS], "--output"),
         (["compile", DIGITS, "-o", "/dev/null", "--namespace", "a b"], "a b"),

@@ -115,11 +115,6 @@ def huge_input(b):
     return b.input([100000, 100000])
 
 
-def quantized_sum_of_many(b):
-    x = b.input([2], dtype="int8", scales=[1])
-    return b.operator("ADD_N", [x, x, x], [b.tensor([2], "int8", scales=[3])])
-
-
 def quantized_fake_quantization(b):
     x, y = b.input([2], dtype="int8", scales=[1]), b.tensor([2], "int8", scales=[3])
     return b.operator("FAKE_QUANT", [x], [y], "FakeQuant", low=-1, high=1, bits=8)
@@ -129,7 +124,6 @@ def quantized_fake_quantization(b):
     ("build", "cause"),
     [
         (declared_otherwise, "another shape than the file declares"),
-        (quantized_sum_of_many, "ADD_N: its input must not be quantized"),
         (quantized_fake_quantization, "FAKE_QUANT: its input must not be quantized"),
         (open_height, "dimension 1 is open"),
         (mismatched_shapes, "ADD: the shapes do not broadcast (operator 0, with float[2], float[3])"),

@@ -14,7 +14,8 @@ int count(auto run) {
   const std::uint32_t start = fpga_io[6];
   if (!run()) return 1;
   char digits[11] = {};
-  for (std::uint32_t i = 10, left = (fpga_io[6] - start) * 10 / 32; i-- > 0; left /= 10) digits[i] = '0' + left % 10;
+  for (std::uint32_t i = 10, left = (fpga_io[6] - start) * 10 / 32; i-- > 0; left /= 10)
+    digits[i] = '0' + left % 10;
   board::log(digits);
   return 0;
 }

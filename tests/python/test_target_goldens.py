@@ -24,7 +24,8 @@ FAMILIES = """
 """.split()  # noqa: SIM905
 OTHER_KINDS = ["mnist_onnx"]
 BESIDE_INT8 = """
-    dtln_int8 mnist_lstm_int8 kws_int16x8 keyword_svdf_int8 mobilenet_v1_025_128_uint8 kws_hybrid wakeword_vad_int8
+    dtln_int8 mnist_lstm_int8 kws_int16x8 keyword_svdf_int8 mobilenet_v1_025_128_uint8 kws_hybrid
+    wakeword_vad_int8
 """.split()  # noqa: SIM905
 
 

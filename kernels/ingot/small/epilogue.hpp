@@ -98,7 +98,8 @@ struct WideChannel {
   std::int32_t shifts[IntegerLanes::count];
 
   [[nodiscard, gnu::noinline]] std::int32_t general(std::int64_t sum, int lane) const {
-    const std::uint64_t bias = std::uint64_t(high[lane]) << 32 | static_cast<std::uint32_t>(low[lane]);
+    const std::uint64_t bias =
+        static_cast<std::uint64_t>(high[lane]) << 32 | static_cast<std::uint32_t>(low[lane]);
     return Rescale{multipliers[lane], static_cast<int>(shifts[lane])}.wide(
         static_cast<std::int64_t>(bias + sum));
   }

@@ -34,8 +34,8 @@ struct PlainOperands {
 template <class Tile, int Rows, int Depth>
 INGOT_INLINE std::int32_t* row_offsets(const typename Tile::Operand* operands) {
   constexpr std::size_t staged = part_bytes(Tile::count_of(Rows, Depth), sizeof *operands);
-  return reinterpret_cast<std::int32_t*>(reinterpret_cast<std::uintptr_t>(operands) +
-                                         staged);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<std::int32_t*>(reinterpret_cast<std::uintptr_t>(operands) + staged);
 }
 
 template <class Value, int Group, bool Paired>

@@ -84,7 +84,7 @@ struct ScalarLanes : OneLane<std::int32_t> {
   }
   INGOT_INLINE static Vector upper_half(Vector value, Vector multiplier, Vector low, Vector high) {
     const auto addend =
-        static_cast<std::int64_t>(std::uint64_t(high) << 32 | static_cast<std::uint32_t>(low));
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(high) << 32 | static_cast<std::uint32_t>(low));
     return static_cast<Vector>((std::int64_t{value} * multiplier + addend) >> 32);
   }
   // Takes the lanes' Rescales from every `Stride`th place.
