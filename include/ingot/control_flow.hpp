@@ -51,7 +51,8 @@ struct Scanning {
   template <class S>
   struct For : Workload {
     using Net = Network<Body, List, ReuseInputs, SharedArena>;
-    static_assert(Net::input_count == S::input_count && Net::output_count == S::output_count &&
+    static constexpr bool has_length = S::input(S::input_count - 1).shape.rank == 0;
+    static_assert(Net::input_count + has_length == S::input_count && Net::output_count == S::output_count &&
                       Net::state_bytes == 0,
                   "a Scan's body has the layer's inputs and outputs, and no state");
     static constexpr const char* kernel = "loop";
@@ -73,8 +74,10 @@ struct Scanning {
       repeat<States>([&](auto i) {
         copy_run<S::input(i).shape.elements()>(arguments.template input<i>(), arguments.template output<i>());
       });
-      for (int step = 0; step < steps; ++step) {
-        repeat<S::input_count>([&](auto i) {
+      int length = steps;
+      if constexpr (has_length) length = min<int>(*arguments.template input<Net::input_count>(), steps);
+      for (int step = 0; step < length; ++step) {
+        repeat<Net::input_count>([&](auto i) {
           constexpr TensorInfo own = Net::template input_info<i>;
           const auto* from = arguments.template input<i>();
           if constexpr (i < States) from = arguments.template output<i>();

@@ -26,7 +26,10 @@ std::string spell_ports(const std::vector<PortInfo>& ports) {
   for (const PortInfo& port : ports) {
     text += cat("{\"", port.kind, "\", ", string_literal(port.name), ", {ElementType{",
                 static_cast<int>(port.info.type), "}, {", join(dims_of(port.info.shape)), "}}, ",
-                float_literal(port.scale), ", ", port.zero_point, "},\n");
+                float_literal(port.scale), ", ", port.zero_point, ", {");
+    for (const PortLength& length : port.lengths)
+      text += cat("{", length.axis, ", ", length.offset, ", {", join(length.ports), "}}, ");
+    text += cat("}, {", port.range.least, ", ", port.range.most, "}},\n");
   }
   return cat("{", text, "}");
 }

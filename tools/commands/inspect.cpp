@@ -88,8 +88,9 @@ void inspect_command(const Request& request) {
               << copy["step"] << ": " << copy["node"].get<std::string>() << ", "
               << copy["tensor"].get<std::string>() << '\n';
   }
-  std::cout << (fallbacks.empty() ? "" : "\nfallbacks:\n");
-  for (const Fallback& fallback : fallbacks) std::cout << "  " << fallback.text() << '\n';
+  const std::vector<std::string> slow_paths = description.slow_paths();
+  std::cout << (slow_paths.empty() ? "" : "\nfallbacks:\n");
+  for (const std::string& line : slow_paths) std::cout << "  " << line << '\n';
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
   if (report["state_bytes"] > 0) std::cout << "\nstate: " << grouped(report["state_bytes"]) << " bytes";

@@ -15,7 +15,8 @@ Model import_file(std::string_view bytes, const fs::path& path, ImportOptions op
     return is_tflite(bytes) ? tflite::import_model(bytes, options)
                             : onnx::import_model(bytes, fs::absolute(path).parent_path(), options);
   });
-  model.source += cat(join(options.fixed), ";", join(options.ties), ";", join(options.custom_operators));
+  model.source += cat(join(options.fixed), ";", join(options.ties), ";", join(options.custom_operators),
+                      join(options.bounds));
   return model;
 }
 

@@ -13,9 +13,10 @@ int effort_of(const PlannedStep& step) {
   const Layer& layer = *step.candidate->layer;
   const std::string_view kernel = step.plan.kernel.data();
   // These may fail, or do their work in other functions than `run`, or hardly have any code.
-  if (step.candidate->backend != "CpuAcc" || step.plan.is_view || kernel == "copy" || kernel == "loop")
+  if (step.candidate->backend != "CpuAcc" || step.plan.is_view || kernel == "copy" || kernel == "length" ||
+      kernel == "loop")
     return 0;
-  if (kernel.starts_with("recurrent")) return 50;
+  if (kernel.starts_with("recurrent") || kernel == "attention") return 50;
   if (kernel.find("depthwise") != std::string_view::npos || kernel.find("winograd") != std::string_view::npos)
     return 35;
   return channel_axis_of(layer) >= 0 ? 20 : 6;

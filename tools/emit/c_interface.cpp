@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "emit/literals.hpp"
+#include "io/real_lengths.hpp"
 #include "model/spelling.hpp"
 
 namespace ingot::tool {
@@ -228,8 +229,8 @@ std::string CInterface::header() const {
   each_port(ports, [&](const PortInfo& port, std::size_t /*index*/, const std::string& own) {
     text += cat("\n/* ", describe(port.info), " ", plain_text(port.name, "-.:;"),
                 is_quantized(port.info.type) ? ": an element q stands for scale * (q - zero_point)" : "",
-                " */\n#define $NAME_", upper_case(own), "_SIZE ", port.elements(), "\n", c_type(port),
-                "* $name_", own, "(void);\n");
+                describe_lengths(port.kind, port.lengths, port.range), " */\n#define $NAME_", upper_case(own),
+                "_SIZE ", port.elements(), "\n", c_type(port), "* $name_", own, "(void);\n");
     if (is_quantized(port.info.type))
       text += cat("float $name_", own, "_scale(void);\nint32_t $name_", own, "_zero_point(void);\n");
   });
@@ -288,8 +289,8 @@ std::string CInterface::self_test(std::string_view inputs, const std::vector<Ten
     }
     const ElementType type = detail::stored_as(port.info.type);
     check += cat("  if (!output_matches<", is_floating(type) && size_of(type) == 2 ? "ingot::" : "",
-                 name_of(type), ">($name_", own, "(), known_", own, ", ", port.elements(), ", ",
-                 float_literal(allowed_error(port, outputs[index], rough)),
+                 name_of(type), ">($name_", own, "(), known_", own, ", ", real_prefix(port, outputs), ", ",
+                 float_literal(allowed_error(port, real_part(port, outputs[index], outputs), rough)),
                  "))\n    return $name_detail_fail(\"", own, "\", \"it differs from the known one\");\n");
   });
   return filled_in(self_test_pattern, name, {{"$fill", fill}, {"$check", check}, {"$data", data}});

@@ -157,7 +157,8 @@ class Emitter {
     std::string text;
     for (int index = 0; const Port& port : list) {
       text += cat("// ", kind, "<", index++, ">: ", describe(model_.tensor(port.tensor).info),
-                  port.label.empty() ? "" : " ", plain_text(port.label, "-.:;/"), "\n");
+                  port.label.empty() ? "" : " ", plain_text(port.label, "-.:;/"),
+                  describe_lengths(kind, port.lengths, port.range), "\n");
     }
     return text;
   }
@@ -194,7 +195,9 @@ class Emitter {
       declare_constant(input);
       parts.push_back(quoted(model_.tensor(input).name));
     }
-    declarations_.push_back(cat("Node<", join(parts), ">"));
+    const std::string own = cat("Node<", join(parts), ">");
+    declarations_.push_back(
+        node.length < 0 ? own : cat("Within<", quoted(model_.tensor(node.length).name), ", ", own, ">"));
     for (const int output : node.outputs) add_numbers(output);
     if (node.as<CustomLayer>() == nullptr) return;
     std::string& words = without_custom_layers_[declarations_.size() - 1] = "Node ";

@@ -142,6 +142,8 @@ std::uint64_t source_of(const Model& model) {
     if (node.as<UnaryOptions>() != nullptr || node.as<LayerNormOptions>() != nullptr ||
         node.as<L2NormOptions>() != nullptr)
       options.insert(node.name + spell(node.layer));
+    if (const auto* own = node.as<AttentionOptions>())
+      options.insert(cat(node.name, " ", shortest(own->scale), " ", shortest(own->softcap)));
     if (Layer layer = node.layer; activation_of(layer) != nullptr)
       options.insert(cat(node.name, " ", static_cast<int>(*activation_of(layer))));
     if (const auto* loop = node.as<LoopLayer>()) options.insert(loop_as_digested(*loop));

@@ -8,6 +8,7 @@
 #include "format.hpp"
 #include "ingot/core/quantization.hpp"
 #include "ingot/core/tensor.hpp"
+#include "io/port_length.hpp"
 
 namespace ingot::tool {
 
@@ -63,6 +64,8 @@ struct PortInfo {
   TensorInfo info;
   float scale = 0;
   std::int32_t zero_point = 0;
+  std::vector<PortLength> lengths{};
+  LengthRange range{};
 
   [[nodiscard]] std::string subject() const { return kind + " '" + name + "'"; }
   [[nodiscard]] std::size_t elements() const { return static_cast<std::size_t>(info.shape.elements()); }
@@ -82,6 +85,13 @@ struct Ports {
   std::vector<PortInfo> inputs;
   std::vector<PortInfo> outputs;
 };
+
+// Returns the ports that files stand for. The command fills and reads those of lengths itself, which come
+// last.
+inline std::vector<PortInfo> without_lengths(std::vector<PortInfo> ports) {
+  std::erase_if(ports, [](const PortInfo& port) { return port.range.is_length(); });
+  return ports;
+}
 
 inline std::vector<std::string> names_of(const std::vector<PortInfo>& ports) {
   std::vector<std::string> names;

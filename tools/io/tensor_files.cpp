@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <numeric>
 
 #include "io/formats.hpp"
 #include "io/npy.hpp"
@@ -115,12 +116,43 @@ TensorData quantized(const fs::path& path, const TensorData& real, const PortInf
   return data;
 }
 
+// An array says its lengths. Otherwise their one axis is as long as the file's numbers make it.
+Shape real_shape(const fs::path& path, std::string_view bytes, const PortInfo& port,
+                 const ReadOptions& options) {
+  Shape shape = port.info.shape;
+  if (port.lengths.empty() || is_image(bytes)) return shape;
+  const bool is_raw = has_raw_name(path) && !is_npy(bytes);
+  std::int64_t count = is_raw ? std::ssize(bytes) / size_of(port.info.type) : 0;
+  if (!is_raw && (is_npy(bytes) || detail::is_zip(bytes))) {
+    Dims dims = about(path.string(), [&] { return array_in(bytes, port.name, options.shares_archive).dims; });
+    if (options.sequence && !dims.empty()) dims.erase(dims.begin());
+    count = std::accumulate(dims.begin(), dims.end(), std::uint64_t{1}, std::multiplies{}) % max_elements;
+    for (const PortLength& length : port.lengths) {
+      if (std::ssize(dims) == shape.rank) shape.dims[length.axis] = detail::to_dimension(dims[length.axis]);
+    }
+    if (std::ssize(dims) == shape.rank) return shape;
+  } else if (options.sequence) {
+    throw Error(
+        cat(path.string(), ": the length of ", port.subject(), " varies, so --sequence needs a .npy file"));
+  } else if (!is_raw) {
+    count = count_numbers(path, bytes, port, {port.info.type});
+  }
+  if (port.lengths.size() > 1)
+    throw Error(cat(path.string(), ": several lengths of ", port.subject(),
+                    " vary, so it needs a .npy file with ", counted(shape.rank, "dimension")));
+  int& size = shape.dims[port.lengths.front().axis];
+  size = detail::to_dimension(std::max<std::int64_t>(count / (shape.elements() / size), 1));
+  return shape;
+}
+
 }  // namespace
 
-InputFile read_input(const fs::path& path, const PortInfo& port, const ReadOptions& options) {
+InputFile read_input(const fs::path& path, const PortInfo& bounded, const ReadOptions& options) {
   const std::string bytes = read_file_of(Content::tensor, path);
+  PortInfo port = bounded;
+  port.info.shape = real_shape(path, bytes, bounded, options);
   const bool is_scaled = is_quantized(port.info.type);
-  InputFile file{{}, (is_image(bytes) && !has_raw_name(path)) || has_image_name(path)};
+  InputFile file{{}, (is_image(bytes) && !has_raw_name(path)) || has_image_name(path), port.info.shape};
   if (file.is_image) {
     file.data = about(path.string(), [&] { return read_image(bytes, port, options.image); });
   } else {
@@ -140,7 +172,8 @@ bool is_shared_archive(const std::vector<fs::path>& files, std::size_t inputs) {
 
 TensorData zero_input(const PortInfo& port, bool quantize) {
   TensorData data{port.info.type};
-  for (std::size_t i = 0; i < port.elements(); ++i) data.append(quantize ? port.zero_point : 0);
+  for (std::size_t i = 0; i < port.elements(); ++i)
+    data.append(port.range.is_length() ? port.range.most : quantize ? port.zero_point : 0);
   return data;
 }
 
@@ -158,7 +191,8 @@ FileContent output_file(const fs::path& path, const PortInfo& port, const Tensor
   if (extension_of(path) != ".npy") return {path, format_text_tensor(port.name, data)};
   Array array{numpy_type(data.type), dims_for_numpy(port.info.shape), data.bytes};
   if (sequence)
-    array.dims.insert(array.dims.begin(), static_cast<std::int64_t>(data.size() / port.elements()));
+    array.dims.insert(array.dims.begin(),
+                      static_cast<std::int64_t>(data.size() / std::max<std::size_t>(port.elements(), 1)));
   return {path, format_npy(array)};
 }
 

@@ -17,9 +17,10 @@ struct ReadOptions {
 struct InputFile {
   TensorData data;  // of the port's type
   bool is_image = false;
+  Shape shape{};  // of one step, with its real lengths
 };
 
-InputFile read_input(const fs::path& path, const PortInfo& port, const ReadOptions& options);
+InputFile read_input(const fs::path& path, const PortInfo& bounded, const ReadOptions& options);
 
 bool is_shared_archive(const std::vector<fs::path>& files, std::size_t inputs);
 

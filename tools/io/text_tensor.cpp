@@ -52,7 +52,7 @@ class Parser {
   Parser(const fs::path& path, std::string_view bytes, const PortInfo& port, Wanted wanted)
       : path_(&path), text_(plain_lines(bytes)), port_(&port), wanted_(std::move(wanted)) {}
 
-  TensorData parse() {
+  void find_body() {
     if (text_.find('\0') != none)
       throw Error(
           cat(path_->string(),
@@ -62,6 +62,15 @@ class Parser {
     check(check_cells(body_));
     // Beside commas, a semicolon would mean that those are decimal ones.
     if (body_.find(',') == none) std::ranges::replace(text_, ';', ' ');
+  }
+
+  std::size_t count() {
+    find_body();
+    return count_tokens(body_);
+  }
+
+  TensorData parse() {
+    find_body();
     TensorData data{wanted_.type};
     std::string_view last = body_.substr(0, 0);
     std::string_view rest = body_;
@@ -188,6 +197,10 @@ class Parser {
 TensorData parse_text_tensor(const fs::path& path, std::string_view bytes, const PortInfo& port,
                              Wanted wanted) {
   return Parser(path, bytes, port, std::move(wanted)).parse();
+}
+
+int count_numbers(const fs::path& path, std::string_view bytes, const PortInfo& port, Wanted wanted) {
+  return static_cast<int>(Parser(path, bytes, port, std::move(wanted)).count());
 }
 
 std::string format_text_tensor(const std::string& name, const TensorData& data) {

@@ -21,6 +21,9 @@ struct Wanted {
 TensorData parse_text_tensor(const fs::path& path, std::string_view bytes, const PortInfo& port,
                              Wanted wanted);
 
+// Returns how many values a text has, whatever the port needs.
+int count_numbers(const fs::path& path, std::string_view bytes, const PortInfo& port, Wanted wanted);
+
 // Floats get the fewest digits that read back the same.
 std::string format_text_tensor(const std::string& name, const TensorData& data);
 

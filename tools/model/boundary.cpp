@@ -4,6 +4,7 @@
 #include "io/tensor_files.hpp"
 #include "io/text_tensor.hpp"
 #include "model/shorthand.hpp"
+#include "model/symbolic.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -44,7 +45,11 @@ Shape shape_of(const DeclaredInput& input, const std::optional<Shape>& given,
   constexpr const char* advice = " is open; give the input's shape with -s, or its .npy file with -d";
   require(input.has_rank, cat("its shape", advice));
   for (int axis = 0; axis < declared.rank; ++axis)
-    require(!input.is_open[axis] || declared[axis] > 0, cat("dimension ", axis, advice));
+    require(!input.is_open[axis] || declared[axis] > 0,
+            cat("dimension ", axis, advice,
+                std::cmp_less(axis, input.dimension_names.size())
+                    ? cat("; -s and --bound also take its name, , input.dimension_names[axis], ")
+                    : ""));
   return declared;
 }
 
@@ -55,6 +60,36 @@ std::string fixed_values(const std::string& text, const DeclaredInput& input) {
   std::error_code ignored;
   if (text.ends_with(".npy") || fs::exists(text, ignored)) return read_input(text, port, {}).data.bytes;
   return parse_text_tensor("--fix", text, port, {.type = tensor.info.type}).bytes;
+}
+
+// A cache of 16-bit floats is floats inside the graph.
+int before_casts(ModelBuilder& b, int x) {
+  while (is_floating(b.type(x)) && b.producer_of_kind<CastOptions>(x) != nullptr &&
+         is_floating(b.type(b.producer(x)->inputs[0])))
+    x = b.producer(x)->inputs[0];
+  return x;
+}
+
+// An output that is its tied input with more entries becomes state that grows in place.
+void tie_cache(ModelBuilder& b, int variable, const Port& output) {
+  const auto kept = std::ranges::find_if(
+      b[variable].lengths, [&](const auto& own) { return own.second != b.length(output.tensor, own.first); });
+  ModelNode* join = b.producer_of_kind<ConcatOptions>(before_casts(b, output.tensor));
+  const int axis = kept == b[variable].lengths.end() ? -1 : kept->first;
+  const Formula position = axis < 0 ? Formula() : kept->second;
+  if (join == nullptr || axis < 0 || join->inputs.size() != 2 ||
+      before_casts(b, join->inputs[0]) != variable || b.uses(variable) > 1 || b.uses(join->inputs[0]) > 1 ||
+      position != Formula::of_symbol(position.factors.begin()->first))
+    throw Error(cat("--tie: the length of the input of '", output.label,
+                    "' varies, so that output must be the input with more entries joined to it, and nothing "
+                    "else may read the input"));
+  Symbol& symbol = b.symbols.list[position.factors.begin()->first];
+  const Formula next = b.length(output.tensor, axis);
+  if (symbol.formula != 0 && symbol.formula != next)
+    throw Error(cat("--tie: the caches of length '", symbol.name, "' grow by different amounts"));
+  symbol.formula = next;
+  join->layer = AppendOptions{axis, b.shape(output.tensor)[axis]};
+  join->inputs = {join->inputs[1], of_formulas(b, {position}, detail::length_tensor)};
 }
 
 }  // namespace
@@ -97,16 +132,46 @@ Boundary::Boundary(const ImportOptions& options, const std::vector<std::string>&
   }
 }
 
+void Boundary::name_dimensions(ModelBuilder& b, const ImportOptions& options,
+                               const std::vector<std::vector<std::string>>& names) {
+  std::set<std::string> open;
+  std::set<std::string> tied;
+  for (std::size_t place = 0; place < names.size(); ++place) {
+    open.insert(names[place].begin(), names[place].end());
+    if (inputs_[place].tied_output) tied.insert(names[place].begin(), names[place].end());
+  }
+  open.erase("");
+  dimensions_.emplace(b, options, open, tied);
+}
+
 int Boundary::add_input(ModelBuilder& b, DeclaredInput input, std::size_t place) {
   Wishes& wishes = inputs_[place];
+  const Shape usual = input.tensor.info.shape;
+  const std::vector<bool> was_open = input.is_open;
+  for (int axis = 0; dimensions_ && std::cmp_less(axis, input.dimension_names.size()); ++axis) {
+    const std::optional<Formula> length =
+        was_open[axis] ? dimensions_->length_of(input.dimension_names[axis]) : std::nullopt;
+    if (!length) continue;
+    input.is_open[axis] = false;
+    input.tensor.info.shape.dims[axis] = b.symbols.dimension(*length);
+    if (length->is_fixed()) continue;
+    require(!wishes.fixed, "--fix cannot take an input whose length varies");
+    input.tensor.lengths[axis] = *length;
+    if (wishes.file_shape && wishes.file_shape->rank == usual.rank)
+      wishes.file_shape->dims[axis] = input.tensor.info.shape[axis];
+  }
   const Shape shape = shape_of(input, wishes.shape, wishes.file_shape);
-  is_as_declared_ = is_as_declared_ && shape == input.tensor.info.shape && input.has_rank && !wishes.fixed;
+  is_as_declared_ = is_as_declared_ && shape == usual && input.has_rank && !wishes.fixed;
   input.tensor.info.shape = shape;
   require(is_valid_or_empty(input.tensor.info.shape), detail::invalid_shape);
   b.set_scope(input.name);
-  if (!input.has_rank || std::ranges::count(input.is_open, true) > 0) b.track_shapes();
-  if (wishes.tied_output)
-    return wishes.variable = b.add(VariableOptions{input.tensor.info}, {}, input.tensor.scaling());
+  if (!input.has_rank || std::ranges::count(was_open, true) > 0) b.track_shapes();
+  if (wishes.tied_output) {
+    wishes.variable = b.add(VariableOptions{input.tensor.info}, {}, input.tensor.scaling());
+    if (!input.tensor.lengths.empty())
+      wishes.variable = b.add(Narrowing{input.tensor.lengths}, {wishes.variable});
+    return wishes.variable;
+  }
   if (!wishes.fixed) return b.add_input(std::move(input.tensor), input.name);
   input.tensor.values = fixed_values(*wishes.fixed, input);
   Budget::note_read(input.tensor.values.size());
@@ -136,9 +201,13 @@ void Boundary::set_outputs(ModelBuilder& b, std::vector<Port> outputs) const {
     if (!wishes.tied_output) continue;
     const Port& output = outputs[places_of({*wishes.tied_output}, names, "--tie", "output").front()];
     const ModelTensor& variable = b[wishes.variable];
-    if (b[output.tensor].info != variable.info)
+    if (b.varies(wishes.variable)) {
+      tie_cache(b, wishes.variable, output);
+      continue;
+    }
+    if (b[output.tensor].info != variable.info || b.varies(output.tensor))
       throw Error(cat("--tie: output '", output.label, "' is ", describe(b[output.tensor].info),
-                      ", but its input ", describe(variable.info)));
+                      ", but its input ", describe(variable.info), "; a cache that grows needs a --bound"));
     b.set_scope(variable.name + ".next");
     const bool rescales = b[output.tensor].scaling() != variable.scaling();
     b.add(Assign{}, {wishes.variable,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/builder.hpp"
+#include "model/dimensions.hpp"
 #include "model/import_options.hpp"
 
 namespace ingot::tool {
@@ -12,12 +13,21 @@ struct DeclaredInput {
   ModelTensor tensor;  // its shape has the sizes that open dimensions get by default, or 0
   std::vector<bool> is_open;
   bool has_rank = true;
+  std::vector<std::string> dimension_names{};  // as far as the file has any
 };
 
 class Boundary {
  public:
   // Throws an Error if the options name an input that is not among `names`.
   Boundary(const ImportOptions& options, const std::vector<std::string>& names);
+
+  // Returns the name by which the command line sizes an open dimension.
+  static std::string dimension_name(const std::string& input, std::size_t axis, const std::string& own = "") {
+    return own.empty() ? cat(input, "[", axis, "]") : printable(own);
+  }
+  // It comes before `add_input`, with those names for each input.
+  void name_dimensions(ModelBuilder& b, const ImportOptions& options,
+                       const std::vector<std::vector<std::string>>& names);
 
   // For each input in turn. Throws a Refusal.
   int add_input(ModelBuilder& b, DeclaredInput input, std::size_t place);
@@ -34,6 +44,7 @@ class Boundary {
     int variable = -1;
   };
   std::vector<Wishes> inputs_;
+  std::optional<Dimensions> dimensions_;
   bool is_as_declared_ = true;
 };
 

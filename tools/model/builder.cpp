@@ -8,6 +8,8 @@
 
 #include "model/folding.hpp"
 #include "model/spelling.hpp"
+#include "model/symbolic.hpp"
+#include "model/varying.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -177,7 +179,9 @@ void check_numbers(Model& model) {
 
 int ModelBuilder::read(int id) {
   const ModelTensor& tensor = (*this)[id];
-  if (!tensor.is_constant())
+  if (!tensor.formulas.empty())
+    operator_.has_sizes = true;
+  else if (!tensor.is_constant())
     operator_.has_activations = true;
   else if (tensor.follows_shapes)
     operator_.has_sizes = true;
@@ -212,7 +216,9 @@ void ModelBuilder::fold_constants(const Layer& layer, const std::vector<const Mo
   const bool has_sizes = std::ranges::any_of(operands, &ModelTensor::follows_shapes);
   // An operator of constants may also have turned sizes into options, as a Slice does.
   const bool is_sized = has_sizes || (operator_.has_sizes && !operator_.has_activations);
-  if (has_weights && is_sized && !std::holds_alternative<ReshapeOptions>(layer)) return;
+  if (has_weights && is_sized && !std::holds_alternative<ReshapeOptions>(layer) &&
+      !std::holds_alternative<Narrowing>(layer))
+    return;
   fold(layer, operands, output);
   output.follows_shapes = output.is_constant() && std::ranges::all_of(operands, &ModelTensor::follows_shapes);
 }
@@ -245,14 +251,24 @@ Ids ModelBuilder::add_all(const Layer& layer, const Ids& inputs, const std::vect
   for (const int input : inputs) operands.push_back(&(*this)[input]);
   std::vector<ModelTensor> outputs = infer_outputs(layer, operands, scalings);
 
+  if (const std::optional<int> result = evaluate_formulas(*this, layer, inputs, outputs[0].info))
+    return {*result};
+  const bool has_lengths = std::holds_alternative<Narrowing>(layer) ||
+                           std::ranges::any_of(inputs, [&](int id) { return varies(id); });
+  const bool reads_past_lengths =
+      follows_lengths_ && has_lengths && follow_lengths(*this, layer, inputs, outputs);
+
   int* known = nullptr;
-  if (inputs.size() == 1 && outputs.size() == 1 &&
-      (traits_of(layer).keeps_quantization || std::holds_alternative<ConvertOptions>(layer))) {
+  const bool is_shared = outputs.size() == 1 ? traits_of(layer).keeps_quantization ||
+                                                   std::holds_alternative<ConvertOptions>(layer)
+                                             : std::holds_alternative<DynamicQuantizationOptions>(layer);
+  if (inputs.size() == 1 && is_shared) {
     const std::string key = cat(spell(layer), shortest(outputs[0].scale), " ", outputs[0].zero_point);
     known = &known_.try_emplace({inputs[0], key}, -1).first->second;
-    if (*known >= 0) return {*known};
+    if (*known >= 0) return outputs.size() == 1 ? Ids{*known} : Ids{*known, *known + 1};
   }
-  if (outputs.size() == 1 && !inputs.empty() && std::ranges::all_of(operands, &ModelTensor::is_constant))
+  if (outputs.size() == 1 && !inputs.empty() && !reads_past_lengths &&
+      std::ranges::all_of(operands, &ModelTensor::is_constant))
     fold_constants(layer, operands, outputs[0]);
 
   ModelNode node{scope_, layer, inputs, {}};
@@ -291,10 +307,13 @@ std::vector<ModelNode> ModelBuilder::take_needed_nodes() {
   std::ranges::reverse_view backwards(nodes_);
   for (ModelNode& node : backwards) {
     const bool is_assign = node.as<Assign>() != nullptr;
-    if (!is_assign && std::ranges::none_of(node.outputs, [&](int id) { return tensors_[id].uses > 0; })) {
+    const bool checks = node.as<LengthOptions>() != nullptr;
+    if (!is_assign && !checks &&
+        std::ranges::none_of(node.outputs, [&](int id) { return tensors_[id].uses > 0; })) {
       continue;
     }
     for (const int input : node.inputs) ++tensors_[input].uses;
+    if (node.length >= 0) ++tensors_[node.length].uses;
     if (is_assign) {
       for (const int input : node.inputs) assigns.emplace(tensors_[input].producer, node);
       continue;
@@ -316,6 +335,19 @@ std::vector<ModelNode> ModelBuilder::take_needed_nodes() {
 }
 
 void ModelBuilder::rewrite(Rule rule) {
+  edit([&](const ModelNode& node) -> std::optional<int> {
+    try {
+      const std::optional<int> result = node.outputs.size() == 1 ? rule(*this, node) : std::nullopt;
+      return result && follows_lengths_ && (*this)[*result].lengths != (*this)[node.outputs[0]].lengths
+                 ? std::nullopt
+                 : result;
+    } catch (const Refusal&) {
+      return std::nullopt;  // the node stays as it is
+    }
+  });
+}
+
+void ModelBuilder::edit(const std::function<std::optional<int>(ModelNode&)>& change) {
   std::map<int, int> replaced;
   const auto update = [&](int& id) {
     if (const auto found = replaced.find(id); found != replaced.end()) id = found->second;
@@ -323,16 +355,14 @@ void ModelBuilder::rewrite(Rule rule) {
   for (ModelNode& node : take_needed_nodes()) {
     std::ranges::for_each(node.inputs, update);
     scope_ = node.name;
-    std::optional<int> replacement;
-    try {
-      if (node.outputs.size() == 1) replacement = rule(*this, node);
-    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the node stays as it is
-    }
+    const auto first_new = static_cast<int>(tensors_.size());
+    const std::optional<int> replacement = change(node);
     if (!replacement) {
       append(std::move(node));
       continue;
     }
     for (const int input : node.inputs) --tensors_[input].uses;
+    if (*replacement >= first_new) tensors_[*replacement].tensor.lengths = (*this)[node.outputs[0]].lengths;
     tensors_[*replacement].uses += tensors_[node.outputs[0]].uses;
     replaced[node.outputs[0]] = *replacement;
   }

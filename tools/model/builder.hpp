@@ -53,6 +53,13 @@ class ModelBuilder {
   [[nodiscard]] const ModelTensor& operator[](int id) const { return tensors_.at(id).tensor; }
   [[nodiscard]] const Shape& shape(int id) const { return (*this)[id].info.shape; }
   [[nodiscard]] ElementType type(int id) const { return (*this)[id].info.type; }
+  // Returns an axis's real length.
+  [[nodiscard]] Formula length(int id, int axis) const {
+    const Lengths& own = (*this)[id].lengths;
+    return own.contains(axis) ? own.at(axis) : Formula(shape(id)[axis]);
+  }
+  [[nodiscard]] bool varies(int id) const { return !(*this)[id].lengths.empty(); }
+  [[nodiscard]] bool varies(int id, int axis) const { return (*this)[id].lengths.contains(axis); }
   [[nodiscard]] std::size_t node_count() const { return nodes_.size(); }
 
   // Null for an input or a constant.
@@ -64,11 +71,21 @@ class ModelBuilder {
   // During `rewrite`: whether nothing but the node at hand reads it.
   [[nodiscard]] bool has_one_use(int id) const { return tensors_.at(id).uses <= 1; }
 
+  [[nodiscard]] int uses(int id) const { return tensors_.at(id).uses; }
+
   void set_outputs(std::vector<Port> outputs);
+  [[nodiscard]] const std::vector<Port>& outputs() const { return outputs_; }
+  [[nodiscard]] std::vector<Port>& inputs() { return inputs_; }
+
+  Symbols symbols;
+  // From now on new nodes compute on whole tensors, and have no lengths unless they replace a node that has.
+  void stop_following_lengths() { follows_lengths_ = false; }
 
   // Shows each node to `rule`, in order. It may give the tensor that replaces the node's one output.
   using Rule = std::optional<int> (*)(ModelBuilder&, const ModelNode&);
   void rewrite(Rule rule);
+  // The same for every node, which `change` may also alter.
+  void edit(const std::function<std::optional<int>(ModelNode&)>& change);
 
   Model finish() &&;
 
@@ -97,6 +114,7 @@ class ModelBuilder {
 
   int level_;
   bool tracks_shapes_ = false;
+  bool follows_lengths_ = true;
   Reading operator_;
   std::set<std::uint64_t> settings_;
   std::deque<Entry> tensors_;

@@ -22,9 +22,11 @@ class Folder {
     if (grid.scales.size() == 1) output_->grid = grid;
     for (int axis = 0; grid.scales.size() > 1 && axis < result().rank; ++axis) {
       if (result()[axis] == shape()[grid.axis] && result().product(0, axis) == shape().product(0, grid.axis))
-        output_->grid = {grid.scales, grid.zero_point, axis};
+        output_->grid = {grid.scales, grid.zero_point, axis, grid.bits};
     }
   }
+
+  void operator()(const Narrowing& /*options*/) const { output_->values = inputs_[0]->values; }
 
   void operator()(const CastOptions& /*options*/) const {
     output_->values = (is_floating(type()) ? constant_of(output_->info, all<float>())
@@ -156,8 +158,11 @@ class Folder {
       });
       const Grid& grid = inputs_[0]->grid;
       if (grid.scales.size() == 1) output_->grid = grid;
-      if constexpr (std::is_same_v<Options, TransposeOptions>)
-        output_->grid = {grid.scales, grid.zero_point, options.inverse().order[grid.axis]};
+      if constexpr (std::is_same_v<Options, TransposeOptions>) {
+        output_->grid = {grid.scales, grid.zero_point, options.inverse().order[grid.axis], grid.bits};
+        output_->blocks = inputs_[0]->blocks;
+        output_->depth_axis = options.inverse().order[inputs_[0]->depth_axis];
+      }
     } else if constexpr (detail::Remaps<Options>) {
       move([&](const int* numbers, int* output) {
         ref::remap(options, shape(), result(), -1, numbers, output);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,11 +47,13 @@ struct ImportOptions {
   std::vector<std::string>
       input_names;  // the order of `shapes` and of the input files; empty for the model's
   std::vector<Shape> shapes;
+  std::map<std::string, int> sizes;            // of open dimensions, by their names
   std::vector<std::filesystem::path> samples;  // input files, whose shapes open dimensions take
   bool samples_have_steps = false;
   // As the command line has them.
   std::vector<std::string> fixed;
   std::vector<std::string> ties;
+  std::vector<std::string> bounds;
   std::vector<std::string> custom_operators;
   std::vector<std::string> headers;
   int level = newest_level;

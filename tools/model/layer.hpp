@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ingot/model.hpp"
+#include "model/formula.hpp"
 
 namespace ingot::tool {
 
@@ -36,24 +37,32 @@ struct LoopLayer {
   }
 };
 
+// Gives its input other lengths. It is gone before a model is finished.
+struct Narrowing {
+  static constexpr const char* name = "Narrowing";
+  Lengths lengths;
+
+  static Inference infer(Inputs inputs) { return inputs[0]; }
+};
+
 using NearestOptions = ResizeOptions<Interpolation::nearest>;
 using BilinearOptions = ResizeOptions<Interpolation::bilinear>;
 
-using Layer =
-    std::variant<UnaryOptions, BinaryOptions, AddNOptions, Select, ConvertOptions, CastOptions, Conv2dOptions,
-                 DepthwiseConv2dOptions, FullyConnectedOptions, TransposeConv2dOptions, Conv3dOptions,
-                 TransposeConv3dOptions, MatMulOptions, PoolOptions<Pooling::average, 2>,
-                 PoolOptions<Pooling::max, 2>, PoolOptions<Pooling::l2, 2>, PoolOptions<Pooling::average, 3>,
-                 PoolOptions<Pooling::max, 3>, PoolOptions<Pooling::l2, 3>, MeanOptions,
-                 ReduceOptions<Reduction::sum>, ReduceOptions<Reduction::max>, ReduceOptions<Reduction::min>,
-                 ReduceOptions<Reduction::product>, ArgOptions<true>, ArgOptions<false>, TopKOptions,
-                 CumSumOptions, SoftmaxOptions, LogSoftmaxOptions, NormalizationOptions, LayerNormOptions,
-                 L2NormOptions, ReshapeOptions, PadOptions, ConcatOptions, SplitOptions, TransposeOptions,
-                 SliceOptions, ReverseOptions, TileOptions, BroadcastToOptions, BlockOptions<true>,
-                 BlockOptions<false>, MirrorPadOptions, BatchBlockOptions<true>, BatchBlockOptions<false>,
-                 NearestOptions, BilinearOptions, GatherOptions, ScatterOptions, RecurrentOptions<Cell::rnn>,
-                 RecurrentOptions<Cell::gru>, RecurrentOptions<Cell::lstm>, SvdfOptions, DetectionOptions,
-                 VariableOptions, Assign, If, Require, LoopLayer, CustomLayer>;
+using Layer = std::variant<
+    UnaryOptions, BinaryOptions, AddNOptions, Select, ConvertOptions, CastOptions, Conv2dOptions,
+    DepthwiseConv2dOptions, FullyConnectedOptions, TransposeConv2dOptions, Conv3dOptions,
+    TransposeConv3dOptions, MatMulOptions, PoolOptions<Pooling::average, 2>, PoolOptions<Pooling::max, 2>,
+    PoolOptions<Pooling::l2, 2>, PoolOptions<Pooling::average, 3>, PoolOptions<Pooling::max, 3>,
+    PoolOptions<Pooling::l2, 3>, MeanOptions, ReduceOptions<Reduction::sum>, ReduceOptions<Reduction::max>,
+    ReduceOptions<Reduction::min>, ReduceOptions<Reduction::product>, ArgOptions<true>, ArgOptions<false>,
+    TopKOptions, CumSumOptions, SoftmaxOptions, LogSoftmaxOptions, NormalizationOptions, LayerNormOptions,
+    L2NormOptions, ReshapeOptions, PadOptions, ConcatOptions, SplitOptions, TransposeOptions, SliceOptions,
+    ReverseOptions, TileOptions, BroadcastToOptions, BlockOptions<true>, BlockOptions<false>,
+    MirrorPadOptions, BatchBlockOptions<true>, BatchBlockOptions<false>, NearestOptions, BilinearOptions,
+    GatherOptions, ScatterOptions, RecurrentOptions<Cell::rnn>, RecurrentOptions<Cell::gru>,
+    RecurrentOptions<Cell::lstm>, SvdfOptions, DetectionOptions, VariableOptions, Assign, If, Require,
+    LoopLayer, CustomLayer, AttentionOptions, BlockwiseOptions, DynamicQuantizationOptions,
+    SuppressionOptions, LengthOptions, FillPastOptions, AppendOptions, Narrowing>;
 
 Traits traits_of(const Layer& layer);
 // Of a convolution or a fully connected layer: its weights' axis of output channels. Otherwise -1.

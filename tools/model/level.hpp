@@ -9,6 +9,7 @@ inline constexpr int first_level = 0;      // release 0.1.0, which misread some 
 inline constexpr int corrected_level = 1;  // its graphs, but right
 inline constexpr int portable_level = 2;   // a graph does not depend on scales, nor its weights on open sizes
 inline constexpr int sequence_level = 3;   // loops over sequences are layers, and detection reads bytes
-inline constexpr int newest_level = sequence_level;
+inline constexpr int attention_level = 4;  // attention, dynamic quantization and blockwise weights are layers
+inline constexpr int newest_level = attention_level;
 
 }  // namespace ingot::tool

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "io/port_length.hpp"
 #include "model/layer.hpp"
 #include "model/level.hpp"
 
@@ -25,6 +26,15 @@ struct Grid {
   std::vector<float> scales;
   std::int32_t zero_point = 0;
   int axis = 0;
+  int bits = 8;
+};
+
+// The operands of a BlockwiseMatMul that would give a matrix of floats.
+struct Blocks {
+  BlockwiseOptions options;
+  std::vector<std::uint8_t> steps;  // one for each weight, by units
+  std::vector<float> scales;
+  std::vector<std::uint8_t> zero_points;  // or none
 };
 
 struct ModelTensor : Scaling {
@@ -33,6 +43,11 @@ struct ModelTensor : Scaling {
   std::string values;  // a constant's elements, little-endian
   std::vector<float> channel_scales;
   Grid grid;
+  std::shared_ptr<const Blocks> blocks;  // that a constant was dequantized from
+  int depth_axis = 1;                    // of those
+  Lengths lengths;
+  std::vector<Formula>
+      formulas;  // the elements of a tensor that is computed from lengths, and by no node yet
   bool inherits_quantization = false;
   bool follows_shapes =
       false;  // a constant that was computed from the sizes of the inputs, and from no weights
@@ -55,6 +70,7 @@ struct ModelNode {
   Layer layer;
   std::vector<int> inputs;
   std::vector<int> outputs;
+  int length = -1;  // the tensor that it is Within
 
   template <class Options>
   [[nodiscard]] const Options* as() const {
@@ -66,6 +82,8 @@ struct ModelNode {
 struct Port {
   int tensor = 0;
   std::string label;  // its name in the model's file
+  std::vector<PortLength> lengths{};
+  LengthRange range{};
 };
 
 struct Model {

@@ -40,8 +40,9 @@ std::string literal(Addressing value) {
   return "Addressing::" + word(value, {"axis", "coordinates", "elements"});
 }
 std::string literal(InputRounding value) {
-  return "InputRounding::" + word(value, {"none", "symmetric", "asymmetric"});
+  return "InputRounding::" + word(value, {"none", "symmetric", "asymmetric", "ties_to_even"});
 }
+std::string literal(Filler value) { return "Filler::" + word(value, {"zero", "one", "lowest", "highest"}); }
 std::string literal(Update value) {
   return "Update::" + word(value, {"replace", "add", "subtract", "multiply", "maximum", "minimum"});
 }
@@ -120,6 +121,7 @@ std::string spelled(const Select& /*options*/) { return Select::name; }
 std::string spelled(const Assign& /*options*/) { return Assign::name; }
 std::string spelled(const If& /*options*/) { return If::name; }
 std::string spelled(const Require& /*options*/) { return Require::name; }
+std::string spelled(const Narrowing& /*options*/) { return Narrowing::name; }
 std::string spelled(const CustomLayer& options) { return options.spelling; }
 std::string spelled(const ReshapeOptions& options) { return with_list("Reshape", options.shape); }
 std::string spelled(const TransposeOptions& options) { return with_list("Transpose", options.order); }

@@ -28,6 +28,9 @@ void custom_operator(Context& c, const std::string& spelling) {
 Scope::Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Scope* outer)
     : source(from), builder(into), graph_(graph), outer_(outer) {
   for (const FileTensor& initializer : graph.initializers) initializers_[initializer.name] = &initializer;
+  for (const FileNode& node : graph.nodes) {
+    for (const std::string& output : node.outputs) producers_[output] = &node;
+  }
   for (const auto* list : {&graph.outputs, &graph.inputs, &graph.others}) {
     for (const ValueInfo& value : *list) declared_.try_emplace(value.name, &value);
   }
@@ -59,6 +62,11 @@ const ValueInfo* Scope::declared(const std::string& name) const {
   return found == declared_.end() ? nullptr : found->second;
 }
 
+const FileNode* Scope::producer(const std::string& name) const {
+  const auto found = producers_.find(name);
+  return found == producers_.end() ? nullptr : found->second;
+}
+
 Precision Scope::precision_of(const FileTensor& tensor) const {
   if (tensor.element != double_element) return {tensor.element};
   const std::vector<double> values = doubles_of(tensor, source.folder);
@@ -86,14 +94,14 @@ void Scope::translate(const FileNode& node, const std::string& suffix) {
       });
   if (layer) return custom_operator(context, *layer);
   const bool is_standard = node.domain.empty() || node.domain == "ai.onnx";
-  const Translator* translator = is_standard ? find_translator(node.type) : nullptr;
+  const Translator* translator = find_translator(is_standard ? node.type : cat(node.domain, ".", node.type));
   if (const auto own = source.file.functions.find(node.function);
-      translator == nullptr && own != source.file.functions.end())
+      (translator == nullptr || !is_standard) && own != source.file.functions.end())
     return call_function(context, own->second);
   if (translator == nullptr)
     throw Refusal{is_standard ? "this operator is not supported" : unknown_custom_operator};
   builder.begin_operator();
-  translator->translate(context);
+  if (!translate_varying(context)) translator->translate(context);
   context.finish();
   follow_precision(context);
   builder.end_operator();
@@ -129,6 +137,8 @@ Ids Context::all_inputs(int first) {
 
 const ModelTensor& Context::known(int position) {
   const ModelTensor& tensor = b[input(position)];
+  require(tensor.formulas.empty() && tensor.lengths.empty(),
+          cat("its input ", position, " follows a length that varies, which is not supported there"));
   if (tensor.is_constant()) return tensor;
   throw Refusal{cat("its input ", position,
                     " decides a shape, so it must be a constant; --fix makes a model's input one"),
@@ -144,6 +154,39 @@ std::int64_t Context::known_integer(int position) {
 std::optional<Integers> Context::list(const char* name, int position) {
   if (const Attribute* found = attribute(name)) return found->integers;
   return has_input(position) ? std::optional(elements_of<std::int64_t>(known(position))) : std::nullopt;
+}
+
+std::vector<Formula> Context::sizes(const char* name, int position) {
+  if (attribute(name) == nullptr && has_input(position) && !b[input(position)].formulas.empty())
+    return b[input(position)].formulas;
+  const std::optional<Integers> values = list(name, position);
+  if (!values) throw Refusal{cat("it needs its ", name)};
+  return {values->begin(), values->end()};
+}
+
+Ids Context::delegate(const std::string& type, const Ids& inputs, int outputs,
+                      std::map<std::string, Attribute> more, int own_opset) {
+  Source source = scope.source;
+  source.opset = own_opset;
+  const FileGraph graph;
+  Scope inner(source, graph, b);
+  FileNode own;
+  own.type = type;
+  own.attributes = std::move(more);
+  for (const auto& entry : node.attributes) {
+    if (asked_.insert(entry.first).second) own.attributes.insert(entry);
+  }
+  for (const int input : inputs)
+    inner.define(own.inputs.emplace_back(input < 0 ? "" : cat("in", own.inputs.size())), input);
+  while (std::ssize(own.outputs) < outputs) own.outputs.push_back(cat("out", own.outputs.size()));
+  const Translator* translator = find_translator(type);
+  if (translator == nullptr) throw Refusal{cat("its ", printable(type), " is not supported")};
+  Context context(inner, own);
+  if (!translate_varying(context)) translator->translate(context);
+  context.finish();
+  Ids results;
+  for (const std::string& name : own.outputs) results.push_back(inner.find(name));
+  return results;
 }
 
 const Attribute* Context::attribute(const std::string& name) {

@@ -2,11 +2,13 @@
 // tensors plain integers.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 
 #include "model/import_options.hpp"
 #include "model/shorthand.hpp"
+#include "model/symbolic.hpp"
 #include "onnx/file.hpp"
 
 namespace ingot::tool::onnx {
@@ -49,6 +51,8 @@ class Scope {
   Ids run(const Ids& arguments);
   // What the file says of a tensor, or null.
   [[nodiscard]] const ValueInfo* declared(const std::string& name) const;
+  // Null for a tensor that no node of this graph gives.
+  [[nodiscard]] const FileNode* producer(const std::string& name) const;
 
   const Source& source;
   ModelBuilder& builder;
@@ -58,6 +62,7 @@ class Scope {
   Scope* outer_;
   std::map<std::string, const FileTensor*> initializers_;
   std::map<std::string, const ValueInfo*> declared_;
+  std::map<std::string, const FileNode*> producers_;
   std::map<std::string, int> tensors_;
   std::map<std::string, Precision> precisions_;
 };
@@ -68,6 +73,7 @@ class Context {
 
   [[nodiscard]] std::int64_t opset() const { return scope.source.opset; }
   [[nodiscard]] bool corrects() const { return scope.source.options.corrects(); }
+  [[nodiscard]] bool is_recent() const { return b.level() >= attention_level; }
   [[nodiscard]] int input_count() const { return static_cast<int>(node.inputs.size()); }
   [[nodiscard]] int output_count() const { return static_cast<int>(node.outputs.size()); }
   [[nodiscard]] bool has_input(int position) const {
@@ -79,12 +85,17 @@ class Context {
 
   int input(int position = 0);
   Ids all_inputs(int first = 0);
+  // Gives -1 for one that the node leaves out.
+  int optional_input(int position) { return has_input(position) ? input(position) : -1; }
   const Shape& shape(int position = 0) { return b.shape(input(position)); }
   // An input that decides a shape, and so must be known now.
   const ModelTensor& known(int position);
   std::int64_t known_integer(int position);
   // A list that is an attribute in older opsets, and an input in newer ones.
   std::optional<Integers> list(const char* name, int position);
+
+  // The same, where its numbers may be lengths that vary.
+  std::vector<Formula> sizes(const char* name, int position);
 
   // The attributes. One that no translator asks for refuses the node.
   const Attribute* attribute(const std::string& name);
@@ -96,6 +107,11 @@ class Context {
   Integers integers(const char* name, const Integers& otherwise = {});
   const FileGraph& graph(const char* name);
   void ignore(std::initializer_list<const char*> names) { asked_.insert(names.begin(), names.end()); }
+
+  // Translates a standard operator with these inputs, -1 for none, and the attributes that have not been
+  // asked for.
+  Ids delegate(const std::string& type, const Ids& inputs, int outputs = 1,
+               std::map<std::string, Attribute> more = {}, int own_opset = 13);
 
   // Outputs that the file leaves out are dropped.
   void give(int tensor, int position = 0);
@@ -129,6 +145,10 @@ std::span<const Translator> convolution_translators();
 std::span<const Translator> matrix_translators();
 std::span<const Translator> resize_translators();
 std::span<const Translator> sequence_translators();
+std::span<const Translator> attention_translators();
+std::span<const Translator> fused_translators();
+std::span<const Translator> integer_operator_translators();
+std::span<const Translator> sampling_translators();
 const Translator* find_translator(std::string_view operator_name);
 
 // function.cpp: adds the nodes of a function that the model defines.
@@ -140,11 +160,40 @@ void follow_precision(Context& c);
 int to_exact_integer(Context& c, int x, ElementType type);
 
 // quantization.cpp. `first` is the place of the scale among the inputs, and the zero point follows it.
-int dequantized(Context& c, int x, int first, int axis);
-int quantized(Context& c, int x, int first, int axis, ElementType otherwise = ElementType::uint8);
+// `element` is the file's type of the integers, where neither they nor a zero point tell it.
+int dequantized(Context& c, int x, int first, int axis, int element = 0);
+int quantized(Context& c, int x, int first, int axis, int element = 0);
 // As int32, without the optional zero point at `position`.
 int centered(Context& c, int x, int position, int axis);
 std::span<const Translator> quantization_translators();
+
+// dynamic.cpp: makes one node of each DynamicQuantizeLinear, integer product, Cast and Mul that belong
+// together.
+void join_dynamic_products(FileGraph& graph);
+struct DynamicWeights {
+  int steps;
+  int scales;
+  int zero_points;  // or -1
+};
+// These round `x` to 8 bits as they run.
+int dynamic_matrix_product(Context& c, int x, const DynamicWeights& weights);
+// Input 0 holds bytes, with the scale and the zero point at these places.
+int product_of_bytes(Context& c, int scale, int zero_point, const DynamicWeights& weights);
+// `layer(inputs)` adds the convolution. The weights have their filters on `axis`.
+int dynamic_layer(Context& c, int x, const DynamicWeights& weights, int axis,
+                  const std::function<int(const Ids&)>& layer);
+
+// varying.cpp: the operators that take or give sizes, where a length varies. Returns whether it translated
+// the node, and throws a Refusal for an operator that cannot take such lengths.
+bool translate_varying(Context& c);
+
+// unusual_cells.cpp: a recurrent operator as a Scan, for the forms that the recurrent layers lack.
+void recurrent_as_scan(Context& c, Cell kind);
+// Reverses the first `lengths[b]` steps of each sequence of [steps, batch, ...].
+int reversed_sequences(ModelBuilder& b, int x, int lengths);
+
+// matrix.cpp: a vector counts as a row on the left, and as a column on the right.
+int matrix_product(ModelBuilder& b, int left, int right);
 
 // A list with one value per element of `axis`, shaped to broadcast against a tensor of `rank`.
 int along_axis(ModelBuilder& b, int list, int axis, int rank);

@@ -111,6 +111,7 @@ void dropout(Context& c) {
   c.ignore({"ratio", "seed", "is_test"});
   require(!c.has_input(2) || scalar_value(c.b, c.input(2)) == 0, "training is not supported");
   c.give(c.input());
+  require(!c.has_output(1) || !c.b.varies(c.input()), "its mask is not supported where a length varies");
   if (c.has_output(1))
     c.give(broadcast(c.b, c.opset() < 10 ? c.like(c.input(), 1) : scalar(c.b, 1, ElementType::boolean),
                      c.shape()),
@@ -118,6 +119,28 @@ void dropout(Context& c) {
 }
 
 void gated(Context& c, int gate) { c.give(binary(c.b, Operation::multiply, c.input(), gate)); }
+
+// The quotient takes out what rounding 1 + x lost.
+void log_of_one_plus(Context& c) {
+  ModelBuilder& b = c.b;
+  const int small = unary(b, Function::clip, c.input(), -0.5F, 1);
+  const int kept = unary(b, Function::linear, unary(b, Function::linear, small, 1, 1), 1, -1);
+  const int sum = unary(b, Function::linear, c.input(), 1, 1);
+  const int lost = binary(b, Operation::subtract, small, kept);
+  const int error = binary(b, Operation::divide, lost, unary(b, Function::linear, small, 1, 1));
+  c.give(binary(b, Operation::add, unary(b, Function::log, sum), error));
+}
+
+void exp_minus_one(Context& c) {
+  const int slope = unary(c.b, Function::tanh, unary(c.b, Function::linear, c.input(), 0.5F, 0));
+  c.give(binary(c.b, Operation::multiply,
+                unary(c.b, Function::linear, unary(c.b, Function::exp, c.input()), 1, 1), slope));
+}
+
+void gated_unit(Context& c) {
+  c.give(binary(c.b, Operation::multiply,
+                c.delegate(c.node.type == "GeGLU" ? "Gelu" : "Swish", {c.input()}).front(), c.input(1)));
+}
 
 constexpr Translator elementwise[] = {
     {"Abs", function<Abs>},
@@ -158,6 +181,8 @@ constexpr Translator elementwise[] = {
     {"Dropout", dropout},
     {"Elu", [](Context& c) { c.give(unary(c.b, Function::elu, c.input(), c.real("alpha", 1))); }},
     {"Equal", arithmetic<Equal>},
+    {"Expm1", exp_minus_one},
+    {"GeGLU", gated_unit},
     {"Gelu",
      [](Context& c) {
        const bool is_exact = c.choice("approximate", {"none", "tanh"}) == "none";
@@ -176,6 +201,7 @@ constexpr Translator elementwise[] = {
      [](Context& c) { c.give(unary(c.b, Function::leaky_relu, c.input(), c.real("alpha", 0.01F))); }},
     {"Less", arithmetic<Less>},
     {"LessOrEqual", arithmetic<LessEqual>},
+    {"Log1p", log_of_one_plus},
     {"Max", arithmetic<Maximum>},
     {"Mean", average},
     {"Min", arithmetic<Minimum>},
@@ -199,6 +225,7 @@ constexpr Translator elementwise[] = {
     {"Shrink", shrink},
     {"Sub", arithmetic<Sub>},
     {"Sum", arithmetic<Add>},
+    {"SwiGLU", gated_unit},
     {"Swish",
      [](Context& c) {
        gated(c,

@@ -263,6 +263,29 @@ std::string external_bytes(const FileTensor& tensor, const fs::path& folder, std
   return bytes;
 }
 
+// Several values may share a byte, of which the first has the lowest bits.
+ModelTensor widened(const FileTensor& tensor, const fs::path& folder, const NarrowInteger& narrow) {
+  const Shape shape = to_shape(tensor.dims);
+  require(is_valid_or_empty(shape), detail::invalid_shape);
+  const std::size_t size = (static_cast<std::size_t>(shape.elements()) * narrow.bits + 7) / 8;
+  std::string bytes =
+      tensor.external.empty() ? std::string(tensor.raw) : external_bytes(tensor, folder, size);
+  if (!tensor.integers.empty())
+    bytes =
+        constant_of({narrow.bits == 16 ? ElementType::int16 : ElementType::uint8}, tensor.integers).values;
+  if (bytes.size() != size)
+    damaged(cat("the data of constant '", printable(tensor.name), "' does not fit its shape [",
+                join(tensor.dims, ","), "]"));
+  std::vector<int> values(shape.elements());
+  for (std::size_t bit = 0; int& value : values) {
+    const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(bytes[at]); };
+    const int own = narrow.bits == 16 ? byte(bit / 8) | byte(bit / 8 + 1) << 8 : byte(bit / 8) >> bit % 8;
+    value = ((own - narrow.lowest()) & ((1 << narrow.bits) - 1)) + narrow.lowest();
+    bit += narrow.bits;
+  }
+  return constant_of({narrow.stored, shape}, values);
+}
+
 }  // namespace
 
 File parse(std::string_view bytes) {
@@ -291,11 +314,25 @@ ElementType element_type_of(std::int64_t element) {
                                                             {5, int16},   {6, int32},    {7, int64},
                                                             {9, boolean}, {10, float16}, {16, bfloat16}};
   static const std::map<std::int64_t, const char*> others = {
-      {4, "uint16"}, {8, "string"}, {11, "double"}, {12, "uint32"}, {13, "uint64"}};
+      {4, "uint16"},          {8, "string"},      {11, "double"},         {12, "uint32"},
+      {13, "uint64"},         {14, "complex64"},  {15, "complex128"},     {17, "float8e4m3fn"},
+      {18, "float8e4m3fnuz"}, {19, "float8e5m2"}, {20, "float8e5m2fnuz"}, {21, "uint4"},
+      {22, "int4"},           {23, "float4e2m1"}, {24, "float8e8m0"},     {25, "uint2"},
+      {26, "int2"},           {27, "float6e2m3"}, {28, "float6e3m2"}};
   if (types.contains(element)) return types.at(element);
   require(element != 0, "sequences, maps and optionals are not supported");
-  throw Refusal{others.contains(element) ? cat(others.at(element), " tensors are not supported")
-                                         : cat("element type ", element, " is not supported")};
+  throw Refusal{others.contains(element)
+                    ? cat(others.at(element), " tensors are not supported",
+                          narrow_integer(element) ? ", except as quantized values inside the graph" : "")
+                    : cat("the element type ", element, ", which ONNX 1.24 does not have, is not supported")};
+}
+
+std::optional<NarrowInteger> narrow_integer(std::int64_t element) {
+  using enum ElementType;
+  static const std::map<std::int64_t, NarrowInteger> types = {
+      {2, {uint8, 8, false}},  {3, {int8, 8, true}},  {4, {int32, 16, false}}, {5, {int16, 16, true}},
+      {21, {uint8, 4, false}}, {22, {int8, 4, true}}, {25, {uint8, 2, false}}, {26, {int8, 2, true}}};
+  return types.contains(element) ? std::optional(types.at(element)) : std::nullopt;
 }
 
 std::vector<double> doubles_of(const FileTensor& tensor, const fs::path& folder) {
@@ -309,6 +346,9 @@ std::vector<double> doubles_of(const FileTensor& tensor, const fs::path& folder)
 }
 
 ModelTensor constant_from(const FileTensor& tensor, const fs::path& folder) {
+  if (const auto narrow = narrow_integer(tensor.element);
+      narrow && narrow->bits != 8 * size_of(narrow->stored))
+    return widened(tensor, folder, *narrow);
   const bool is_double = tensor.element == double_element;
   ModelTensor constant;
   constant.info = {is_double ? ElementType::float32 : element_type_of(tensor.element), to_shape(tensor.dims)};

@@ -62,6 +62,9 @@ struct FileNode {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, Attribute> attributes;
+  // An integer product that `join_dynamic_products` gave float data, and a scale in the place of that data's
+  // zero point.
+  bool is_dynamic = false;
 };
 
 struct FileGraph {
@@ -89,6 +92,16 @@ File parse(std::string_view bytes);
 
 // These throw a Refusal for a type that ingot lacks.
 ElementType element_type_of(std::int64_t element);
+// The integers that only quantize are wider inside a graph.
+struct NarrowInteger {
+  ElementType stored;
+  int bits;
+  bool is_signed;
+
+  [[nodiscard]] int lowest() const { return is_signed ? -(1 << (bits - 1)) : 0; }
+};
+// Gives nothing for other types than integers of up to 16 bits.
+std::optional<NarrowInteger> narrow_integer(std::int64_t element);
 // Doubles become floats. External data must lie in or below `folder`.
 ModelTensor constant_from(const FileTensor& tensor, const fs::path& folder);
 // The values of a tensor of doubles, as they are.

@@ -15,16 +15,27 @@ constexpr std::int64_t newest_opset = 29;
 
 const TranslatorTable<Translator>& translators() {
   static const TranslatorTable<Translator> table{
-      elementwise_translators(), movement_translators(), reduction_translators(), convolution_translators(),
-      matrix_translators(),      resize_translators(),   sequence_translators(),  quantization_translators()};
+      elementwise_translators(), movement_translators(),         reduction_translators(),
+      convolution_translators(), matrix_translators(),           resize_translators(),
+      sequence_translators(),    quantization_translators(),     attention_translators(),
+      fused_translators(),       integer_operator_translators(), sampling_translators()};
   return table;
 }
 
 std::string label_of(const ValueInfo& value) { return printable(value.name, 4096); }
 
+std::vector<std::string> dimension_names(const ValueInfo& value) {
+  std::vector<std::string> names;
+  names.reserve(value.dims.size());
+  for (std::size_t axis = 0; axis < value.dims.size(); ++axis)
+    names.push_back(value.dims[axis] < 0 ? Boundary::dimension_name(label_of(value), axis, value.names[axis])
+                                         : "");
+  return names;
+}
+
 // An open dimension that leads some input is taken for a batch, and becomes 1.
 DeclaredInput declared_input(const ValueInfo& value, const std::vector<ValueInfo>& all) {
-  DeclaredInput input{label_of(value), {}, {}, value.has_shape};
+  DeclaredInput input{label_of(value), {}, {}, value.has_shape, dimension_names(value)};
   input.tensor.info = {element_type_of(value.element), to_shape(value.dims)};
   for (std::size_t axis = 0; axis < value.dims.size(); ++axis) {
     const std::string& name = value.names[axis];
@@ -54,7 +65,8 @@ void check_opset(const File& file) {
 
 void check_declared_shapes(Scope& scope, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    if (const ValueInfo* declared = scope.declared(name); declared != nullptr && declared->has_shape)
+    if (const ValueInfo* declared = scope.declared(name);
+        declared != nullptr && declared->has_shape && !scope.builder.varies(scope.find(name)))
       check_declared_shape(scope.builder.shape(scope.find(name)), declared->dims);
   }
 }
@@ -71,8 +83,10 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   if (options.subgraph != 0)
     throw Error(cat("there is no subgraph ", options.subgraph, ": an ONNX model has one graph"));
   Budget::start(bytes.size());
-  const File file = parse(bytes);
+  File file = parse(bytes);
   check_opset(file);
+  std::string source_text = outline(file);
+  if (options.level >= attention_level) join_dynamic_products(file.graph);
   std::set<fs::path> data_files;
   const Source source{file, file.opset, folder, options, data_files};
   ModelBuilder b(options.level);
@@ -97,6 +111,9 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   std::vector<std::string> names(inputs.size());
   std::ranges::transform(inputs, names.begin(), label_of);
   Boundary boundary(options, names);
+  std::vector<std::vector<std::string>> dimensions(inputs.size());
+  std::ranges::transform(inputs, dimensions.begin(), dimension_names);
+  boundary.name_dimensions(b, options, dimensions);
   for (std::size_t place = 0; place < inputs.size(); ++place) {
     attempt("an input", cat("'", names[place], "'"), {inputs[place].name}, [&] {
       const int input = boundary.add_input(b, declared_input(inputs[place], inputs), place);
@@ -129,8 +146,10 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
   report.throw_if_any();
   boundary.set_outputs(b, std::move(outputs));
   simplify(b, true);
+  attempt("a length", "that varies", {}, [&] { lower_lengths(b); });
+  report.throw_if_any();
   Model model = std::move(b).finish();
-  model.source = outline(file);
+  model.source = std::move(source_text);
   model.other_files.assign(data_files.begin(), data_files.end());
   return model;
 }

@@ -6,19 +6,6 @@
 namespace ingot::tool::onnx {
 namespace {
 
-// A vector counts as a row on the left, and as a column on the right.
-int matrix_product(ModelBuilder& b, int left, int right) {
-  const bool is_row = b.shape(left).rank == 1;
-  const bool is_column = b.shape(right).rank == 1;
-  const int result = b.add(MatMulOptions{}, {is_row ? insert_axis(b, left, 0) : left,
-                                             is_column ? insert_axis(b, right, 1) : right});
-  return remove_axes(b, result,
-                     is_row && is_column ? Shape{-2, -1}
-                     : is_row            ? Shape{-2}
-                     : is_column         ? Shape{-1}
-                                         : Shape{});
-}
-
 // With a bias of one value per column it is one layer, and can run on integers.
 void general_product(Context& c) {
   ModelBuilder& b = c.b;
@@ -140,6 +127,8 @@ constexpr Translator products[] = {
     {"MatMul", [](Context& c) { c.give(matrix_product(c.b, c.input(), c.input(1))); }},
     {"MatMulInteger",
      [](Context& c) {
+       if (c.node.is_dynamic)
+         return c.give(dynamic_matrix_product(c, c.input(), {c.input(1), c.input(2), c.optional_input(3)}));
        const int right = centered(c, c.input(1), 3, -1);
        c.give(matrix_product(c.b, centered(c, c.input(), 2, -2), right));
      }},
@@ -151,6 +140,18 @@ constexpr Translator products[] = {
 };
 
 }  // namespace
+
+int matrix_product(ModelBuilder& b, int left, int right) {
+  const bool is_row = b.shape(left).rank == 1;
+  const bool is_column = b.shape(right).rank == 1;
+  const int result = b.add(MatMulOptions{}, {is_row ? insert_axis(b, left, 0) : left,
+                                             is_column ? insert_axis(b, right, 1) : right});
+  return remove_axes(b, result,
+                     is_row && is_column ? Shape{-2, -1}
+                     : is_row            ? Shape{-2}
+                     : is_column         ? Shape{-1}
+                                         : Shape{});
+}
 
 std::span<const Translator> matrix_translators() { return products; }
 

@@ -202,12 +202,14 @@ void hot_places(Context& c) {
 int diagonals(Context& c) {
   const Shape& shape = c.shape();
   require(shape.rank >= 2, "the input needs 2 dimensions or more");
-  const auto places = [&](int count) {
+  const auto places = [&](int axis) {
+    const int count = shape[axis];
+    if (c.b.varies(c.input(), axis)) return positions(c.b, c.b.length(c.input(), axis));
     const int limit = c.b.add_constant(constant_of({ElementType::int64}, std::vector{count}));
     return range(c.b, c.like(limit, 0), limit, c.like(limit, 1));
   };
-  const int rows = insert_axis(c.b, places(shape[shape.rank - 2]), 1);
-  return binary(c.b, Operation::subtract, places(shape.back()), rows);
+  const int rows = insert_axis(c.b, places(shape.rank - 2), 1);
+  return binary(c.b, Operation::subtract, places(shape.rank - 1), rows);
 }
 
 void triangle(Context& c) {
@@ -240,7 +242,33 @@ void blocks(Context& c) {
   c.give(to_channels_first(c.b, c.b.add(BlockOptions<ToDepth>{block}, {x})));
 }
 
+void crop_or_pad(Context& c) {
+  const Integers wanted = needed_list(c, "shape", 1);
+  const Shape axes = c.attribute("axes") != nullptr ? to_shape(c.integers("axes")) : all_axes(c.shape().rank);
+  require(std::ssize(wanted) == axes.rank, "it needs one size per axis");
+  Integers amounts(std::size_t{2} * axes.rank);
+  for (int i = 0; i < axes.rank; ++i) {
+    const std::int64_t more =
+        detail::to_dimension(wanted[i]) - c.shape()[existing_axis(axes[i], c.shape().rank)];
+    amounts[i] = more / 2;
+    amounts[axes.rank + i] = more - more / 2;
+  }
+  const int pads = integers(c.b, amounts);
+  c.give_all(c.delegate("Pad", {c.input(), pads, -1, integers(c.b, {axes.dims, axes.dims + axes.rank})}));
+}
+
+void reverse_sequences(Context& c) {
+  const int time_axis = c.integer("time_axis", 0);
+  require(
+      c.shape().rank >= 2 && time_axis + c.integer("batch_axis", 1) == 1 && time_axis >= 0 && time_axis <= 1,
+      "time and the batch must be its first two axes");
+  Shape order = all_axes(c.shape().rank);
+  std::swap(order.dims[0], order.dims[time_axis]);
+  c.give(transpose(c.b, reversed_sequences(c.b, transpose(c.b, c.input(), order), c.input(1)), order));
+}
+
 constexpr Translator movement[] = {
+    {"CenterCropPad", crop_or_pad},
     {"Compress", compress},
     {"Concat", [](Context& c) { c.give(concat(c.b, c.all_inputs(), c.integer("axis"))); }},
     {"Constant", constant},
@@ -264,6 +292,7 @@ constexpr Translator movement[] = {
        c.give(range(c.b, c.input(), c.input(1), c.input(2)));
      }},
     {"Reshape", new_shape},
+    {"ReverseSequence", reverse_sequences},
     {"Scatter", scatter<Addressing::elements>},
     {"ScatterElements", scatter<Addressing::elements>},
     {"ScatterND", scatter<Addressing::coordinates>},

@@ -8,13 +8,13 @@ namespace ingot::tool::onnx {
 namespace {
 
 using Doubles = std::vector<double>;
-using Formula = double (*)(double, double);
+using Exactly = double (*)(double, double);
 
 // Null for an operator that has none. Those of one input ignore the second.
-Formula formula_of(const std::string& type) {
+Exactly formula_of(const std::string& type) {
   using D = double;
-  constexpr Formula same = [](D a, D) { return a; };
-  static const std::map<std::string, Formula> formulas = {
+  constexpr Exactly same = [](D a, D) { return a; };
+  static const std::map<std::string, Exactly> formulas = {
       {"Abs", [](D a, D) { return std::abs(a); }},
       {"Add", [](D a, D b) { return a + b; }},
       {"Cast", same},
@@ -44,6 +44,11 @@ bool is_among(const std::string& type, std::string_view types) {
   return types.find(cat(" ", type, " ")) != std::string_view::npos;
 }
 
+bool is_widened(int element) {
+  const std::optional<NarrowInteger> narrow = narrow_integer(element);
+  return narrow && narrow->bits != 8 * size_of(narrow->stored);
+}
+
 // Empty if they are not known.
 Doubles exact_values(Context& c, int position) {
   Precision own = c.scope.precision(c.node.inputs[position]);
@@ -58,7 +63,7 @@ Doubles exact_values(Context& c, int position) {
 }
 
 Doubles exact_result(Context& c, const Shape& shape) {
-  const Formula formula = formula_of(c.node.type);
+  const Exactly formula = formula_of(c.node.type);
   if (formula == nullptr) return {};
   const int last =
       is_among(c.node.type, " Add Div Equal Greater Less Mul Pow Sub ") ? c.input_count() - 1 : 0;
@@ -109,6 +114,19 @@ Precision precision_given(Context& c, int position) {
   return {};
 }
 
+// The type in the file of a node's integer outputs, where that is narrower than they are.
+int integer_element(Context& c) {
+  const Attribute* value = c.attribute("value");
+  int element = value != nullptr && value->tensor ? value->tensor->element : float_element;
+  if (c.node.type == "QuantizeLinear")
+    element = c.has_input(2) ? c.scope.precision(c.node.inputs[2]).element : c.integer("output_dtype", 0);
+  else if (c.has_input(0) && is_among(c.node.type,
+                                      " Concat Expand Flatten Gather Identity Pad Reshape Slice Split "
+                                      "Squeeze Tile Transpose Unsqueeze "))
+    element = c.scope.precision(c.node.inputs[0]).element;
+  return is_widened(element) ? element : float_element;
+}
+
 }  // namespace
 
 void follow_precision(Context& c) {
@@ -118,11 +136,14 @@ void follow_precision(Context& c) {
     const Precision own = c.scope.precision(input);
     reads_doubles = reads_doubles || own.element == double_element;
     reads_rounded = reads_rounded || own.was_rounded;
+    require(!is_widened(own.element) || !is_among(c.node.type, " Add CastLike MatMul Mul Neg Pow Sub Sum "),
+            "arithmetic in uint16, or in fewer than 8 bits, is not supported");
   }
   for (int position = 0; position < c.output_count(); ++position) {
     if (!c.has_output(position)) continue;
     const ModelTensor& result = c.b[c.scope.find(c.node.outputs[position])];
-    Precision own = is_floating(result.info.type) ? precision_given(c, position) : Precision{};
+    Precision own =
+        is_floating(result.info.type) ? precision_given(c, position) : Precision{integer_element(c)};
     const bool gives_doubles = own.element == double_element && own.values.empty();
     const Doubles exact = (reads_doubles || gives_doubles) && result.is_constant()
                               ? exact_result(c, result.info.shape)

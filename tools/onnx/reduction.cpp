@@ -43,6 +43,13 @@ void global_pool(Context& c) {
   c.give(reduce(c.b, Kind, c.input(), all_axes(c.shape().rank, 2), true));
 }
 
+void global_norm(Context& c) {
+  const auto p = static_cast<float>(c.integer("p", 2));
+  const int powers = binary(c.b, Operation::power, unary(c.b, Function::abs, c.input()), scalar(c.b, p));
+  const int sum = reduce(c.b, Reduction::sum, powers, all_axes(c.shape().rank, 2), true);
+  c.give(binary(c.b, Operation::power, sum, scalar(c.b, 1 / p)));
+}
+
 template <bool Largest>
 void place_of_extreme(Context& c) {
   c.give(c.b.add(ArgOptions<Largest>{c.axis(0), c.integer("keepdims", 1) != 0,
@@ -177,6 +184,7 @@ constexpr Translator reductions[] = {
     {"BatchNormalization", batch_norm},
     {"CumSum", running_sum},
     {"GlobalAveragePool", global_pool<Reduction::mean>},
+    {"GlobalLpPool", global_norm},
     {"GlobalMaxPool", global_pool<Reduction::max>},
     {"GroupNormalization", group_norm},
     {"Hardmax", along_one_axis<hardmax>},
@@ -197,6 +205,7 @@ constexpr Translator reductions[] = {
     {"ReduceProd", reduction<Reduction::product>},
     {"ReduceSum", reduction<Reduction::sum>},
     {"ReduceSumSquare", reduction<Reduction::sum, Function::square>},
+    {"SimplifiedLayerNormalization", rms_norm},
     {"Softmax", along_one_axis<softmax<SoftmaxOptions>>},
     {"TopK", top},
 };

@@ -21,15 +21,21 @@ class Sampler {
                                             "round_prefer_floor", "round_prefer_ceil"})),
         cubic_(c.real("cubic_coeff_a", -0.75F)),
         excludes_outside_(c.integer("exclude_outside", 0) != 0),
-        rounds_up_(c.opset() < 11 && c.corrects()) {
+        rounds_up_(c.opset() < 11 && c.corrects()),
+        antialiases_(c.integer("antialias", 0) != 0) {
     c.ignore({"extrapolation_value"});  // of tf_crop_and_resize
-    require(c.integer("antialias", 0) == 0, "antialiasing is not supported");
+    require(!antialiases_ || !is_nearest(), "antialiasing needs a linear or a cubic mode");
   }
 
   [[nodiscard]] bool is_nearest() const { return mode_ == "nearest"; }
 
+  [[nodiscard]] bool antialiases() const { return antialiases_; }
+
   [[nodiscard]] Taps taps(int input, int output, float scale) const {
     Taps all(output);
+    // Antialiasing stretches the filter over as many inputs as one output replaces.
+    const float narrowing = antialiases_ ? std::min(scale, 1.0F) : 1;
+    const auto reach = static_cast<int>(std::ceil(2 / narrowing));
     for (int position = 0; auto& own : all) {
       const float x = std::clamp(source(input, output, scale, static_cast<float>(position++)), -2.0F,
                                  static_cast<float>(input + 1));
@@ -39,9 +45,10 @@ class Sampler {
         continue;
       }
       float total = 0;
-      for (int at = below - 1; at <= below + 2; ++at) {
-        const float share =
-            excludes_outside_ && (at < 0 || at >= input) ? 0 : weight(std::abs(x - static_cast<float>(at)));
+      for (int at = below + 1 - reach; at <= below + reach; ++at) {
+        const float share = excludes_outside_ && (at < 0 || at >= input)
+                                ? 0
+                                : weight(std::abs(x - static_cast<float>(at)) * narrowing);
         if (share != 0) own[std::clamp(at, 0, input - 1)] += share;
         total += share;
       }
@@ -84,6 +91,7 @@ class Sampler {
   float cubic_;
   bool excludes_outside_;
   bool rounds_up_;  // where it shrinks, before opset 11
+  bool antialiases_;
 };
 
 // Whether a resize layer reads what `taps` says.
@@ -137,7 +145,7 @@ int resample_axis(ModelBuilder& b, int x, int axis, Taps taps, bool is_nearest) 
 
 void resize(Context& c) {
   const Sampler sampler(c);
-  c.choice("keep_aspect_ratio_policy", {"stretch"});
+  const std::string policy = c.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
   const Shape& shape = c.shape();
   const Shape axes = c.attribute("axes") != nullptr ? to_shape(c.integers("axes")) : all_axes(shape.rank);
   const bool has_sizes = c.has_input(3) && !c.known(3).is_empty();
@@ -147,23 +155,40 @@ void resize(Context& c) {
                                                                                       : c.opset() < 11 ? 1
                                                                                                        : 2));
   require(std::ssize(given) == axes.rank && shape.valid(), "it needs one scale or size per axis");
+  std::vector<float> ratios = given;
+  for (int i = 0; i < axes.rank; ++i)
+    ratios[i] /= static_cast<float>(shape[existing_axis(axes[i], shape.rank)]);
+  const bool keeps_aspect = has_sizes && policy != "stretch" && axes.rank > 0;
+  const float common = !keeps_aspect            ? 0
+                       : policy == "not_larger" ? std::ranges::min(ratios)
+                                                : std::ranges::max(ratios);
   std::vector<Taps> taps(shape.rank);
   for (int i = 0; i < axes.rank; ++i) {
     const int axis = existing_axis(axes[i], shape.rank);
     const auto length = static_cast<float>(shape[axis]);
-    const float output = has_sizes ? given[i] : std::floor(length * given[i]);
+    const float output = keeps_aspect ? std::floor(length * common + 0.5F)
+                         : has_sizes  ? given[i]
+                                      : std::floor(length * given[i]);
     require(output >= 1 && output <= 1 << 20, "an output size is out of range");
-    if (const float scale = has_sizes ? output / length : given[i]; scale != 1)
+    if (const float scale = keeps_aspect ? common : has_sizes ? output / length : given[i]; scale != 1)
       taps[axis] = sampler.taps(shape[axis], static_cast<int>(output), scale);
   }
   int x = c.input();
+  require(!c.b.varies(x) || (taps[0].empty() && !has_sizes), "a batch whose length varies must keep it");
   if (shape.rank == 4 && taps[0].empty() && taps[1].empty() && !taps[2].empty() && !taps[3].empty()) {
     const auto result = sampler.is_nearest() ? with_layer<Interpolation::nearest>(c.b, x, taps)
                                              : with_layer<Interpolation::bilinear>(c.b, x, taps);
     if (result) return c.give(*result);
   }
-  for (int axis = 0; axis < shape.rank; ++axis)
-    x = taps[axis].empty() ? x : resample_axis(c.b, x, axis, taps[axis], sampler.is_nearest());
+  for (int axis = 0; axis < shape.rank; ++axis) {
+    if (taps[axis].empty()) continue;
+    // With many taps it pays to gather rows, and not single elements.
+    const int along = sampler.antialiases() && axis > 0 && axis + 1 == shape.rank ? axis - 1 : axis;
+    Shape order = all_axes(shape.rank);
+    std::swap(order.dims[axis], order.dims[along]);
+    x = transpose(c.b, resample_axis(c.b, transpose(c.b, x, order), along, taps[axis], sampler.is_nearest()),
+                  order);
+  }
   c.give(x);
 }
 

@@ -42,18 +42,18 @@ Ids cell_weights(Context& c, int direction, int units) {
   return weights;
 }
 
-// The gates must be sigmoids, and the others one function.
+// The layers' gates are sigmoids, and their other activations one function. Gives nothing for another choice.
 template <Cell Kind>
-UnaryOptions cell_activation(Context& c, int direction) {
+std::optional<UnaryOptions> cell_activation(Context& c, int direction) {
   const Attribute* given = c.attribute("activations");
   if (given == nullptr) return Tanh::options;
   const std::size_t each = Kind == Cell::lstm ? 3 : Kind == Cell::gru ? 2 : 1;
   require(given->strings.size() >= each * (direction + 1), "it has too few activations");
   const std::string* names = &given->strings[each * direction];
   const std::string& last = names[each - 1];
-  require((each == 1 || (names[0] == "Sigmoid" && names[1] == last)) &&
-              (last == "Tanh" || last == "Relu" || last == "Sigmoid"),
-          "these activations are not supported");
+  if ((each > 1 && (names[0] != "Sigmoid" || names[1] != last)) ||
+      (last != "Tanh" && last != "Relu" && last != "Sigmoid"))
+    return std::nullopt;
   return last == "Tanh" ? Tanh::options : last == "Relu" ? Relu::options : Sigmoid::options;
 }
 
@@ -62,23 +62,27 @@ void recurrent(Context& c) {
   ModelBuilder& b = c.b;
   c.ignore({"hidden_size"});
   require(c.shape().rank == 3 && c.shape(2).rank == 3, "the input and the weights need 3 dimensions");
-  require(Kind != Cell::lstm || c.integer("input_forget", 0) == 0, "input_forget is not supported");
+
   const std::string direction = c.choice("direction", {"forward", "reverse", "bidirectional"});
   const int batch_axis = c.integer("layout", 0) == 0 ? 1 : 0;
   const int state_axis = 1 - batch_axis;  // of the directions, as of time in the input
   const int units = c.shape(2).back();
-  if (c.has_input(4)) {
-    const auto is_whole = [&](int length) { return length == c.shape()[state_axis]; };
-    require(std::ranges::all_of(elements_of<int>(c.known(4)), is_whole),
-            "sequences of different lengths are not supported");
-  }
+  const int directions = direction == "bidirectional" ? 2 : 1;
+  const auto is_whole = [&](int length) { return length == c.shape()[state_axis]; };
+  const bool has_lengths = c.has_input(4) && !(b[c.input(4)].is_constant() &&
+                                               std::ranges::all_of(elements_of<int>(c.known(4)), is_whole));
+  if (has_lengths || b.varies(c.input()) || c.attribute("clip") != nullptr ||
+      (Kind == Cell::lstm && c.integer("input_forget", 0) != 0) || !cell_activation<Kind>(c, 0) ||
+      !cell_activation<Kind>(c, directions - 1))
+    return recurrent_as_scan(c, Kind);
+  c.ignore({"activation_alpha", "activation_beta"});  // of other activations
   Ids results[3];
-  for (int own = 0; own < (direction == "bidirectional" ? 2 : 1); ++own) {
+  for (int own = 0; own < directions; ++own) {
     const RecurrentOptions<Kind> options{
         .time_major = batch_axis == 1,
         .backwards = own == 1 || direction == "reverse",
         .external_state = true,
-        .activation = cell_activation<Kind>(c, own),
+        .activation = cell_activation<Kind>(c, own).value_or(Tanh::options),
         .resets_first = Kind == Cell::gru && c.integer("linear_before_reset", 0) == 0,
         .peephole = Kind == Cell::lstm && c.has_input(7)};
     Ids inputs = cell_weights<Kind>(c, own, units);

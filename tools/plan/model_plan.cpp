@@ -1,4 +1,5 @@
 #include "plan/model_plan.hpp"
+#include "error.hpp"
 
 namespace ingot::tool {
 
@@ -124,6 +125,8 @@ void ModelPlan::plan_memory() {
   lives.machine = &machine;
   lives.trace_reads(graph, program, group_needs.data(), !placement.reuse_inputs);
   lives.make_buffers(graph, program, group_needs.data());
+  if (lives.has_state_outputs && placement.names_gpu())
+    throw Error("GpuAcc cannot read a cache that grows in place; leave it out of -c");
   if (!placement.reuse_inputs) lives.copy_passed_inputs(graph, program.count + 1);
 
   using Search = detail::PlanSearch<detail::any_size>;

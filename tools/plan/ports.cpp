@@ -10,8 +10,8 @@ std::vector<PortInfo> ports_of(const Model& model, const std::vector<Port>& port
   std::vector<PortInfo> list;
   for (const Port& port : ports) {
     const ModelTensor& tensor = model.tensor(port.tensor);
-    list.push_back(
-        {kind, port.label.empty() ? tensor.name : port.label, tensor.info, tensor.scale, tensor.zero_point});
+    list.push_back({kind, port.label.empty() ? tensor.name : port.label, tensor.info, tensor.scale,
+                    tensor.zero_point, port.lengths, port.range});
   }
   return list;
 }

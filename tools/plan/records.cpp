@@ -32,6 +32,8 @@ Records::Records(const Model& model) : model_(&model), place_of_(model.tensors.s
     Declaration declaration = Declaration::named(NodeKind::layer, node.name.c_str());
     declaration.layer = &layers_.emplace_back(BoundLayer{std::visit(record, node.layer), &node.layer});
     declare(declaration, node.inputs, node.outputs);
+    if (node.length >= 0)
+      uses_[nodes_.back().length = place_of_[node.length]].use_count += 2;  // as in graph/lower.hpp
   }
   for (const Port& output : model.outputs) {
     declare_constant(output.tensor);

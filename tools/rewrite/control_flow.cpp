@@ -16,10 +16,12 @@ int as_condition(ModelBuilder& b, int condition) {
 
 // A constant that the body passes on unchanged stays one in it.
 Ids add_loop(ModelBuilder& b, Ids values, const std::function<Ids(ModelBuilder&, const Ids&)>& step) {
+  require(std::ranges::none_of(values, [&](int x) { return b.varies(x) || !b[x].formulas.empty(); }),
+          "a loop that data ends is not supported on lengths that vary");
   std::vector<bool> varies(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) varies[i] = i == 0 || !b[values[i]].is_constant();
   for (;;) {
-    ModelBuilder body;
+    ModelBuilder body(b.level() >= attention_level ? b.level() : corrected_level);
     Ids before;
     for (std::size_t i = 0; i < values.size(); ++i) {
       ModelTensor value = b[values[i]];
@@ -44,6 +46,7 @@ Ids add_loop(ModelBuilder& b, Ids values, const std::function<Ids(ModelBuilder&,
     }
     if (varies != assumed) continue;
     body.set_outputs(outputs);
+    require(body.symbols.list.empty(), "a length that depends on data is not supported in a loop");
     simplify(body);
     std::vector<Scaling> scalings;
     for (const int input : inputs) scalings.push_back(b[input].scaling());

@@ -35,7 +35,7 @@ bool came_from_channels_last(ModelBuilder& b, int x) {
 // Changes a layer's options from channels-first to channels-last. False if it has no such form.
 class Reorder {
  public:
-  explicit Reorder(int rank) : to_last_(detail::channels_to_last(rank)) {}
+  explicit Reorder(const TransposeOptions& to_last) : to_last_(to_last) {}
 
   template <class Options>
   bool operator()([[maybe_unused]] Options& options) const {
@@ -95,7 +95,7 @@ std::optional<int> sink_through(ModelBuilder& b, const ModelNode& node) {
     return std::nullopt;
   const int rank = b.shape(*leader).rank;
   Layer layer = node.layer;
-  if (!std::visit(Reorder(rank), layer)) return std::nullopt;
+  if (!std::visit(Reorder(detail::channels_to_last(rank)), layer)) return std::nullopt;
   Ids inputs = node.inputs;
   for (std::size_t i = 0; i < (has_operands ? inputs.size() : 1); ++i)
     inputs[i] = composed(b, with_rank(b, inputs[i], rank), detail::channels_to_last(rank).order);
@@ -112,6 +112,34 @@ std::optional<int> sink_through(ModelBuilder& b, const ModelNode& node) {
       },
       layer);
   return transpose(b, moved, order_after_dropping(dropped, rank));
+}
+
+// Attention's heads go before the positions in most files, and rotary embeddings work on them there. This
+// moves such work in front of that transposition, if no other operand then needs one.
+std::optional<int> sink_heads(ModelBuilder& b, const ModelNode& node) {
+  const TransposeOptions swap{{0, 2, 1, 3}};
+  const auto is_swapped = [&](int x) {
+    const ModelNode* own = b.producer_of_kind<TransposeOptions>(x);
+    return own != nullptr && own->as<TransposeOptions>()->order == swap.order;
+  };
+  const auto is_free = [&](int x) {
+    return is_swapped(x) || b.shape(x).rank < 2 || b.shape(x)[b.shape(x).rank - 2] == 1 ||
+           b.shape(x).rank == 2 || b.shape(x)[b.shape(x).rank - 3] == 1;
+  };
+  const auto* joins = node.as<ConcatOptions>();
+  const bool is_simple = node.as<UnaryOptions>() != nullptr || node.as<BinaryOptions>() != nullptr ||
+                         node.as<SliceOptions>() != nullptr || node.as<MeanOptions>() != nullptr ||
+                         (joins != nullptr && existing_axis(joins->axis, b.shape(node.outputs[0]).rank) == 3);
+  if (!is_simple || b.shape(node.outputs[0]).rank != 4 || std::ranges::none_of(node.inputs, is_swapped) ||
+      !std::ranges::all_of(node.inputs, is_free))
+    return std::nullopt;
+  Layer layer = node.layer;
+  std::visit(Reorder(swap), layer);
+  Ids inputs = node.inputs;
+  for (int& input : inputs) {
+    if (b.shape(input).rank > 1) input = composed(b, with_rank(b, input, 4), swap.order);
+  }
+  return transpose(b, b.add(layer, inputs, b[node.outputs[0]].scaling()), swap.order);
 }
 
 }  // namespace
@@ -135,7 +163,8 @@ std::optional<int> sink_transposes(ModelBuilder& b, const ModelNode& node) {
   if (const auto* options = node.as<CastOptions>();
       options != nullptr && b.producer_of_kind<CastOptions>(x) != nullptr)
     return cast(b, x, options->to, b[node.outputs[0]].scaling());
-  return sink_through(b, node);
+  const std::optional<int> sunk = sink_through(b, node);
+  return sunk || b.level() < attention_level ? sunk : sink_heads(b, node);
 }
 
 }  // namespace ingot::tool

@@ -91,11 +91,14 @@ int in_integers(ModelBuilder& b, int x, ElementType type, Scaling scaling, Clamp
   };
   if (const int axis = channel_axis_of(layer); axis >= 0) {
     inputs[0] = operand(inputs[0]);
+    const int bits = b[inputs[1]].grid.bits;
     inputs[1] = on_its_grid(b, inputs[1], b.type(inputs[0]), axis);
     if (inputs.size() > 2) inputs[2] = integer_bias(b, inputs[2], inputs[0], inputs[1]);
     std::visit(
-        [](auto& options) {
+        [&](auto& options) {
           if constexpr (requires { options.rounds_once; }) options.rounds_once = true;
+          if constexpr (requires { options.weight_bits; })
+            options.weight_bits = b.type(inputs[1]) == ElementType::qsymm_s8 ? bits : 8;
         },
         layer);
   } else {

@@ -1,4 +1,5 @@
 #include "model/folding.hpp"
+#include "model/quantized_products.hpp"
 #include "rewrite/rules.hpp"
 
 namespace ingot::tool {
@@ -39,6 +40,7 @@ Ids with_channels(ModelBuilder& b, const ModelNode& node, int x, ModelTensor wei
   Ids inputs = {x, b.add_constant(std::move(weights), "weights")};
   if (node.inputs.size() > 2)
     inputs.push_back(b.add_constant(rearranged(b[node.inputs[2]], {count}, channel), "bias"));
+  if (node.inputs.size() > 3) inputs.push_back(node.inputs[3]);
   return inputs;
 }
 
@@ -126,6 +128,21 @@ std::optional<int> multiply_by_weights(ModelBuilder& b, const ModelNode& node) {
   return reshape(b, result, b.shape(node.outputs[0]));
 }
 
+std::optional<int> keep_weights_in_blocks(ModelBuilder& b, const ModelNode& node) {
+  const auto* options = node.as<FullyConnectedOptions>();
+  if (options == nullptr || options->activation != Clamp::none) return std::nullopt;
+  const ModelTensor& weights = b[node.inputs[1]];
+  // Between quantized activations, weights with one scale for each unit go to an integer layer.
+  const bool has_integer_form =
+      !weights.grid.scales.empty() && b.producer_of_kind<ConvertOptions>(node.inputs[0]) != nullptr;
+  if (!weights.blocks || weights.depth_axis != 1 || has_integer_form ||
+      b.shape(node.inputs[0]).back() != weights.info.shape[1])
+    return std::nullopt;
+  const int product =
+      reshape(b, blockwise_product(b, node.inputs[0], *weights.blocks), b.shape(node.outputs[0]));
+  return node.inputs.size() > 2 ? binary(b, Operation::add, product, node.inputs[2]) : product;
+}
+
 std::optional<int> fold_into_weights(ModelBuilder& b, const ModelNode& node) {
   const auto* options = node.as<BinaryOptions>();
   if (options == nullptr || options->operation > Operation::divide ||
@@ -165,7 +182,7 @@ std::optional<int> fold_into_weights(ModelBuilder& b, const ModelNode& node) {
   std::vector<float> bias =
       layer->inputs.size() > 2 ? elements_of<float>(b[layer->inputs[2]]) : std::vector<float>(channels);
   for (int i = 0; float& value : bias) apply(value, i++);
-  layer->inputs.resize(3);
+  layer->inputs.resize(std::max<std::size_t>(layer->inputs.size(), 3));
   layer->inputs[2] = b.add_constant(constant_of({ElementType::float32, {channels}}, bias), "bias");
   *activation_of(layer->layer) = options->activation;
   return x;

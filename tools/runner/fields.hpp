@@ -97,7 +97,11 @@ struct Plan {
     for (const int source : vertex.sources) fields(source);
   }
   for (const StepInfo& step : plan.steps) {
-    fields(step.layers.back().node, step.outputs.size());
+    std::int64_t elements = 0;
+    for (const auto tensors : {step.inputs, step.outputs}) {
+      for (const TensorInfo& tensor : tensors) elements += tensor.shape.elements();
+    }
+    fields(step.layers.back().node, step.kernel, step.macs, elements, step.outputs.size());
     for (const TensorInfo& tensor : step.outputs) {
       fields(static_cast<int>(tensor.type), tensor.shape.rank);
       for (int axis = 0; axis < tensor.shape.rank; ++axis) fields(tensor.shape[axis]);

@@ -29,7 +29,30 @@ std::string Fallback::text() const {
 }
 
 void Description::warn_of_fallbacks() const {
-  for (const Fallback& fallback : fallbacks) warn(fallback.text());
+  for (const std::string& line : slow_paths()) warn(line);
+}
+
+std::vector<std::string> Description::slow_paths() const {
+  std::vector<std::string> lines;
+  lines.reserve(fallbacks.size());
+  for (const Fallback& fallback : fallbacks) lines.push_back(fallback.text());
+  // In sixteenths of a cycle. The factors lean towards a warning.
+  const auto cost = [](const StepResult& step) {
+    return step.kernel == "reference" ? 32 * (step.macs + step.elements)
+           : step.kernel == "view"    ? 0
+                                      : step.macs + 2 * step.elements;
+  };
+  std::int64_t total = 0;
+  for (const StepResult& step : results) total += cost(step);
+  for (std::size_t index = 0; const StepResult& step : results) {
+    const Vertex& vertex = network.steps()[index++];
+    if (step.kernel == "reference" && vertex.backend == std::string_view("CpuAcc") &&
+        10 * cost(step) >= total)
+      lines.push_back(cat("node `", step.node, "` (", vertex.type,
+                          "): CpuAcc runs it in a reference loop, which may take ", 100 * cost(step) / total,
+                          "% of the model's time; `ingot bench --layers` measures it"));
+  }
+  return lines;
 }
 
 const char* Description::text() {
@@ -73,7 +96,8 @@ void Description::read_network() {
 
 void Description::read_results() {
   while (results.size() < network.step_count) {
-    results.push_back({text(), std::vector<TensorInfo>(number())});
+    results.push_back(
+        {text(), text(), number<std::int64_t>(), number<std::int64_t>(), std::vector<TensorInfo>(number())});
     for (TensorInfo& tensor : results.back().tensors) {
       tensor.type = number<ElementType>();
       for (std::size_t rank = number(); rank > 0; --rank) tensor.shape.append(number<int>());

@@ -27,6 +27,9 @@ struct Fallback {
 // What one step computes.
 struct StepResult {
   std::string node;  // the last of its layers
+  std::string kernel;
+  std::int64_t macs = 0;
+  std::int64_t elements = 0;  // that it reads and writes
   std::vector<TensorInfo> tensors;
 };
 
@@ -37,6 +40,10 @@ class Description {
   Description(const Description&) = delete;
   Description& operator=(const Description&) = delete;
 
+  // Returns a line for each fallback, and for each step that CpuAcc leaves to a reference loop if that is
+  // likely to take
+  // a tenth of the time.
+  [[nodiscard]] std::vector<std::string> slow_paths() const;
   void warn_of_fallbacks() const;
   [[nodiscard]] const std::string& fields() const { return fields_; }
 

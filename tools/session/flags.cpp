@@ -52,7 +52,25 @@ std::vector<Shape> parse_shapes(const std::string& text) {
     if (is_whole && !shape.valid()) throw UsageError(cat("-s: ", detail::invalid_shape));
   }
   if (is_whole) return shapes;
-  throw UsageError(cat("-s takes shapes such as 1,2,3:4,5, not '", printable(text), "'"));
+  throw UsageError(cat("-s takes shapes such as 1,2,3:4,5, or sizes such as batch=1,length=16, not '",
+                       printable(text), "'"));
+}
+
+void add_sizes(const std::string& text, ImportOptions& options) {
+  if (text.find('=') == std::string::npos) {
+    if (!options.shapes.empty()) throw UsageError("-s gives whole shapes twice");
+    options.shapes = parse_shapes(text);
+    return;
+  }
+  std::istringstream all(text);
+  for (std::string word; std::getline(all, word, ',');) {
+    const auto [name, value] = split_at_equals(word, "-s", "NAME=N");
+    const std::vector<Shape> size = parse_shapes(value);
+    if (size.size() != 1 || size[0].rank != 1)
+      throw UsageError(cat("-s takes NAME=N, not '", printable(word), "'"));
+    if (options.sizes.try_emplace(name, size[0][0]).first->second != size[0][0])
+      throw UsageError(cat("the dimension '", printable(name), "' is given two sizes"));
+  }
 }
 
 void add_input_flags(CLI::App& command, RunOptions& options) {
@@ -244,10 +262,13 @@ void add_import_flags(CLI::App& command, RunOptions& options) {
   add_list(command, "-i,--input-name", options.import.input_names,
            "The inputs, in the order of their files and shapes");
   command
-      .add_option_function<std::string>(
+      .add_option_function<std::vector<std::string>>(
           "-s,--input-tensor-shape",
-          [&options](const std::string& text) { options.import.shapes = parse_shapes(text); },
-          "Sizes for the inputs' open dimensions, as whole shapes")
+          [&options](const std::vector<std::string>& words) {
+            for (const std::string& text : words) add_sizes(text, options.import);
+          },
+          "Sizes for the inputs' open dimensions, as whole shapes or as NAME=N")
+      ->allow_extra_args(false)
       ->type_name("1,2,3:4,5");
   command.add_option("-x,--subgraph-number", options.import.subgraph, "The subgraph to take (default: 0)")
       ->check(CLI::Range(0, INT32_MAX));
@@ -260,6 +281,7 @@ void add_graph_flags(CLI::App& command, ImportOptions& options) {
   add("--fix", options.fixed, "INPUT=VALUES", "Make an input a constant: numbers, or a file of them");
   add("--tie", options.ties, "OUTPUT=INPUT",
       "Keep an output as state, and feed it to an input in the next run");
+  add("--bound", options.bounds, "NAME=N", "Let an open dimension have any length up to N in each run");
   add("--custom-op", options.custom_operators, "OPERATOR=LAYER",
       "Your own layer for an operator; @name is an attribute");
   add("--include", options.headers, "HEADER", "The header that defines such a layer");

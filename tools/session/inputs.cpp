@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "io/real_lengths.hpp"
 #include "messages.hpp"
 
 namespace ingot::tool {
@@ -10,19 +11,30 @@ namespace {
 struct Loaded {
   const fs::path* path = nullptr;
   TensorData data;
+  Shape shape;  // of one step
+
+  [[nodiscard]] std::size_t steps() const { return data.size() / std::max(shape.elements(), 1); }
 };
 
 std::vector<std::string> interleave(const std::vector<Loaded>& set, const std::vector<PortInfo>& ports) {
-  const std::size_t steps = set[0].data.size() / ports[0].elements();
+  const auto first = std::ranges::find_if(set, [](const Loaded& one) { return one.shape.elements() > 0; });
+  const std::size_t steps = first == set.end() ? 1 : first->steps();
+  std::vector<Shape> shapes;
+  shapes.reserve(set.size());
+  for (const Loaded& one : set) shapes.push_back(one.shape);
+  const std::string lengths = lengths_for(ports, shapes);
   std::vector<std::string> inputs(steps);
-  for (std::size_t port = 0; port < ports.size(); ++port) {
-    if (const std::size_t own = set[port].data.size() / ports[port].elements(); own != steps)
-      throw Error(cat(set[port].path->string(), ": it has ", counted(own, "step"), ", but ",
-                      set[0].path->string(), " has ", steps));
-    const std::size_t size = ports[port].info.bytes();
+  for (std::size_t port = 0; port < set.size(); ++port) {
+    const Loaded& own = set[port];
+    if (own.shape.elements() > 0 && own.steps() != steps)
+      throw Error(cat(own.path->string(), ": it has ", counted(own.steps(), "step"), ", but ",
+                      first->path->string(), " has ", steps));
+    const std::size_t size = own.data.bytes.size() / steps;
     for (std::size_t step = 0; step < steps; ++step)
-      inputs[step].append(set[port].data.bytes, step * size, size);
+      inputs[step] += padded_to_bounds(ports[port],
+                                       std::string_view(own.data.bytes).substr(step * size, size), own.shape);
   }
+  for (std::string& one : inputs) one += lengths;
   return inputs;
 }
 
@@ -36,7 +48,8 @@ std::string seeded_inputs(const std::vector<PortInfo>& ports) {
       state = 1664525 * state + 1013904223;
       const Exact noise = static_cast<std::int32_t>(state) * Exact{0x1p-31};
       // Wide integers may be indices or divisors.
-      data.append(is_floating(data.type)                            ? noise
+      data.append(port.range.is_length()                            ? port.range.most
+                  : is_floating(data.type)                          ? noise
                   : is_integer(data.type) && size_of(data.type) > 1 ? 1
                   : data.type == ElementType::boolean
                       ? state >> 31
@@ -64,7 +77,8 @@ void check_file_count(std::size_t files, std::size_t ports, const char* flag, co
   }
 }
 
-std::vector<std::string> read_inputs(const std::vector<PortInfo>& ports, const RunOptions& options) {
+std::vector<std::string> read_inputs(const std::vector<PortInfo>& all, const RunOptions& options) {
+  const std::vector<PortInfo> ports = without_lengths(all);
   const std::vector<std::size_t> order = options.import.input_order(names_of(ports));
   std::vector<fs::path> files = options.input_files;
   ReadOptions reading = options.reading;
@@ -79,23 +93,24 @@ std::vector<std::string> read_inputs(const std::vector<PortInfo>& ports, const R
     for (std::size_t i = 0; i < ports.size(); ++i) {
       InputFile file = read_input(files[first + i], ports[order[i]], reading);
       has_image = has_image || file.is_image;
-      set[order[i]] = {&files[first + i], std::move(file.data)};
+      set[order[i]] = {&files[first + i], std::move(file.data), file.shape};
     }
-    for (std::string& one : interleave(set, ports)) inputs.push_back(std::move(one));
+    for (std::string& one : interleave(set, all)) inputs.push_back(std::move(one));
   }
   if (options.reading.image.any() && !has_image) throw UsageError("the --image options need an image in -d");
   if (!files.empty()) return inputs;
 
   if (!ports.empty()) note("the inputs are zeros; -d names input files");
   std::string zeros;
-  for (const PortInfo& port : ports) zeros += zero_input(port, options.reading.quantize).bytes;
+  for (const PortInfo& port : all) zeros += zero_input(port, options.reading.quantize).bytes;
   return {zeros};
 }
 
 std::string given_or_seeded_inputs(const std::vector<PortInfo>& ports, const RunOptions& options) {
   if (options.input_files.empty()) return seeded_inputs(ports);
-  if (options.input_files.size() != ports.size() && !is_shared_archive(options.input_files, ports.size()))
-    throw Error(cat("the model has ", counted(ports.size(), "input"), ", but -d names ",
+  const std::size_t count = without_lengths(ports).size();
+  if (options.input_files.size() != count && !is_shared_archive(options.input_files, count))
+    throw Error(cat("the model has ", counted(count, "input"), ", but -d names ",
                     counted(options.input_files.size(), "file")));
   return read_inputs(ports, options).front();
 }

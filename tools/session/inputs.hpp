@@ -10,7 +10,7 @@ void check_file_count(std::size_t files, std::size_t ports, const char* flag, co
                       const RunOptions& options);
 
 // One string for each set of files, or for each step of a sequence: all its tensors, in the model's order.
-std::vector<std::string> read_inputs(const std::vector<PortInfo>& ports, const RunOptions& options);
+std::vector<std::string> read_inputs(const std::vector<PortInfo>& all, const RunOptions& options);
 
 // Those of one inference: the files of -d, or noise.
 std::string given_or_seeded_inputs(const std::vector<PortInfo>& ports, const RunOptions& options);

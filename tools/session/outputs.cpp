@@ -1,5 +1,6 @@
 #include "session/outputs.hpp"
 
+#include "io/real_lengths.hpp"
 #include "session/inputs.hpp"
 #include "session/printing.hpp"
 
@@ -23,7 +24,7 @@ std::vector<PortInfo> in_order(const std::vector<PortInfo>& ports, const std::ve
 
 Outputs::Outputs(const std::vector<PortInfo>& ports, const RunOptions& options, std::size_t inferences)
     : options_(&options),
-      order_(chosen_order(ports, options.output_names)),
+      order_(chosen_order(without_lengths(ports), options.output_names)),
       ports_(in_order(ports, order_)),
       ranking_(options.top_k, options.labels, ports_),
       written_(options.output_files.size()),
@@ -34,6 +35,10 @@ Outputs::Outputs(const std::vector<PortInfo>& ports, const RunOptions& options, 
   for (const fs::path& path : options.output_files) check_output_format(path);
   for (const fs::path& path : options.expected_files) {
     const PortInfo& port = port_of_file(expected_.size());
+    if (!port.lengths.empty()) {  // only a run tells its shape
+      expected_.emplace_back();
+      continue;
+    }
     expected_.push_back(read_output(path, port, options.reading.sequence, options.dequantize));
     if (const std::size_t steps = expected_.back().size() / port.elements();
         options.reading.sequence && steps != inferences)
@@ -43,49 +48,58 @@ Outputs::Outputs(const std::vector<PortInfo>& ports, const RunOptions& options, 
 }
 
 TensorData Outputs::shown(const Outcome& outcome, std::size_t chosen) const {
-  const TensorData& data = outcome.outputs[order_[chosen]];
+  const TensorData data = real_part(ports_[chosen], outcome.outputs[order_[chosen]], outcome.outputs);
   return options_->dequantize ? ports_[chosen].dequantized(data) : data;
 }
 
-void Outputs::keep(std::vector<TensorData>& slots, std::size_t chosen, const TensorData& data) const {
+void Outputs::keep(std::vector<Kept>& slots, std::size_t chosen, const Kept& own) const {
   if (slots.empty()) return;
-  TensorData& slot = slots[(inference_ % slots.size() * ports_.size() + chosen) % slots.size()];
-  if (!options_->reading.sequence) slot.bytes.clear();
-  slot.type = data.type;
-  slot.bytes += data.bytes;
+  Kept& slot = slots[(inference_ % slots.size() * ports_.size() + chosen) % slots.size()];
+  if (!options_->reading.sequence || inference_ == 0) slot = {own.port, {own.data.type}};
+  if (slot.port.info != own.port.info)
+    throw Error(cat(own.port.subject(), " changes its length from step to step, which one file cannot hold"));
+  slot.data.bytes += own.data.bytes;
 }
 
 void Outputs::add(const Outcome& outcome, std::ostream& stream) {
   for (std::size_t chosen = 0; chosen < ports_.size(); ++chosen) {
     const TensorData data = shown(outcome, chosen);
+    const PortInfo port = real_port(ports_[chosen], outcome.outputs);
     if (options_->top_k > 0)
-      ranking_.print(ports_[chosen], data, stream);
+      ranking_.print(port, data, stream);
     else if (!options_->quiet)
       print_output(ports_[chosen].name, data, stream);
-    keep(written_, chosen, data);
-    keep(compared_, chosen, data);
+    keep(written_, chosen, {port, data});
+    keep(compared_, chosen, {port, data});
   }
   ++inference_;
 }
 
 void Outputs::compare(const Outcome& own, const Outcome& other) {
-  for (std::size_t chosen = 0; chosen < ports_.size(); ++chosen)
+  for (std::size_t chosen = 0; chosen < ports_.size(); ++chosen) {
+    if (real_port(ports_[chosen], own.outputs).info != real_port(ports_[chosen], other.outputs).info)
+      throw Error(cat("-B: ", ports_[chosen].subject(), " has another length on those backends"));
     differences_[chosen].add(shown(own, chosen), shown(other, chosen));
+  }
 }
 
 void Outputs::finish(std::ostream& stream, std::vector<FileContent>& files) const {
-  for (std::size_t file = 0; file < written_.size() && !written_[file].bytes.empty(); ++file)
-    files.push_back(output_file(options_->output_files[file], port_of_file(file), written_[file],
+  for (std::size_t file = 0; file < written_.size() && !written_[file].port.kind.empty(); ++file)
+    files.push_back(output_file(options_->output_files[file], written_[file].port, written_[file].data,
                                 options_->reading.sequence));
 
-  for (std::size_t file = 0; file < compared_.size() && !compared_[file].bytes.empty(); ++file) {
-    const PortInfo& port = port_of_file(file);
+  for (std::size_t file = 0; file < compared_.size() && !compared_[file].port.kind.empty(); ++file) {
+    const auto& [port, data] = compared_[file];
+    const fs::path& path = options_->expected_files[file];
+    const TensorData expected =
+        port_of_file(file).lengths.empty()
+            ? expected_[file]
+            : read_output(path, port, options_->reading.sequence, options_->dequantize);
+    if (expected.size() != data.size())
+      throw Error(cat(path.string(), ": it has another number of steps than the inputs"));
     Difference difference;
-    difference.add(
-        expected_[file].type == compared_[file].type ? compared_[file] : port.dequantized(compared_[file]),
-        expected_[file]);
-    stream << "Against " << options_->expected_files[file].string() << ", " << port.subject() << ": "
-           << difference.text() << '\n';
+    difference.add(expected.type == data.type ? data : port.dequantized(data), expected);
+    stream << "Against " << path.string() << ", " << port.subject() << ": " << difference.text() << '\n';
   }
   for (std::size_t chosen = 0; const Difference& difference : differences_)
     stream << "Against " << join(options_->other_backends, ",") << ", " << ports_[chosen++].subject() << ": "

@@ -22,9 +22,14 @@ class Outputs {
   void finish(std::ostream& stream, std::vector<FileContent>& files) const;
 
  private:
+  struct Kept {
+    PortInfo port;  // with its real lengths
+    TensorData data;
+  };
+
   [[nodiscard]] TensorData shown(const Outcome& outcome, std::size_t chosen) const;
   // Files take the outputs in turn, and keep the last that they got, or all the steps of a sequence.
-  void keep(std::vector<TensorData>& slots, std::size_t chosen, const TensorData& data) const;
+  void keep(std::vector<Kept>& slots, std::size_t chosen, const Kept& own) const;
   [[nodiscard]] const PortInfo& port_of_file(std::size_t file) const { return ports_[file % ports_.size()]; }
 
   const RunOptions* options_;
@@ -32,9 +37,9 @@ class Outputs {
   std::vector<PortInfo> ports_;     // in that order
   Ranking ranking_;
   std::size_t inference_ = 0;
-  std::vector<TensorData> written_;
+  std::vector<Kept> written_;
   std::vector<TensorData> expected_;
-  std::vector<TensorData> compared_;
+  std::vector<Kept> compared_;
   std::vector<Difference> differences_;
 };
 

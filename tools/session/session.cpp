@@ -63,7 +63,13 @@ class Session {
     description.warn_of_fallbacks();
     ProfileReplay profile(options_->profiling, description);
     std::optional<LayerComparison> comparison;
-    if (other_) comparison.emplace(description, other_->description());
+    const bool has_lengths = std::ranges::any_of(description.network.steps(), [](const Vertex& step) {
+      return step.type == std::string_view("Length") || step.type == std::string_view("NonMaxSuppression");
+    });
+    if (other_ && has_lengths)
+      note("-B compares only the outputs: the layers' entries past a length are undefined");
+    if (other_ && !has_lengths) comparison.emplace(description, other_->description());
+    if (other_) other_->description();
     print_network_info(model_->ports, std::cerr);
 
     const std::size_t threads = std::max<std::size_t>(options_->concurrent, 1);
@@ -80,9 +86,8 @@ class Session {
         report_time(own[i]);
         outputs_.add(own[i], std::cout);
         profile.add(own[i]);
-        if (!comparison) continue;
-        outputs_.compare(own[i], other[i]);
-        comparison->add(own[i], other[i]);
+        if (other_) outputs_.compare(own[i], other[i]);
+        if (comparison) comparison->add(own[i], other[i]);
       }
     }
 
@@ -159,8 +164,8 @@ void run_session(const RunOptions& options, const Runnable& model) {
     throw UsageError("--threshold-time (-r) is for the host: under QEMU, `ingot bench` counts instructions");
   if (model.is_emulated && (options.profiling.events || options.profiling.external))
     note("the profile's times are QEMU's, not the target's");
-  const std::size_t outputs =
-      options.output_names.empty() ? model.ports.outputs.size() : options.output_names.size();
+  const std::size_t outputs = options.output_names.empty() ? without_lengths(model.ports.outputs).size()
+                                                           : options.output_names.size();
   checked.output_files = paths_to_write(options.output_words, outputs, options.iterations);
   check_written_paths(checked, model);
   // A reader that stops early, such as `head`, must not end the run before its files are written.

@@ -69,8 +69,11 @@ void check_same_model(const BuiltModel& model, const RunOptions& options, bool n
     throw Error(cat(options.model.string(), ": this runner was built from another file, ", model.name));
   if (names_subgraph && options.import.subgraph != model.subgraph)
     throw Error(cat("-x: this runner was built for subgraph ", model.subgraph));
-  const auto shapes = options.import.shapes_for(names_of(model.ports.inputs));
-  for (std::size_t i = 0; const PortInfo& port : model.ports.inputs) {
+  if (!options.import.sizes.empty())
+    throw Error("-s: the sizes of this runner are built in; NAME=N is for `ingot build`");
+  const std::vector<PortInfo> inputs = without_lengths(model.ports.inputs);
+  const auto shapes = options.import.shapes_for(names_of(inputs));
+  for (std::size_t i = 0; const PortInfo& port : inputs) {
     if (shapes[i++].value_or(port.info.shape) != port.info.shape)
       throw Error(cat("-s: this runner was built with ", port.subject(), " as ", describe(port.info)));
   }

@@ -38,6 +38,7 @@ void Translation::define(int index, int tensor) {
 }
 
 int Translation::tensor(int index, const char* role, std::optional<int> channel_axis) {
+  if (densified.contains(index)) index = densified.at(index);
   if (const auto found = computed.find(index); found != computed.end()) return found->second;
   if (const auto found = unusable.find(index); found != unusable.end())
     throw found->second;  // NOLINT(bugprone-exception-copy-constructor-throws)
@@ -125,7 +126,8 @@ Context::Context(Translation& whole, const wire::Operator& op)
 
 int Context::input_index(int position) const {
   require(has_input(position), cat("its input ", position, " is missing"));
-  return inputs_[position];
+  const auto source = translation.densified.find(inputs_[position]);
+  return source == translation.densified.end() ? inputs_[position] : source->second;
 }
 
 int Context::output_index(int position) const {

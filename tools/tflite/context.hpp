@@ -36,6 +36,8 @@ struct Translation {
   // With this, fully connected layers do not round a float input for their 8-bit weights, but note how they
   // would.
   std::set<InputRounding>* roundings = nullptr;
+  // The constants that stand for the outputs of DENSIFY.
+  std::map<int, int> densified{};
 
   // A constant is added when it is first asked for. `channel_axis` marks it as weights.
   int tensor(int index, const char* role, std::optional<int> channel_axis = {});
@@ -96,6 +98,7 @@ class Context {
     const auto* found = optional<Options>();
     return found == nullptr ? T{} : (found->*field)();
   }
+  [[nodiscard]] std::vector<std::uint8_t> custom_options() const { return to_vector(op_.custom_options()); }
   // A number among a custom operator's options.
   [[nodiscard]] std::optional<double> attribute(const std::string& key) const;
 

@@ -100,6 +100,12 @@ void to_real(Context& c) {
   c.give(dequantize(c.b, c.input(0)));
 }
 
+// The file gives a sparse constant whole, so its readers take that.
+void densify(Context& c) {
+  require(!c.declared_input(0).data.empty(), "its input must be a constant");
+  c.translation.densified[c.output_index()] = c.input_index(0);
+}
+
 void convert_type(Context& c) {
   const ModelTensor output = c.declared_output();
   c.give(cast(c.b, c.input(0), output.info.type, output.scaling()));
@@ -128,6 +134,7 @@ constexpr Translator elementwise[] = {
     {"CAST", "cast", convert_type},
     {"CEIL", "ceil", function<Ceil>},
     {"COS", "cos", function<Cos>},
+    {"DENSIFY", "densify", densify},
     {"DEQUANTIZE", "dequantize", to_real},
     {"DIV", "div", arithmetic<Div, wire::Div>},
     {"ELU", "elu", function<Elu>},

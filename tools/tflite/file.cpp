@@ -6,6 +6,7 @@
 #include "error.hpp"
 #include "format.hpp"
 #include "tflite/names.hpp"
+#include "tflite/sparse.hpp"
 
 namespace ingot::tool::tflite {
 namespace {
@@ -87,10 +88,13 @@ FileTensor File::tensor(int index) const {
     tensor.scales = to_vector(scaling->scales());
     tensor.zero_points = to_vector(scaling->zero_points());
     tensor.scale_axis = scaling->axis();
-    if (scaling->custom_kind() != 0) tensor.unsupported = "custom or blockwise quantization";
+    if (scaling->details_type() != wire::ScalingDetails_NONE)
+      tensor.unsupported = scaling->details_type() == wire::ScalingDetails_BlockScaling
+                               ? "blockwise quantization outside a fully connected layer's weights"
+                               : "custom quantization";
   }
   tensor.is_variable = stored.variable();
-  if (stored.sparse() != nullptr) tensor.unsupported = "a sparse tensor";
+  if (stored.sparse() != nullptr) expand_sparse(*stored.sparse(), tensor);
   if (stored.external_buffer() != 0) tensor.unsupported = "data in another file";
   return tensor;
 }

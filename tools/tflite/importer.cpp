@@ -17,12 +17,21 @@ const TranslatorTable<Translator>& translators() {
 }
 
 // An open batch becomes 1. Any other open dimension keeps its stored size, unless that is the placeholder 1.
+// Empty for a dimension that is not open.
+std::vector<std::string> dimension_names(const FileTensor& stored) {
+  std::vector<std::string> names(stored.dims.size());
+  for (std::size_t axis = 0; axis < names.size(); ++axis) {
+    if (stored.dims[axis] == -1 || (axis < stored.open_dims.size() && stored.open_dims[axis] < 0))
+      names[axis] = Boundary::dimension_name(stored.name, axis);
+  }
+  return names;
+}
+
 DeclaredInput declared_input(const FileTensor& stored) {
-  DeclaredInput input{stored.name, element_and_scale(stored), {}};
+  DeclaredInput input{stored.name, element_and_scale(stored), {}, true, dimension_names(stored)};
   Shape& shape = input.tensor.info.shape = to_shape(stored.dims);
   for (int axis = 0; axis < shape.rank; ++axis) {
-    input.is_open.push_back(shape[axis] == -1 ||
-                            (axis < std::ssize(stored.open_dims) && stored.open_dims[axis] < 0));
+    input.is_open.push_back(!input.dimension_names[axis].empty());
     if (input.is_open.back()) shape.dims[axis] = axis == 0 ? 1 : shape[axis] > 1 ? shape[axis] : 0;
   }
   return input;
@@ -42,6 +51,13 @@ class Importer {
     names.reserve(indices.size());
     for (const int index : indices) names.push_back(main_.file.tensor(index).name);
     Boundary boundary(main_.options, names);
+    if (!main_.options.bounds.empty())
+      throw Error(
+          "--bound needs an ONNX model: a .tflite file does not say how its open dimensions belong together");
+    std::vector<std::vector<std::string>> dimensions;
+    dimensions.reserve(indices.size());
+    for (const int index : indices) dimensions.push_back(dimension_names(main_.file.tensor(index)));
+    boundary.name_dimensions(builder_, main_.options, dimensions);
     for (std::size_t place = 0; place < indices.size(); ++place) {
       attempt("an input", cat("'", names[place], "'"), {indices[place]}, [&] {
         main_.define(indices[place],

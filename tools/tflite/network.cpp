@@ -1,4 +1,5 @@
 // Convolutions, pooling, reductions, normalizations and detection.
+#include "model/quantized_products.hpp"
 #include "tflite/operators.hpp"
 
 namespace ingot::tool::tflite {
@@ -49,8 +50,13 @@ bool is_hybrid(const ModelBuilder& b, const Ids& inputs) {
   return b.type(inputs[0]) == ElementType::float32 && is_quantized(b.type(inputs[1]));
 }
 
-void round_hybrid_input(ModelBuilder& b, Ids& inputs, int rows, bool asymmetric) {
-  if (is_hybrid(b, inputs)) inputs[0] = rounded_rows(b, inputs[0], rows, asymmetric);
+void round_hybrid_input(ModelBuilder& b, Ids& inputs, int rows, bool asymmetric, int channel_axis = 0) {
+  if (!is_hybrid(b, inputs)) return;
+  if (b.level() < attention_level)
+    inputs[0] = rounded_rows(b, inputs[0], rows, asymmetric);
+  else
+    inputs = with_dynamic_input(b, inputs, channel_axis,
+                                {asymmetric ? InputRounding::asymmetric : InputRounding::symmetric, rows});
 }
 
 // Under a name of its own, so that the layer's constants keep theirs, by which weight files are migrated.
@@ -87,13 +93,45 @@ void convolution(Context& c) {
 
 void depthwise(Context& c) {
   Ids inputs = weighted_inputs(c, DepthwiseConv2dOptions::channel_axis);
-  round_hybrid_input(c.b, inputs, c.b.shape(inputs[0])[0], true);
+  round_hybrid_input(c.b, inputs, c.b.shape(inputs[0])[0], true, DepthwiseConv2dOptions::channel_axis);
   c.emit(convolution_options<DepthwiseConv2dOptions, wire::Depthwise>(c), inputs);
+}
+
+void blockwise_fully_connected(Context& c, const wire::BlockScaling& stored) {
+  ModelBuilder& b = c.b;
+  FileTensor source = c.declared_input(1);
+  source.unsupported = "";
+  source.scales.clear();
+  const int bits = source.element == Element::int4 ? 4 : 8;
+  const ModelTensor weights = constant_from(std::move(source));
+  const Shape& shape = weights.info.shape;
+  require(weights.info.type == ElementType::int8 && shape.rank == 2 && shape.valid() &&
+              stored.zero_points() < 0 && to_vector(stored.block_shape()).empty(),
+          "blockwise weights must be symmetric int4 or int8, with their blocks along the depth");
+  Blocks blocks{{bits, stored.block()},
+                {},
+                elements_of<float>(constant_from(c.translation.file.tensor(stored.scales()))),
+                {}};
+  for (const int step : elements_of<int>(weights))
+    blocks.steps.push_back(static_cast<std::uint8_t>(step + (1 << (bits - 1))));
+  require(stored.block() > 0 && stored.block() <= max_elements && b.type(c.input(0)) == ElementType::float32,
+          "blockwise weights need a block size, and a float input");
+  const int rows = reshape(b, c.input(0), {-1, shape[1]});
+  int sums = blockwise_product(b, rounded_apart(b, rows, b.shape(rows)[0], true), blocks);
+  if (c.has_input(2)) sums = binary(b, Operation::add, sums, c.input(2, "bias"));
+  if (const Clamp activation = clamp_of(c.option(&wire::Dense::activation)); activation != Clamp::none)
+    sums = b.add(UnaryOptions{.bounds = activation}, {sums});
+  const Shape& given = b.shape(c.input(0));
+  c.give(c.option(&wire::Dense::keep_dims) ? reshape(b, sums, given.part(0, given.rank - 1).then(shape, 0, 1))
+                                           : sums);
 }
 
 void fully_connected(Context& c) {
   require(c.option(&wire::Dense::shuffled) == 0, "shuffled weights are not supported");
   require(to_vector(c.option(&wire::Dense::scheme)).empty(), "a `quant_spec` is not supported");
+  const wire::Scaling* scaling = c.translation.file.stored_tensor(c.input_index(1)).scaling();
+  if (scaling != nullptr && scaling->details_as_BlockScaling() != nullptr)
+    return blockwise_fully_connected(c, *scaling->details_as_BlockScaling());
   Ids inputs = weighted_inputs(c, 0);
   honour_bias_type(c, inputs, c.option(&wire::Dense::bias_element));
   const bool asymmetric = c.option(&wire::Dense::asymmetric);
@@ -145,6 +183,34 @@ void transposed_convolution(Context& c) {
                                 {output[1], output[2]},
                                 clamp_of(stored.activation())},
          inputs);
+}
+
+// MediaPipe's operator. Its options are three 32-bit numbers: 1 for SAME or 2 for VALID, and the strides
+// across and down.
+void transposed_convolution_with_bias(Context& c) {
+  const std::vector<std::uint8_t> bytes = c.custom_options();
+  std::int32_t fields[3] = {};
+  require(bytes.size() >= sizeof fields, "its options are missing");
+  std::memcpy(fields, bytes.data(), sizeof fields);
+  const Ids inputs = weighted_inputs(c, 0);
+  const Shape& image = c.b.shape(inputs[0]);
+  const Shape& weights = c.b.shape(inputs[1]);
+  require((fields[0] == 1 || fields[0] == 2) && std::min(fields[1], fields[2]) >= 1 &&
+              std::max(fields[1], fields[2]) <= 1 << 14 && image.rank == 4 && weights.rank == 4,
+          "its options or its shapes are not valid");
+  int before[2] = {};
+  int output[2] = {};
+  for (const int axis : {0, 1}) {
+    const int stride = fields[2 - axis];
+    const int cut = fields[0] == 1 ? std::max(weights[axis + 1] - (image[axis + 1] - 1) % stride - 1, 0) : 0;
+    before[axis] = cut / 2;
+    output[axis] =
+        detail::to_dimension(std::int64_t{stride} * (image[axis + 1] - 1) + weights[axis + 1] - cut);
+  }
+  c.emit(
+      TransposeConv2dOptions{
+          {fields[2], fields[1]}, {1, 1}, {before[0], 0, before[1], 0}, {output[0], output[1]}},
+      inputs);
 }
 
 template <bool Transposed>
@@ -301,6 +367,7 @@ constexpr Translator network[] = {
     {"SOFTMAX", "softmax", softmax},
     {"SUM", "sum", reduction<Reduction::sum>},
     {"TFLite_Detection_PostProcess", "detection", detection},
+    {"Convolution2DTransposeBias", "deconv", transposed_convolution_with_bias},
     {"TOPK_V2", "top", top},
     {"TRANSPOSE_CONV", "deconv", transposed_convolution},
 };

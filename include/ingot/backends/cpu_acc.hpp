@@ -13,6 +13,7 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
+#include "ingot/backends/cpu_acc/dynamic_quantization.hpp"
 #include "ingot/backends/cpu_acc/simd/convolution.hpp"
 #include "ingot/backends/cpu_acc/simd/elementwise.hpp"
 #include "ingot/backends/cpu_acc/simd/matmul.hpp"
@@ -21,6 +22,7 @@
 #include "ingot/backends/cpu_acc/simd/resize.hpp"
 #pragma GCC diagnostic pop
 #else
+#include "ingot/backends/cpu_acc/dynamic_quantization.hpp"
 #include "ingot/backends/cpu_acc/small/convolution.hpp"
 #include "ingot/backends/cpu_acc/small/elementwise.hpp"
 #include "ingot/backends/cpu_acc/small/matmul.hpp"

@@ -1,10 +1,14 @@
 // The CpuRef backend, with every built-in layer.
 #pragma once
 
+#include "ingot/backends/cpu_ref/attention.hpp"
 #include "ingot/backends/cpu_ref/binary.hpp"
+#include "ingot/backends/cpu_ref/blockwise.hpp"
 #include "ingot/backends/cpu_ref/convolution.hpp"
 #include "ingot/backends/cpu_ref/detection.hpp"
+#include "ingot/backends/cpu_ref/dynamic_quantization.hpp"
 #include "ingot/backends/cpu_ref/indexing.hpp"
+#include "ingot/backends/cpu_ref/lengths.hpp"
 #include "ingot/backends/cpu_ref/matmul.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
 #include "ingot/backends/cpu_ref/normalization.hpp"
@@ -14,6 +18,7 @@
 #include "ingot/backends/cpu_ref/resize.hpp"
 #include "ingot/backends/cpu_ref/softmax.hpp"
 #include "ingot/backends/cpu_ref/standardize.hpp"
+#include "ingot/backends/cpu_ref/suppression.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/backends/cpu_ref/variable.hpp"
 #include "ingot/backends/cpu_ref/wrapped.hpp"

@@ -84,6 +84,7 @@ struct Planned : Workload {
   static constexpr std::size_t state_bytes = Source::value.state_bytes;
   static constexpr int quantized_states = Source::value.quantized_states;
   static constexpr bool borrows_state = Source::value.borrows_state;
+  static constexpr bool output_is_state = Source::value.output_is_state;
   static constexpr std::uint64_t in_place = Source::value.in_place;
   static constexpr Overlap overlap = Source::value.overlap;
   static constexpr std::uint64_t packed = Source::value.packed;

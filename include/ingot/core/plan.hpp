@@ -24,6 +24,7 @@ struct Needs {
   bool borrows_state = false;
   Division division{};
   int quantized_states = 0;
+  bool output_is_state = false;
 
   static constexpr bool has(std::uint64_t mask, int input) {
     return input < 64 && ((mask >> input) & 1) != 0;

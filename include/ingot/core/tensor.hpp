@@ -45,6 +45,12 @@ struct Shape {
     return joined;
   }
   [[nodiscard]] constexpr int elements() const { return product(0, rank); }
+  // Returns the elements in one entry of the first axis that is longer than 1.
+  [[nodiscard]] constexpr int entry_elements() const {
+    int axis = 0;
+    while (axis < rank && dims[axis] == 1) ++axis;
+    return product(axis + 1, rank);
+  }
 
   [[nodiscard]] constexpr bool valid() const {
     if (rank > max_rank) return false;

@@ -148,6 +148,8 @@ struct Workload {
   static constexpr int quantized_states = 0;
   // It gets the state of the step that gave input 0, and does not read that input.
   static constexpr bool borrows_state = false;
+  // Its only output is its state, which later steps then read where it lies.
+  static constexpr bool output_is_state = false;
   // Bit i: output 0 may take the place of input i, where they are of one size.
   static constexpr std::uint64_t in_place = 0;
   // How far the only output may overlap input 0.

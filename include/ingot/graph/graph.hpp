@@ -69,6 +69,7 @@ struct Declaration {
   const TensorInfo* tensor = nullptr;  // of an input or a constant
   const LayerRecord* layer = nullptr;
   const char* label = "";
+  const Reference* length = nullptr;  // of a node that is Within one
 
   [[nodiscard]] constexpr const char* type() const {
     if (kind == NodeKind::layer) return layer->name;
@@ -158,6 +159,19 @@ struct Labelled {
     detail::Declaration labelled = Declared::declaration;
     labelled.label = Label.text;
     return labelled;
+  }();
+};
+
+// Says that only the start of a Node's output matters: so many entries of its first axis that is longer than
+// 1 as the int32_t scalar `Count` holds. A kernel may leave the others undefined.
+template <Name Count, class Declared>
+struct Within {
+  using Layer = typename Declared::Layer;
+  static constexpr auto length = detail::Reference::to(Count.text);
+  static constexpr auto declaration = [] {
+    detail::Declaration limited = Declared::declaration;
+    limited.length = &length;
+    return limited;
   }();
 };
 

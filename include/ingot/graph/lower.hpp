@@ -70,6 +70,11 @@ struct Links {
         ++uses[tensor].use_count;
         uses[tensor].last_user = node;
       }
+      if (const Reference* length = declarations[node].length) {
+        nodes[node].length = find(declarations, *length);
+        if (nodes[node].length < 0) return {"is within an unknown length:", node, length->text};
+        uses[nodes[node].length].use_count += 2;  // so that no step hides it
+      }
     }
     return {};
   }
@@ -93,11 +98,14 @@ struct Order {
       while (depth > 0) {
         const int node = path[depth - 1];
         entered[node] = true;
-        if (inputs_seen[node] == graph.declarations[node].input_count) {
+        const int inputs = graph.declarations[node].input_count;
+        const int length = graph.nodes[node].length;
+        const int next = inputs_seen[node]++;
+        if (next == inputs + (length < 0 ? 0 : 1)) {
           placed[node] = true;
           nodes[placed_count++] = node;
           --depth;
-        } else if (const int source = graph.uses[graph.source(node, inputs_seen[node]++)].producer;
+        } else if (const int source = graph.uses[next < inputs ? graph.source(node, next) : length].producer;
                    !placed[source]) {
           if (entered[source]) return {"is in a cycle with", node, graph.declarations[source].name};
           path[depth++] = source;
@@ -113,6 +121,10 @@ constexpr Problem infer_node(GraphView graph, int node, TensorInfo* tensors) {
   graph.tensors = tensors;
   const Declaration& declared = graph.declarations[node];
   TensorInfo* outputs = tensors + graph.nodes[node].first_output;
+  if (const int length = graph.nodes[node].length;
+      length >= 0 && (declared.kind != NodeKind::layer || graph.is_constant(length) ||
+                      tensors[length] != TensorInfo{ElementType::int32}))
+    return {"only a Node can be within a length, which must be an int32_t scalar and no Constant", node};
   if (declared.kind == NodeKind::input || declared.kind == NodeKind::constant) {
     *outputs = *declared.tensor;
     return {outputs->shape.valid() ? "" : invalid_shape, node};

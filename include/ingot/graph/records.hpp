@@ -22,6 +22,7 @@ struct Problem {
 struct NodeRecord {
   int first_input = 0;   // into GraphView::sources
   int first_output = 0;  // a node's outputs are consecutive tensors
+  int length = -1;       // the tensor that it is Within
 };
 
 struct TensorRecord {

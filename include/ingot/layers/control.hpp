@@ -22,13 +22,14 @@ struct Loop {
 // Runs the graph `Body` once for each step of some sequences, whose first axis is time. The layer's inputs
 // are `States` values and then the sequences. Body takes those values and one step of each sequence. It gives
 // their next values, and one step of each `Collected` tensor. The layer gives the last values, and those
-// tensors.
+// tensors. A last input that is an int32_t scalar says how many of the steps to run.
 template <class Body, int States, class... Collected>
 struct Scan {
   static constexpr const char* name = "Scan";
   static constexpr int output_count() { return States + sizeof...(Collected); }
 
   static constexpr Inference infer(Inputs inputs, int output) {
+    if (inputs.count > States && inputs[inputs.count - 1] == TensorInfo{ElementType::int32}) --inputs.count;
     if (inputs.count <= States) return "takes its states and at least one sequence";
     const TensorInfo collected[] = {Collected::info..., inputs[States]};
     const auto fits = [&](const TensorInfo& one) {

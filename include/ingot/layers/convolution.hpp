@@ -15,9 +15,10 @@ constexpr Window unplaced_window(const Options& options, const Shape& input, con
 
 template <class Options>
 constexpr Inference infer_convolution(const Options& options, Inputs inputs) {
-  if (const Status status = check_weighted_inputs(inputs, 4, Options::channel_axis); !status.ok())
+  if (const Status status = check_weighted_inputs(inputs, 4, Options::channel_axis, inputs[0].shape[0]);
+      !status.ok())
     return status;
-  if (options.rounds_once && size_of(inputs[0].type) != 1) return rounds_only_bytes;
+  if (options.rounds_once && size_of(result_of_products(inputs)) != 1) return rounds_only_bytes;
   const Shape& weights = inputs[1].shape;
   if (inputs[0].shape.rank != 4) return "the input must have 4 dimensions (NHWC)";
   if (options.kernel != Size2d{} && options.kernel != Size2d{weights[1], weights[2]}) {
@@ -26,7 +27,7 @@ constexpr Inference infer_convolution(const Options& options, Inputs inputs) {
   if (const Status status = options.check_channels(inputs[0].shape[3], weights); !status.ok()) return status;
   Window window = unplaced_window(options, inputs[0].shape, weights);
   if (const Status status = window.place(options.padding); !status.ok()) return status;
-  return TensorInfo{inputs[0].type, window.output_shape()};
+  return TensorInfo{result_of_products(inputs), window.output_shape()};
 }
 
 // The geometry of a valid convolution, with `border` more zeros around its input.

@@ -17,21 +17,23 @@ struct FullyConnectedOptions {
   static constexpr int channel_axis = 0;
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
-    if (const Status status = detail::check_weighted_inputs(inputs, 2, 0); !status.ok()) return status;
+    const int rows = inputs[0].shape.elements() / inputs[inputs.count > 1 ? 1 : 0].shape.back();
+    if (const Status status = detail::check_weighted_inputs(inputs, 2, 0, rows); !status.ok()) return status;
     if (const Status status = detail::check_weight_bits(weight_bits, inputs); !status.ok()) return status;
-    if (rounds_once && size_of(inputs[0].type) != 1) return detail::rounds_only_bytes;
+    const ElementType type = detail::result_of_products(inputs);
+    if (rounds_once && size_of(type) != 1) return detail::rounds_only_bytes;
     const Shape& weights = inputs[1].shape;
     Shape shape = inputs[0].shape;
     if (units != 0 && units != weights[0]) return "the weights do not have as many rows as `units` states";
     if (!keep_dims) {
       if (shape.elements() % weights[1] != 0)
         return "the input does not divide into rows of the weights' depth";
-      return TensorInfo{inputs[0].type, {shape.elements() / weights[1], weights[0]}};
+      return TensorInfo{type, {shape.elements() / weights[1], weights[0]}};
     }
     if (shape.rank == 0 || shape.back() != weights[1])
       return "the input's last dimension is not the weights' depth";
     shape.dims[shape.rank - 1] = weights[0];
-    return TensorInfo{inputs[0].type, shape};
+    return TensorInfo{type, shape};
   }
   [[nodiscard]] constexpr Status check_numbers(Inputs inputs, const OperandNumbers& numbers) const {
     if (const Status status = detail::check_weight_range(weight_bits, numbers); !status.ok()) return status;

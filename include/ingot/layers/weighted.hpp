@@ -27,17 +27,32 @@ constexpr Status check_bias_type(ElementType input, ElementType bias) {
   return "a float input needs a float bias, and a quantized one an int32_t bias, or for QSymmS16 int64_t";
 }
 
+// Returns whether a layer takes the two outputs of a QuantizeDynamically, as its first and its fourth input.
+constexpr bool is_dynamic(Inputs inputs) { return inputs.count == 4 && inputs[0].type == ElementType::int8; }
+
+constexpr ElementType result_of_products(Inputs inputs) {
+  return is_dynamic(inputs) ? ElementType::float32 : inputs[0].type;
+}
+
 // Inputs are the data, the weights and an optional bias. `channel_axis` is the weights' output axis.
-constexpr Status check_weighted_inputs(Inputs inputs, int weight_rank, int channel_axis) {
-  if (inputs.count != 2 && inputs.count != 3) return "takes an input, weights and an optional bias";
-  if (const Status status = check_weight_type(inputs[0].type, inputs[1].type); !status.ok()) return status;
+// A layer that can be dynamic has one range, or one for each of its `items`.
+constexpr Status check_weighted_inputs(Inputs inputs, int weight_rank, int channel_axis, int items = 0) {
+  if (items > 0 && is_dynamic(inputs)) {
+    if (!is_quantized(inputs[1].type)) return "an int8_t input needs QSymmS8 or QAsymmS8 weights";
+    if (inputs[3] != TensorInfo{ElementType::float32, {inputs[3].shape[0] == 1 ? 1 : items, 2}})
+      return "it needs one range, or one for each image or row";
+  } else if (inputs.count != 2 && inputs.count != 3) {
+    return "takes an input, weights and an optional bias";
+  }
+  const ElementType type = result_of_products(inputs);
+  if (const Status status = check_weight_type(type, inputs[1].type); !status.ok()) return status;
   if (inputs[1].shape.rank != weight_rank) {
     return weight_rank == 5   ? "the weights must have 5 dimensions"
            : weight_rank == 4 ? "the weights must have 4 dimensions"
                               : "the weights must have 2 dimensions";
   }
   if (inputs.count == 2) return {};
-  if (const Status status = check_bias_type(inputs[0].type, inputs[2].type); !status.ok()) return status;
+  if (const Status status = check_bias_type(type, inputs[2].type); !status.ok()) return status;
   const bool one_per_channel = inputs[2].shape.elements() == inputs[1].shape[channel_axis];
   return one_per_channel ? "" : "the bias must have one value per output channel";
 }

@@ -93,6 +93,7 @@ class Branches {
       for (int step = S::steps.count - 1; step >= 0; --step) {
         const bool has_state = Layout::needs[step].state_bytes > 0 || Layout::needs[step].borrows_state;
         of_step[step].keep_below(has_state ? 0 : known_before[step]);
+        if (const int length = S::steps.records[step].length; length >= 0) read(length, of_step[step]);
         const Choice choice = choice_of(step);
         for (int i = 0; i < S::steps.records[step].input_count; ++i) {
           Set when = of_step[step];

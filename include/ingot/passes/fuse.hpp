@@ -22,6 +22,8 @@ constexpr void fold_border(const GraphView& graph, int node, Placement* placemen
   if (pad.backend != placements[node].backend || padded.use_count != 1) return;
   if (!producer.layer->traits.is_border || producer.input_count != 1 || pad.step_ending != padded.producer)
     return;
+  // The zero of bytes that were quantized at run time is not known here.
+  if (graph.tensors[graph.source(node, 0)].type == ElementType::int8) return;
   pad.step_ending = -1;
   placements[node].border = padded.producer;
 }
@@ -68,6 +70,7 @@ struct StepRecord {
   int input_count = 0;
   int first_output = 0;  // a tensor
   int output_count = 0;
+  int length = -1;  // the tensor that its last layer is Within
 };
 
 // The steps in the order that they run.
@@ -129,7 +132,8 @@ struct Steps {
                                              input_count,
                                              0,
                                              graph.nodes[last].first_output,
-                                             graph.declarations[last].output_count};
+                                             graph.declarations[last].output_count,
+                                             graph.nodes[last].length};
       for (int node = first; node >= 0; node = placements[node].follower) {
         layers[layer_count++] = node;
         for (int i = 0; i < graph.declarations[node].input_count; ++i)

@@ -18,6 +18,7 @@ struct Lifetimes {
     int buffer = -1;  // of an owner; -1 for constants and for values inside a step
     int step = 0;     // that computes it
     int port = -1;    // of an owner that lies in the caller's memory: its place among the inputs and outputs
+    bool is_state = false;  // of its step
   };
   const Machine* machine = &native_machine;
   Array<TensorUse, Size.tensors> tensors = {};
@@ -27,6 +28,7 @@ struct Lifetimes {
   std::size_t state_bytes = 0;
   Array<int, Size.nodes> first_quantized_state = {};
   int quantized_states = 0;
+  bool has_state_outputs = false;
   Array<Buffer, capacity> buffers = {};
   int buffer_count = 0;
 
@@ -40,7 +42,10 @@ struct Lifetimes {
       const int* inputs = steps.inputs + step.first_input;
       for (int i = needs[index].borrows_state ? 1 : 0; i < step.input_count; ++i)
         tensors[tensors[inputs[i]].owner].last = index + 1;
+      if (step.length >= 0) tensors[tensors[step.length].owner].last = index + 1;
       tensors[step.first_output].step = index;
+      tensors[step.first_output].is_state = needs[index].output_is_state;
+      has_state_outputs = has_state_outputs || needs[index].output_is_state;
       if (needs[index].is_view) tensors[step.first_output].owner = tensors[inputs[0]].owner;
     }
     for (int node = 0; node < graph.size.nodes; ++node) {
@@ -51,14 +56,15 @@ struct Lifetimes {
     }
   }
 
-  // An output that is also an input, a constant or an earlier output gets no port: it must be copied.
+  // An output that is also an input, a constant, state or an earlier output gets no port: it must be copied.
   constexpr void leave_ports_to_caller(const GraphView& graph) {
     for (int node = 0, input = 0, output = graph.size.inputs; node < graph.size.nodes; ++node) {
       const NodeKind kind = graph.declarations[node].kind;
       if (kind == NodeKind::input) tensors[graph.nodes[node].first_output].port = input++;
       if (kind != NodeKind::output) continue;
       const int owner = tensors[graph.source(node, 0)].owner;
-      if (graph.producer(owner).kind == NodeKind::layer && tensors[owner].port < 0)
+      if (graph.producer(owner).kind == NodeKind::layer && tensors[owner].port < 0 &&
+          !tensors[owner].is_state)
         tensors[owner].port = output;
       ++output;
     }
@@ -80,7 +86,8 @@ struct Lifetimes {
         tensors[step.first_output].buffer = reused;
         buffers[reused].last = max(time, tensors[step.first_output].last);
       }
-      for (int i = own.is_view || reused >= 0 || over >= 0 ? 1 : 0; i < step.output_count; ++i) {
+      for (int i = own.is_view || own.output_is_state || reused >= 0 || over >= 0 ? 1 : 0;
+           i < step.output_count; ++i) {
         if (port_of(step.first_output + i) < 0) add_tensor(graph, step.first_output + i, time);
       }
       scratch[index] = buffer_count;

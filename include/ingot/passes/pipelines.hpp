@@ -32,9 +32,10 @@ struct StepGroup {
   int parts = 1;
   bool splits_panels = false;
   std::size_t part_bytes = 0;  // of scratch
+  int entry = 0;  // for a step that is Within a length: the elements of its output that one of those counts
 
   [[nodiscard]] constexpr int last_step() const { return first_step + length - 1; }
-  [[nodiscard]] constexpr bool is_plain() const { return length == 1 && parts == 1; }
+  [[nodiscard]] constexpr bool is_plain() const { return length == 1 && parts == 1 && entry == 0; }
 
   // These return what the memory plan and the hooks see of a group that is not plain. `last` is of its last
   // step, whose inputs follow `earlier_inputs` others.
@@ -80,6 +81,8 @@ class GroupPlanner {
     for (int last = steps_->count - 1; last >= 0; last -= lengths[last]) ++groups.count;
     for (int last = steps_->count - 1, index = groups.count; last >= 0; last -= lengths[last]) {
       StepGroup& group = groups.list[--index] = {last + 1 - lengths[last], lengths[last]};
+      if (steps_->records[last].length >= 0 && needs_[last].division.elements > 0)
+        group.entry = output(last).shape.entry_elements();
       if (threads_ > 1 && needs_[last].division.elements > 0) share(group);
       if (!group.is_plain()) group.part_bytes = window_at(group.first_step, last, last);
     }

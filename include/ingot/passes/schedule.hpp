@@ -23,9 +23,9 @@ template <class W>
 concept IsWorkload = std::is_base_of_v<Workload, W> && requires { W::kernel; };
 
 template <IsWorkload W>
-inline constexpr Needs needs_of{W::scratch_bytes, W::state_bytes,   W::in_place,
-                                W::packed,        W::is_view,       W::overlap,
-                                W::borrows_state, division_of<W>(), W::quantized_states};
+inline constexpr Needs needs_of{W::scratch_bytes,    W::state_bytes,    W::in_place,      W::packed,
+                                W::is_view,          W::overlap,        W::borrows_state, division_of<W>(),
+                                W::quantized_states, W::output_is_state};
 
 template <class W>
 constexpr const char* kernel_name() {

@@ -16,10 +16,17 @@ constexpr void plan_as_reference(const Planner& planner, const auto& options, co
 // These run CpuRef's loop.
 template <class Options>
   requires Remaps<Options> || OneOf<Options, GatherOptions, ReshapeOptions, SplitOptions, CastOptions,
-                                    VariableOptions, Assign, If, Require, NormalizationOptions>
+                                    VariableOptions, Assign, If, Require, NormalizationOptions, LengthOptions,
+                                    FillPastOptions, AppendOptions, SuppressionOptions>
 constexpr void plan_step(const CpuAccPlanner& planner, const Options& options, const StepView& step,
                          auto& plan) {
   plan_as_reference(planner, options, step, plan);
+}
+
+constexpr void plan_step(const CpuAccPlanner& planner, const ScatterOptions& options, const StepView& step,
+                         auto& plan) {
+  plan_as_reference(planner, options, step, plan);
+  plan.kernel = KernelName{} << "copy";
 }
 
 constexpr Status claim(const CpuAccPlanner& /*planner*/, const NormalizationOptions& options,
@@ -48,6 +55,18 @@ constexpr void plan_step(const CpuAccPlanner& /*planner*/,
   plan.kernel << "copy";
   plan.division =
       Division::of_rows(rows, step.input().shape.elements() / rows, step.output().shape.elements() / rows);
+}
+
+constexpr void plan_step(const CpuAccPlanner& /*planner*/, const DynamicQuantizationOptions& /*options*/,
+                         const StepView& /*step*/, auto& plan) {
+  plan.kernel << "quantize in range";
+}
+
+// On vectors, each of `outer` groups of lines is a row block.
+constexpr void divide_lines(const Machine& machine, const StepView& step, int outer, Plan& plan) {
+  if (machine.family != Family::small)
+    plan.division = Division::of_rows(outer, step.input().shape.elements() / outer,
+                                      step.output().shape.elements() / outer);
 }
 
 // A function of one byte is a table.
@@ -126,6 +145,8 @@ constexpr void plan_step(const CpuAccPlanner& planner, const SumsOrPicks auto& o
   plan_as_reference(planner, options, step, plan);
   plan.kernel = KernelName{} << "reduce";
   plan.scratch_bytes = 0;
+  const Shape& shape = step.input().shape;
+  divide_lines(planner.machine, step, Lines::reducing(shape, options.kept_shape(shape)).outer, plan);
 }
 
 template <bool Largest>
@@ -134,8 +155,9 @@ constexpr void plan_step(const CpuAccPlanner& /*planner*/, const ArgOptions<Larg
   plan.kernel << "extreme";
 }
 
-constexpr void plan_step(const CpuAccPlanner& /*planner*/, const LayerNormOptions& /*options*/,
-                         const StepView& /*step*/, auto& plan) {
+constexpr void plan_step(const CpuAccPlanner& planner, const LayerNormOptions& options, const StepView& step,
+                         auto& plan) {
+  divide_lines(planner.machine, step, options.lines(step.input().shape).outer, plan);
   plan.kernel << "layer norm";
   plan.in_place = 1;
 }

@@ -4,6 +4,7 @@
 #include "ingot/layers/concatenation.hpp"
 #include "ingot/layers/control.hpp"
 #include "ingot/layers/indexing.hpp"
+#include "ingot/layers/lengths.hpp"
 #include "ingot/layers/pad.hpp"
 #include "ingot/layers/quantize.hpp"
 #include "ingot/layers/remap.hpp"
@@ -51,11 +52,24 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const CastOptions&
 }
 
 template <class Options>
-  requires Remaps<Options> || OneOf<Options, PadOptions>
+  requires Remaps<Options> || OneOf<Options, PadOptions, FillPastOptions>
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const Options& /*options*/,
                          const StepView& step, auto& plan) {
   plan.kernel << "copy";
+  plan.in_place = std::is_same_v<Options, FillPastOptions> ? 1 : 0;
   add_zero(step, plan);
+}
+
+constexpr void plan_step(const ReferencePlanner& /*planner*/, const LengthOptions& /*options*/,
+                         const StepView& /*step*/, auto& plan) {
+  plan.kernel << "length";
+}
+
+constexpr void plan_step(const ReferencePlanner& /*planner*/, const AppendOptions& /*options*/,
+                         const StepView& step, auto& plan) {
+  plan.kernel << "copy";
+  plan.state_bytes = step.output().bytes();
+  plan.output_is_state = true;
 }
 
 template <OneOf<ConcatOptions, StackOptions, SplitOptions, GatherOptions, Assign, If, Require> Options>

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "ingot/layers/add_n.hpp"
+#include "ingot/layers/attention.hpp"
+#include "ingot/layers/blockwise.hpp"
 #include "ingot/layers/detection.hpp"
+#include "ingot/layers/dynamic_quantization.hpp"
 #include "ingot/layers/indexing.hpp"
 #include "ingot/layers/matmul.hpp"
 #include "ingot/layers/quantize.hpp"
@@ -11,6 +14,7 @@
 #include "ingot/layers/resize.hpp"
 #include "ingot/layers/softmax.hpp"
 #include "ingot/layers/standardize.hpp"
+#include "ingot/layers/suppression.hpp"
 #include "ingot/layers/volume_convolution.hpp"
 #include "ingot/plans/movement.hpp"
 #include "ingot/plans/weighted.hpp"
@@ -212,6 +216,20 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const L2NormOption
   });
 }
 
+// The scratch holds one query's scores.
+constexpr void plan_step(const ReferencePlanner& /*planner*/, const AttentionOptions& options,
+                         const StepView& step, auto& plan) {
+  plan.kernel << "reference";
+  plan.scratch_bytes = sizeof(float) * options.key(step.inputs, step.input_count).keys;
+}
+
+// The scratch holds a heap of boxes, and the corners of those that were picked.
+constexpr void plan_step(const ReferencePlanner& /*planner*/, const SuppressionOptions& options,
+                         const StepView& step, auto& plan) {
+  plan.kernel << "reference";
+  plan.scratch_bytes = sizeof(float) * (step.input(1).shape[2] + std::size_t{4} * options.most_per_class);
+}
+
 // Detection keeps a heap of all anchors, the boxes that it has accepted, and its best candidates.
 constexpr int most_kept_boxes(const DetectionOptions& options, int anchors) {
   return min(anchors, options.per_class ? options.detections_per_class : options.max_detections);
@@ -244,7 +262,8 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const Options& /*o
 }
 
 template <OneOf<NormalizationOptions, ArgOptions<true>, ArgOptions<false>, TopKOptions,
-                ResizeOptions<Interpolation::bilinear>, ShapeOf, RankOf>
+                ResizeOptions<Interpolation::bilinear>, ShapeOf, RankOf, BlockwiseOptions,
+                DynamicQuantizationOptions>
               Options>
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const Options& /*options*/,
                          const StepView& /*step*/, auto& plan) {

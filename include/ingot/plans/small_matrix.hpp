@@ -148,6 +148,7 @@ constexpr void plan_int16_channels(const auto& layer, const auto& kernel, PlanWr
 
 constexpr void plan_small_matrix(const Machine& machine, const auto& layer, const auto& kernel,
                                  PlanWriter& plan) {
+  if (layer.is_dynamic()) return plan_dynamic_layer(layer, kernel, plan);
   plan_matrix_layer(layer, kernel, plan);
   if (!layer.step->is_quantized()) return;
   if (size_of(layer.step->input().type) == 2) return plan_int16_channels(layer, kernel, plan);
@@ -214,6 +215,25 @@ constexpr void plan_step(const SmallPlanner& planner, const Options& options, co
       return plan_small_matrix(planner.machine, layer, small_core::DepthwisePlan(key, planner.machine), plan);
   }
   plan_small_matrix(planner.machine, layer, small_core::ConvolutionPlan(key, planner.machine), plan);
+}
+
+constexpr void plan_step(const SmallPlanner& planner, const AttentionOptions& options, const StepView& step,
+                         auto& plan) {
+  const AttentionKey key = options.key(step.inputs, step.input_count);
+  plan.kernel << "attention";
+  plan.scratch_bytes = sizeof(float) * round_up(key.keys, planner.machine.lanes);
+  plan.division = key.division(1);
+}
+
+// Each row of a tile takes two registers.
+constexpr int blockwise_rows(const Machine& machine) { return machine.has_float_vectors ? 2 : 4; }
+
+constexpr void plan_step(const SmallPlanner& planner, const BlockwiseOptions& options, const StepView& step,
+                         auto& plan) {
+  const BlockwiseKey key = options.key(step.inputs, step.input_count);
+  plan.kernel << "blockwise " << key.bits;
+  plan.scratch_bytes =
+      sizeof(float) * min(key.rows, blockwise_rows(planner.machine)) * key.row_bytes() * key.per_byte();
 }
 
 constexpr const char* recurrent_kernel(const SmallPlanner& /*planner*/) { return "recurrent"; }

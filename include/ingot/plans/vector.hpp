@@ -58,11 +58,15 @@ constexpr void plan_step(const VectorPlanner& planner, [[maybe_unused]] const Op
 constexpr void plan_step(const VectorPlanner& planner, const ConvertOptions& options, const StepView& step,
                          auto& plan) {
   const ElementType from = step.input().type;
-  const bool quantizes = from == ElementType::float32 && options.to == ElementType::qasymm_s8;
-  const bool dequantizes = from == ElementType::qasymm_s8 && options.to == ElementType::float32;
+  const bool quantizes = from == ElementType::float32 && size_of(options.to) < 4;
+  const bool dequantizes =
+      (from == ElementType::qasymm_s8 || size_of(from) == 2) && options.to == ElementType::float32;
   if (size_of(from) > 1 || dequantizes) {
     plan_as_reference(planner, options, step, plan);
-    if (quantizes || dequantizes) plan.kernel = KernelName{} << (quantizes ? "quantize" : "dequantize");
+    if (!quantizes && !dequantizes) return;
+    plan.kernel = KernelName{} << (quantizes ? "quantize" : "dequantize");
+    const int count = step.input().shape.elements();
+    plan.division = Division::of_rows(count, 1, 1, planner.machine.lanes_for(count));
     return;
   }
   plan_byte_conversion(options, step, plan);
@@ -81,7 +85,7 @@ constexpr void plan_step(const VectorPlanner& planner, const MeanOptions& option
   const Window window = mean_window(options, step.input().shape);
   if (window.taps() == 0) return plan_as_reference(planner, options, step, plan);
   plan.kernel << (!step.is_quantized() && window.input_channels == 1 ? "reduce" : "pool");
-  if (!step.is_quantized()) return;
+  if (!step.is_quantized()) return divide_lines(planner.machine, step, window.batch, plan);
   const simd::RescaleLayout layout = planner.layout(planner.machine.lanes_for(window.input_channels));
   add_vector_struct(plan, "rescaler", layout, layout.rescaler_words() + layout.padded(4),
                     [&](const OperandNumbers& numbers, std::int32_t* words) {
@@ -107,8 +111,10 @@ constexpr Status claim(const VectorPlanner& /*planner*/, const ArgOptions<Larges
 constexpr void plan_step(const VectorPlanner& planner, const SoftmaxOptions& options, const StepView& step,
                          auto& plan) {
   plan_as_reference(planner, options, step, plan);
-  if (!step.is_quantized() && Lines::along(step.input().shape, options.axis).inner == 1)
-    plan.kernel = KernelName{} << "softmax";
+  const Lines lines = Lines::along(step.input().shape, options.axis);
+  if (step.is_quantized() || lines.inner > 1) return;
+  plan.kernel = KernelName{} << "softmax";
+  divide_lines(planner.machine, step, lines.outer, plan);
 }
 
 // The bits of a uint8 result need a fused multiply-add.
@@ -118,9 +124,11 @@ constexpr Status claim(const VectorPlanner& planner,
 }
 
 constexpr void plan_step(const VectorPlanner& /*planner*/,
-                         const ResizeOptions<Interpolation::bilinear>& /*options*/, const StepView& /*step*/,
+                         const ResizeOptions<Interpolation::bilinear>& /*options*/, const StepView& step,
                          auto& plan) {
   plan.kernel << "resize";
+  const Shape& shape = step.output().shape;
+  plan.division = Division::of_rows(shape.product(0, 2), 0, shape.product(2, 4));
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

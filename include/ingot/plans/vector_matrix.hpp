@@ -2,8 +2,11 @@
 #pragma once
 
 #include "ingot/plans/packed_rows.hpp"
+#include "ingot/simd/plans/attention.hpp"
+#include "ingot/simd/plans/blockwise.hpp"
 #include "ingot/simd/plans/convolution.hpp"
 #include "ingot/simd/plans/depthwise.hpp"
+#include "ingot/simd/plans/matmul.hpp"
 #include "ingot/simd/plans/rescale.hpp"
 #include "ingot/simd/plans/winograd.hpp"
 
@@ -66,6 +69,7 @@ constexpr void plan_int16_matrix(const VectorPlanner& planner, const auto& layer
 
 constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& layer, const auto& kernel,
                                   PlanWriter& plan) {
+  if (layer.is_dynamic()) return plan_dynamic_layer(layer, kernel, plan);
   if (layer.step->input().type == ElementType::qsymm_s16)
     return plan_int16_matrix(planner, layer, kernel, plan);
   plan_matrix_layer(layer, kernel, plan);
@@ -101,7 +105,7 @@ constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& laye
 
 template <IsMatrixLayer Options>
 constexpr Status claim(const VectorPlanner& /*planner*/, const Options& options, const NodeView& node) {
-  if (std::is_same_v<Options, DepthwiseConv2dOptions> && is_quantized(node.output.type) &&
+  if (std::is_same_v<Options, DepthwiseConv2dOptions> && node.inputs[0].type != ElementType::float32 &&
       node.inputs[1].shape.product(1, 3) >
           simd::max_int8_depthwise_taps / (node.inputs[1].type == ElementType::qsymm_s8 ? 1 : 2))
     return "its int8 kernel takes at most 514 taps, or 257 with a zero point";
@@ -128,14 +132,15 @@ constexpr Status claim(const VectorPlanner& /*planner*/, const MatMulOptions& /*
   return float_or_int8(node);
 }
 
-// The scratch holds two vectors' width of the second matrix. The table "edges" is a Rescaler, and the zero
-// points of the inputs and the output.
+// The table "edges" is a Rescaler, and the zero points of the inputs and the output.
 constexpr void plan_step(const VectorPlanner& planner, const MatMulOptions& options, const StepView& step,
                          auto& plan) {
-  const MatrixProduct sizes = options.product(step.input(0).shape, step.input(1).shape);
-  const simd::RescaleLayout layout = planner.layout(planner.machine.lanes_for(sizes.columns));
-  plan.kernel << "matmul";
-  plan.scratch_bytes = sizeof(float) * sizes.depth * 2 * layout.lanes;
+  const simd::MatMulPlan kernel(options.product(step.input(0).shape, step.input(1).shape),
+                                step.is_quantized(), planner.machine);
+  const simd::RescaleLayout layout = planner.layout(kernel.lanes);
+  plan.kernel = kernel.name;
+  plan.scratch_bytes = kernel.scratch_bytes;
+  plan.division = kernel.division;
   if (!step.is_quantized()) return;
   add_vector_struct(plan, "edges", layout, layout.rescaler_words() + layout.padded(3),
                     [&](const OperandNumbers& numbers, std::int32_t* words) {
@@ -144,6 +149,35 @@ constexpr void plan_step(const VectorPlanner& planner, const MatMulOptions& opti
                       for (const Quantization& own : {numbers.input(0), numbers.input(1), numbers.output()})
                         *words++ = own.zero_point;
                     });
+}
+
+constexpr void plan_step(const VectorPlanner& planner, const AttentionOptions& options, const StepView& step,
+                         auto& plan) {
+  const AttentionKey key = options.key(step.inputs, step.input_count);
+  const simd::AttentionPlan kernel(key, planner.machine);
+  plan.kernel << "attention";
+  plan.scratch_bytes = kernel.scratch_bytes;
+  plan.division = key.division(kernel.block());
+}
+
+constexpr void plan_step(const VectorPlanner& planner, const BlockwiseOptions& options, const StepView& step,
+                         auto& plan) {
+  const simd::BlockwisePlan kernel(options.key(step.inputs, step.input_count), planner.machine);
+  plan.kernel = kernel.name;
+  plan.scratch_bytes = kernel.scratch_bytes;
+  plan.division = kernel.division;
+  plan.packed = 0b1110;
+  plan.template add_words<std::int32_t>(
+      kernel.weights, [&](const OperandNumbers& numbers, int item, std::int32_t* words) {
+        kernel.pack(numbers.values(1), numbers.values(2),
+                    kernel.key.has_zero_points ? numbers.values(3) : Values{}, item, words);
+      });
+}
+
+constexpr Status claim(const VectorPlanner& /*planner*/, const BlockwiseOptions& /*options*/,
+                       const NodeView& node) {
+  const bool is_fixed = node.is_constant(1) && node.is_constant(2) && node.is_constant(node.inputs.count - 1);
+  return is_fixed ? "" : "the weights, their scales and their zero points must be Constant nodes";
 }
 
 constexpr const char* recurrent_kernel(const VectorPlanner& /*planner*/) { return "recurrent"; }

@@ -18,8 +18,11 @@ struct WeightsInput {
   [[nodiscard]] constexpr bool has_zero_point() const {
     return is_one_of(type(), ElementType::qasymm_s8, ElementType::qasymm_u8);
   }
+  [[nodiscard]] constexpr bool multiplies_integers() const {
+    return step->is_quantized() || step->input().type == ElementType::int8;
+  }
   [[nodiscard]] constexpr bool is_converted() const {
-    return step->is_quantized() ? has_zero_point() : type() != ElementType::float32;
+    return multiplies_integers() ? has_zero_point() : type() != ElementType::float32;
   }
   // Returns what reading one weight costs a constant expression, against one that needs no conversion.
   [[nodiscard]] constexpr int read_cost() const { return is_converted() ? 32 : 1; }
@@ -30,7 +33,7 @@ struct WeightsInput {
     return {numbers.values(index),
             type(),
             true,
-            !step->is_quantized(),
+            !multiplies_integers(),
             numbers.input(index),
             shape[axis],
             shape.product(axis + 1, shape.rank)};
@@ -46,7 +49,8 @@ struct WeightedLayer {
   const StepView* step;
 
   [[nodiscard]] constexpr WeightsInput weights() const { return {step, 1, Options::channel_axis}; }
-  [[nodiscard]] constexpr bool has_bias() const { return step->own_inputs() == 3; }
+  [[nodiscard]] constexpr bool has_bias() const { return step->own_inputs() >= 3; }
+  [[nodiscard]] constexpr bool is_dynamic() const { return step->own_inputs() == 4; }
   [[nodiscard]] constexpr int channels() const { return step->input(1).shape[Options::channel_axis]; }
   [[nodiscard]] constexpr bool rounds_once() const {
     if constexpr (requires { options.rounds_once; })
@@ -107,13 +111,14 @@ struct WeightedLayer {
   // Each family of kernels adapts this in its `key_of`.
   [[nodiscard]] constexpr MatrixKey key() const {
     MatrixKey key{window(), {}, {}, std::is_same_v<Options, DepthwiseConv2dOptions>};
-    if (step->is_quantized()) {
-      key.types = {step->input().type,
-                   weights().has_zero_point() ? ElementType::qasymm_s8 : ElementType::qsymm_s8,
-                   step->input().type, 8};
-    }
+    const ElementType stored = weights().has_zero_point() ? ElementType::qasymm_s8 : ElementType::qsymm_s8;
+    if (step->is_quantized()) key.types = {step->input().type, stored, step->input().type, 8};
+    if (is_dynamic()) key.types = MatrixTypes::int8(stored, ElementType::int32);
     EpilogueKey& epilogue = key.epilogue;
-    epilogue = {.bounds = bounds_of(options.activation), .rounds_once = rounds_once(), .wide = is_wide()};
+    epilogue = {.bounds = bounds_of(options.activation),
+                .raw = is_dynamic(),
+                .rounds_once = rounds_once(),
+                .wide = is_wide()};
     for (int layer = 1; layer < step->layer_count; ++layer) {
       epilogue.residual = epilogue.residual || step->traits[layer].is_add;
       Bounds& bounds = epilogue.residual ? epilogue.residual_bounds : epilogue.bounds;
@@ -135,7 +140,7 @@ constexpr Status claim_weighted([[maybe_unused]] const auto& options, const Node
   }
   if (!node.is_constant(1) || (node.inputs.count > 2 && !node.is_constant(2)))
     return "the weights and the bias must be Constant nodes";
-  if (any_integer && node.output.type == ElementType::qsymm_s16) return {};
+  if (any_integer && (node.output.type == ElementType::qsymm_s16 || is_dynamic(node.inputs))) return {};
   if (!any_integer && node.output.type == ElementType::qasymm_s8 &&
       node.inputs[1].type != ElementType::qsymm_s8)
     return no_kernel_for_zero_point;
@@ -154,6 +159,7 @@ constexpr bool folds_border(const FusingPlanner& /*planner*/, const Options& /*o
 // rescales.
 constexpr bool absorbs(const FusingPlanner& /*planner*/, const IsMatrixLayer auto& /*options*/,
                        const NodeView* run, int length, const NodeView& next) {
+  if (is_dynamic(run->inputs)) return next.traits.is_clamp;
   if (!float_or_int8(*run).ok()) return false;
   if (next.traits.is_clamp) return !is_quantized(next.output.type);
   for (int layer = 1; layer < length; ++layer) {
@@ -201,6 +207,29 @@ constexpr void add_float_channels(PlanWriter& plan, const MatrixPlan& kernel, in
                           for (int lane = 0; kernel.reads_bytes && lane < count; ++lane)
                             biases[lanes + lane] = scale_of(numbers, item * lanes + lane);
                         });
+}
+
+// The kernel of a dynamic layer stores raw sums in the output. These tables then turn them into floats.
+constexpr void plan_dynamic_layer(const auto& layer, const PacksMatrix auto& kernel, PlanWriter& plan) {
+  const int channels = layer.channels();
+  plan.kernel << "dynamic " << kernel.name.data();
+  plan.scratch_bytes = kernel.scratch_bytes;
+  plan.division = kernel.division;
+  plan.packed = layer.packed_inputs();
+  add_packed_weights(plan, kernel, channels, layer.weights().read_cost(), layer.weights(),
+                     [&](int slot) { return slot < channels ? slot : -1; });
+  add_offsets(plan, kernel, channels, layer.weights(), [](const OperandNumbers& /*numbers*/) { return 0; });
+  plan.add_item("zero_point", [](const OperandNumbers& numbers) { return numbers.input(1).zero_point; });
+  plan.add_items("scales", channels, 16, [](const OperandNumbers& numbers, int channel) {
+    return numbers.input(1).scale_of(channel);
+  });
+  plan.add_items("biases", channels, 16, [&](const OperandNumbers& numbers, int channel) {
+    return layer.template bias<float>(numbers, channel);
+  });
+  plan.add_items("totals", channels, 8 * kernel.filter, [&](const OperandNumbers& numbers, int channel) {
+    return static_cast<std::int32_t>(
+        layer.weights()(numbers).sum(channel * kernel.channel_stride, kernel.tap_stride, kernel.filter));
+  });
 }
 
 // Declares what the matrix layers have in common on both families of CpuAcc's kernels.

@@ -22,6 +22,12 @@ class Addresses {
   using Layout = typename Config::Layout;
   using Source = typename Config::Source;
   static constexpr std::size_t arena_bytes = Layout::plan.bytes;
+  template <int TensorId>
+  static constexpr auto owner_of = Layout::lives.tensors[Layout::lives.tensors[TensorId].owner];
+  template <int TensorId>
+  static constexpr bool is_state = owner_of<TensorId>.is_state;
+  template <int TensorId>
+  static constexpr std::size_t state_offset = Layout::lives.state_offsets[owner_of<TensorId>.step];
 
  public:
   using OwnArena = std::conditional_t<Config::template has<SharedArena>, ArenaReference<arena_bytes>,
@@ -37,6 +43,8 @@ class Addresses {
   void* writable() {
     if constexpr (constexpr int port = Layout::lives.port_of(TensorId); port >= 0) {
       return ports_.value[port];
+    } else if constexpr (is_state<TensorId>) {
+      return state_.bytes + state_offset<TensorId>;
     } else {
       constexpr std::size_t offset = Layout::plan.offsets[max(Layout::lives.buffer_of(TensorId), 0)];
       return arena_.bytes + offset;
@@ -53,6 +61,8 @@ class Addresses {
       return arena_.bytes + offset;
     } else if constexpr (constexpr int port = Layout::lives.port_of(TensorId); port >= 0) {
       return ports_.value[port];
+    } else if constexpr (is_state<TensorId>) {
+      return state_.bytes + state_offset<TensorId>;
     } else if constexpr (Source::usable && !Packed && S::graph.is_constant(owner)) {
       return weights_.template constant<owner>();
     } else {

@@ -88,6 +88,8 @@ struct Configuration {
   static_assert(has_one_processor<Model>);
 
   static constexpr bool uses_device = Device::template is_used<S>();
+  static_assert(!uses_device || !Layout::lives.has_state_outputs,
+                "a device cannot read the state of an Append");
   static_assert(!uses_device || !has<CallerBuffers>,
                 "with steps on a device, leave out CallerBuffers: `run` then copies");
 };

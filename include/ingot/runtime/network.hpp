@@ -165,8 +165,8 @@ class Network
     return this->device_.session;
   }
 
-  // One inference. It fails if Loadable weights have not been loaded, on an index outside its tensor or an
-  // integer division by zero, or for a reason of a device's.
+  // One inference. It fails if Loadable weights have not been loaded, on a length past its bound, an index
+  // outside its tensor or an integer division by zero, or for a reason of a device's.
   Status run()
     requires(!has<CallerBuffers>)
   {

@@ -35,6 +35,7 @@ struct DividedStep {
   const Stage* stages;
   const StageCall* calls;
   std::byte* scratch;
+  int row_blocks;  // of the last stage that are needed
 };
 
 class PartRun {
@@ -45,10 +46,10 @@ class PartRun {
     const Division& division = step.stages[last].division;
     std::byte* const scratch = step.scratch + static_cast<std::size_t>(part) * group.part_bytes;
     if (group.splits_panels) {
-      const Part own{{0, division.row_blocks()}, Range::piece(division.panels, part, group.parts)};
+      const Part own{{0, step.row_blocks}, Range::piece(division.panels, part, group.parts)};
       return step.calls->run(step.calls->arguments, nullptr, nullptr, scratch, own);
     }
-    const Range own = Range::piece(division.row_blocks(), part, group.parts);
+    const Range own = Range::piece(step.row_blocks, part, group.parts);
     PartRun state(step, scratch);
     state.done_[last] = own.begin;
     state.compute(last, own.end);

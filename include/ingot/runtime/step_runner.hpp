@@ -69,6 +69,19 @@ class StepRunner : public StateKeeper<Config> {
     return true;
   }
 
+  template <int Index>
+  [[nodiscard]] INGOT_INLINE int needed_row_blocks() const {
+    using Work = typename S::template At<Index>::Work;
+    constexpr Division division = Work::stages.list[Work::group.length - 1].division;
+    if constexpr (constexpr int entry = Work::group.entry; entry == 0) {
+      return division.row_blocks();
+    } else {
+      const auto* length =
+          static_cast<const std::int32_t*>(this->template readable<S::steps.records[Index].length>());
+      return ceil_div(clamp<int>(*length, 0, division.elements / entry) * entry, division.row_block);
+    }
+  }
+
   // Its own frame keeps the stages' arguments off the stack of the other steps.
   template <int Index, int... Offset>
   [[gnu::noinline]] void run_divided(std::integer_sequence<int, Offset...> /*stages*/) {
@@ -76,7 +89,9 @@ class StepRunner : public StateKeeper<Config> {
     constexpr int first = Work::group.first_step;
     [this](const auto&... each) {
       const StageCall calls[] = {StageCall::of<Running<first + Offset>>(each)...};
-      const DividedStep step{&Work::group, Work::stages.list, calls, this->template scratch<Index>()};
+      const DividedStep step{&Work::group, Work::stages.list, calls, this->template scratch<Index>(),
+                             needed_row_blocks<Index>()};
+      if (step.row_blocks == 0) return;
       if constexpr (Work::group.parts == 1)
         PartRun::run(step, 0);
       else

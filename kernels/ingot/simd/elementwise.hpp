@@ -45,21 +45,35 @@ void combine_int8(const std::int8_t* a, const std::int8_t* b, const Combiner<Lan
                        });
 }
 
-template <int Count, bool TiesToEven>
-void quantize(const float* input, const Quantization& quantization, std::int8_t* output) {
+template <int Count, bool TiesToEven, class T>
+void quantize(const float* input, const Quantization& quantization, T* output, const auto part) {
   constexpr int lanes = lanes_for(Count);
+  constexpr float reach = sizeof(T) == 1 ? 512 : 1 << 17;
   using Vector = Floats<lanes>;
-  const typename Isa<lanes>::Narrower narrow({quantization.zero_point});
+  const Ints<lanes> zero_point(quantization.zero_point);
+  const typename Isa<lanes>::Narrower narrow({std::is_same_v<T, std::int8_t> ? quantization.zero_point : 0});
   const Vector scale(quantization.scale);
-  for_blocks<Count, lanes>([&](int first, auto count) INGOT_INLINE_LAMBDA {
-    const Vector steps =
-        bound<lanes, Bounds{-512, 512}>(Isa<lanes>::divide(load<lanes, count>(input + first), scale));
-    // Just under a half, so that the sum's own rounding cannot carry a smaller fraction over.
-    const Vector rounded =
-        TiesToEven ? nearest_whole<lanes>(steps) : steps + times_sign_of<lanes>(Vector(0.49999997F), steps);
-    store<lanes, count>(xsimd::to_int(xsimd::select(xsimd::isnan(steps), Vector(0.0F), rounded)), narrow,
-                        output + first);
-  });
+  for_blocks<Count, lanes>(
+      part.row_blocks(ceil_div(Count, lanes)), [&](int first, auto count) INGOT_INLINE_LAMBDA {
+        const Vector steps =
+            bound<lanes, Bounds{-reach, reach}>(Isa<lanes>::divide(load<lanes, count>(input + first), scale));
+        // Just under a half, so that the sum's own rounding cannot carry a smaller fraction over.
+        const Vector rounded = TiesToEven ? nearest_whole<lanes>(steps)
+                                          : steps + times_sign_of<lanes>(Vector(0.49999997F), steps);
+        Ints<lanes> whole = xsimd::to_int(xsimd::select(xsimd::isnan(steps), Vector(0.0F), rounded));
+        using Limits = std::numeric_limits<T>;
+        if constexpr (!std::is_same_v<T, std::int8_t>)
+          whole = xsimd::min(xsimd::max(whole + zero_point, Ints<lanes>(Limits::min())),
+                             Ints<lanes>(Limits::max()));
+        if constexpr (sizeof(T) == 2) {
+          std::int32_t wide[lanes];
+          whole.store_unaligned(wide);
+          for (int i = 0; i < count; ++i) output[first + i] = static_cast<T>(wide[i]);
+        } else {
+          store<lanes, count>(std::is_signed_v<T> ? whole : whole << 24 >> 24, narrow,
+                              reinterpret_cast<std::int8_t*>(output) + first);
+        }
+      });
 }
 
 // Between int8 and uint8 of one scale.
@@ -74,15 +88,23 @@ void flip_sign_bits(const void* input, void* output, const auto part) {
                            });
 }
 
-template <int Count>
-void dequantize(const std::int8_t* input, const Quantization& quantization, float* output) {
+template <int Count, class T>
+void dequantize(const T* input, const Quantization& quantization, float* output, const auto part) {
   constexpr int lanes = lanes_for(Count);
   const Ints<lanes> zero_point(quantization.zero_point);
   const Floats<lanes> scale(quantization.scale);
-  for_blocks<Count, lanes>([&](int first, auto count) INGOT_INLINE_LAMBDA {
-    store<lanes, count>(xsimd::to_float(load<lanes, count>(input + first) - zero_point) * scale,
-                        output + first);
-  });
+  for_blocks<Count, lanes>(part.row_blocks(ceil_div(Count, lanes)),
+                           [&](int first, auto count) INGOT_INLINE_LAMBDA {
+                             Ints<lanes> steps;
+                             if constexpr (sizeof(T) == 2) {
+                               std::int32_t wide[lanes] = {};
+                               for (int i = 0; i < count; ++i) wide[i] = input[first + i];
+                               steps = Ints<lanes>::load_unaligned(wide);
+                             } else {
+                               steps = load<lanes, count>(input + first);
+                             }
+                             store<lanes, count>(xsimd::to_float(steps - zero_point) * scale, output + first);
+                           });
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

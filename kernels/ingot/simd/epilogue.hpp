@@ -183,9 +183,10 @@ struct RawEpilogue {
 
   const Vector* vectors;
   Sum* output;
+  std::int32_t weight_zero_point;
 
   INGOT_INLINE static RawEpilogue of(const auto& job) {
-    return {static_cast<const Vector*>(job.channels), job.output};
+    return {static_cast<const Vector*>(job.channels), job.output, job.weight_zero_point};
   }
 
   [[nodiscard]] INGOT_INLINE Wide<Lanes, Sum> bias([[maybe_unused]] int vector) const {

@@ -156,12 +156,11 @@ class Convolution {
     if constexpr (plan.is_deep) {
       multiply_deep<Rows>(operands, weights, numbers, in_scratch<std::int32_t>(job, plan.sums_at), results,
                           epilogue.range);
-    } else if constexpr (sizeof(Value) == 2) {
+    } else if constexpr (sizeof(Value) == 2 || (Key.types.output == ElementType::int32 && Rows > 1)) {
       auto* const sums = in_scratch<std::int32_t>(job, plan.sums_at);
       Matrix::template sum<loop>(operands, weights, numbers, sums, groups);
       finish<Rows>(sums, numbers, results, groups * group / plan.lanes, epilogue);
     } else if constexpr (Key.types.output == ElementType::int32) {
-      static_assert(Rows == 1);
       Matrix::template sum<loop>(operands, weights, numbers, results, groups);
     } else {
       Matrix::template multiply<TileLoop{Rows, padded_depth, padded_depth, padded_channels, has_offsets}>(

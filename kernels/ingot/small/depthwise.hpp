@@ -19,6 +19,7 @@ class Depthwise {
 
  private:
   using Value = Storage<Key.types.input>;
+  using Result = Storage<Key.types.output>;
   using Weight = WordType<plan.weights.word>;
   using L = Lanes<Value>;
   using Vector = typename L::Vector;
@@ -60,7 +61,7 @@ class Depthwise {
  private:
   template <class Epilogue>
   [[gnu::noinline]] static void compute_pixel(const Value* image, const Weight* weights, const auto* numbers,
-                                              Value* output, const Epilogue epilogue) {
+                                              Result* output, const Epilogue epilogue) {
     for_blocks<channels, slice>([&](int /*first*/, auto count) INGOT_INLINE_LAMBDA {
       constexpr int vectors = ceil_div<int>(count, L::count);
       Vector sums[vectors];
@@ -105,8 +106,9 @@ class Depthwise {
       const unsigned line = own.begin + step;
       const int item = window.batch == 1 ? 0 : line / y.output;
       const Value* image = job.input + window.input_index(item, 0, 0);
-      Value* const output = job.output + line * line_length;
-      Value* const results = Key.epilogue.residual ? reinterpret_cast<Value*>(job.scratch + line_at) : output;
+      Result* const output = job.output + line * line_length;
+      Result* const results =
+          Key.epilogue.residual ? reinterpret_cast<Result*>(job.scratch + line_at) : output;
       for_blocks<channels, slice>([&](int first, auto count) INGOT_INLINE_LAMBDA {
         const int row = line - item * y.output;
         if (prefers_words && reinterpret_cast<std::uintptr_t>(image) % 4 == 0)
@@ -156,7 +158,7 @@ class Depthwise {
 
   template <int Count, class Epilogue>
   [[gnu::noinline]] static void compute(const Value* staged, const Weight* weights, const auto* numbers,
-                                        Value* output, const Epilogue epilogue) {
+                                        Result* output, const Epilogue epilogue) {
     for_blocks<Count, L::count>([&](int /*channel*/, auto lanes) INGOT_INLINE_LAMBDA {
       for_blocks<x.output, width>([&](int /*column*/, auto count) INGOT_INLINE_LAMBDA {
         compute_tile<count, lanes>(staged, weights, numbers, output, epilogue);
@@ -172,7 +174,7 @@ class Depthwise {
 
   template <int Width, int Count>
   INGOT_INLINE static void compute_tile(const Value* staged, const Weight* weights, const auto* numbers,
-                                        Value* output, const auto& epilogue) {
+                                        Result* output, const auto& epilogue) {
     Vector sums[Width];
     const Vector bias = first_sums<L>(numbers, 0);
     INGOT_UNROLL

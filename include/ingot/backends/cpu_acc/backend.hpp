@@ -10,12 +10,19 @@
 
 namespace ingot::inline INGOT_ISA {
 
+namespace detail {
+namespace simd {}
+namespace small_core {}
+}  // namespace detail
+
 namespace detail::acc {
 
 #if defined(INGOT_SIMD)
 using OwnPlanner = VectorPlanner;
+namespace tuned = simd;
 #else
 using OwnPlanner = SmallPlanner;
+namespace tuned = small_core;
 #endif
 
 template <class S>

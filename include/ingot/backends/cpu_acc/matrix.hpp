@@ -81,10 +81,15 @@ struct MatrixWorkload : Tuned<S> {
 template <class S>
 struct Int16Workload;
 
+template <class S>
+struct DynamicWorkload;
+
 template <class Layer>
 struct MatrixLayer : ClaimsOf<Layer> {
   template <class S>
-  using For = std::conditional_t<matrix_key<S>.epilogue.raw, Int16Workload<S>, MatrixWorkload<S>>;
+  using For =
+      std::conditional_t<weighted_layer<S>.is_dynamic(), DynamicWorkload<S>,
+                         std::conditional_t<matrix_key<S>.epilogue.raw, Int16Workload<S>, MatrixWorkload<S>>>;
 };
 
 }  // namespace detail::acc

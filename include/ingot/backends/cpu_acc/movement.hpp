@@ -3,7 +3,9 @@
 
 #include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/cpu_ref/indexing.hpp"
+#include "ingot/backends/cpu_ref/lengths.hpp"
 #include "ingot/backends/cpu_ref/movement.hpp"
+#include "ingot/backends/cpu_ref/suppression.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/backends/cpu_ref/variable.hpp"
 #include "ingot/backends/cpu_ref/wrapped.hpp"
@@ -79,6 +81,8 @@ template <class Layer>
 struct Implementation<CpuAcc, Layer> : detail::acc::AsFixedLoop {};
 template <GatherOptions Options>
 struct Implementation<CpuAcc, Gather<Options>> : detail::acc::AsFixedLoop {};
+template <ScatterOptions Options>
+struct Implementation<CpuAcc, Scatter<Options>> : detail::acc::AsFixedLoop {};
 template <ConcatOptions Options>
 struct Implementation<CpuAcc, Concat<Options>> : detail::acc::Joining {};
 template <StackOptions Options>
@@ -95,6 +99,15 @@ struct Implementation<CpuAcc, Variable<TensorType>> : Implementation<CpuRef, Var
 template <>
 struct Implementation<CpuAcc, Assign> : Implementation<CpuRef, Assign> {};
 
+template <LengthOptions Options>
+struct Implementation<CpuAcc, Length<Options>> : Implementation<CpuRef, Length<Options>> {};
+template <FillPastOptions Options>
+struct Implementation<CpuAcc, FillPast<Options>> : Implementation<CpuRef, FillPast<Options>> {};
+template <AppendOptions Options>
+struct Implementation<CpuAcc, Append<Options>> : Implementation<CpuRef, Append<Options>> {};
+template <SuppressionOptions Options>
+struct Implementation<CpuAcc, NonMaxSuppression<Options>>
+    : Implementation<CpuRef, NonMaxSuppression<Options>> {};
 template <class Layer>
 struct Implementation<CpuAcc, ChannelsFirst<Layer>>
     : detail::WrappedImplementation<CpuAcc, ChannelsFirst<Layer>, Layer> {};

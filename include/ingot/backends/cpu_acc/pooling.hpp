@@ -14,12 +14,6 @@
 namespace ingot::inline INGOT_ISA {
 namespace detail::acc {
 
-#if defined(INGOT_SIMD)
-namespace tuned = simd;
-#else
-namespace tuned = small_core;
-#endif
-
 template <class S>
 struct PoolWorkload : Tuned<S> {
   static constexpr auto options = S::template Layer<0>::options;

@@ -21,6 +21,17 @@ constexpr Operation operation_of(Reduction kind) {
                                   : Operation::add;
 }
 
+// Calls `kernel(Int<count>, input, output)` for all of a plan's groups of lines, or for each one of a part.
+template <Division Rows, class Extent>
+INGOT_INLINE void each_line_group(const auto& arguments, [[maybe_unused]] const Extent& part, auto kernel) {
+  if constexpr (std::is_same_v<Extent, Whole>) {
+    kernel(Int<Rows.row_blocks()>{}, arguments.input(), arguments.output());
+  } else {
+    for (int i = part.row_block_range.begin; i < part.row_block_range.end; ++i)
+      kernel(Int<1>{}, arguments.input() + i * Rows.input_row, arguments.output() + i * Rows.output_row);
+  }
+}
+
 // Each family of kernels defines them.
 template <class S>
 struct ReductionWorkload;
@@ -53,9 +64,16 @@ template <LayerNormOptions Options>
 struct Implementation<CpuAcc, LayerNorm<Options>> : detail::acc::ClaimsOf<LayerNorm<Options>> {
   template <class S>
   struct For : detail::acc::Tuned<S> {
-    static void run(const auto& arguments) {
-      detail::acc::tuned::layer_norm<Options.lines(S::input().shape)>(
-          arguments.input(), Options.epsilon, Options.gamma, Options.beta, arguments.output());
+    static constexpr detail::Lines lines = Options.lines(S::input().shape);
+    static constexpr int size = lines.length * lines.inner;
+
+    template <class Extent = detail::Whole>
+    static void run(const auto& arguments, const Extent part = {}) {
+      detail::acc::each_line_group<detail::Division::of_rows(lines.outer, size, size)>(
+          arguments, part, [](auto outer, const float* input, float* output) {
+            detail::acc::tuned::layer_norm<detail::Lines{outer, lines.length, lines.inner}>(
+                input, Options.epsilon, Options.gamma, Options.beta, output);
+          });
     }
   };
 };

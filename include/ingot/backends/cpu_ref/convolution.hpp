@@ -15,8 +15,8 @@ struct Filters {
 };
 
 template <class Arithmetic, class Value, class Weight>
-Value convolve_one(const Window& window, const Filters& filters, const Arithmetic& arithmetic,
-                   const Value* image, const Weight* weights, int y, int x, int channel) {
+auto convolve_one(const Window& window, const Filters& filters, const Arithmetic& arithmetic,
+                  const Value* image, const Weight* weights, int y, int x, int channel) {
   const int depth = window.input_channels / filters.groups;
   const int group = channel / (window.output_channels / filters.groups);
   typename Arithmetic::Sum sum = 0;
@@ -33,7 +33,7 @@ Value convolve_one(const Window& window, const Filters& filters, const Arithmeti
 
 template <class Arithmetic, class Value, class Weight>
 void convolve(const Window& window, const Filters& filters, const Arithmetic& arithmetic, const Value* input,
-              const Weight* weights, Value* output) {
+              const Weight* weights, auto* output) {
   for (int item = 0; item < window.batch; ++item) {
     const Value* image = input + window.input_index(item, 0, 0);
     for (int y = 0; y < window.y.output; ++y) {
@@ -63,8 +63,25 @@ struct Convolution {
     static void run(const auto& arguments) {
       static constexpr Window window = For::layer.window();
       constexpr Filters filters = filters_of(For::layer.options, window);
-      convolve(window, filters, For::arithmetic(arguments), arguments.template input<0>(),
-               arguments.template input<1>(), arguments.output());
+      if constexpr (For::layer.is_dynamic())
+        run_dynamically(window, filters, arguments);
+      else
+        convolve(window, filters, For::arithmetic(arguments), arguments.input(),
+                 arguments.template input<1>(), arguments.output());
+    }
+
+    static void run_dynamically(Window window, const Filters& filters, const auto& arguments) {
+      constexpr int ranges = S::input(3).shape[0];
+      if (window.batch == ranges)
+        window.batch = 1;
+      else if (ranges > 1)
+        window.y = {};  // the rows of a fully connected layer
+      for (int i = 0; i < ranges; ++i) {
+        convolve(window, filters,
+                 DynamicArithmetic{For::arithmetic(arguments), arguments.template input<3>() + 2 * i},
+                 arguments.input() + S::input().shape.elements() / ranges * i, arguments.template input<1>(),
+                 arguments.output() + S::output().shape.elements() / ranges * i);
+      }
     }
   };
 };

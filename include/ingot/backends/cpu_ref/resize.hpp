@@ -36,10 +36,12 @@ T interpolate(const Between<T>& y, const Between<T>& x, const T* const (&corners
 
 // Calls `pixel(y, x, corners, output)` for each output pixel.
 template <class S, class T>
-void each_resized_pixel(const T* input, T* output, auto pixel) {
+void each_resized_pixel(const T* input, T* output, auto pixel, const auto& part) {
   constexpr Shape from = S::input().shape;
   constexpr Shape to = S::output().shape;
-  for (int row = 0; row < to[0] * to[1]; ++row) {
+  const Range rows = part.row_blocks(to[0] * to[1]);
+  output += rows.begin * to.product(2, 4);
+  for (int row = rows.begin; row < rows.end; ++row) {
     const auto y = Between<T>::at(S::template Layer<0>::options, from[1], to[1], row % to[1]);
     const T* image = input + row / to[1] * from.product(1, 4);
     for (int column = 0; column < to[2]; ++column, output += to[3]) {
@@ -60,12 +62,13 @@ struct Implementation<CpuRef, ResizeBilinear<Options>> {
   template <class S>
   struct For : detail::ref::Reference<S> {
     static void run(const auto& arguments) {
-      detail::ref::each_resized_pixel<S>(arguments.input(), arguments.output(),
-                                         [](const auto& y, const auto& x, const auto& corners, auto* output) {
-                                           for (int channel = 0; channel < S::input().shape[3]; ++channel)
-                                             output[channel] =
-                                                 detail::ref::interpolate(y, x, corners, channel);
-                                         });
+      detail::ref::each_resized_pixel<S>(
+          arguments.input(), arguments.output(),
+          [](const auto& y, const auto& x, const auto& corners, auto* output) {
+            for (int channel = 0; channel < S::input().shape[3]; ++channel)
+              output[channel] = detail::ref::interpolate(y, x, corners, channel);
+          },
+          detail::Whole{});
     }
   };
 };

@@ -46,6 +46,22 @@ struct IntegerArithmetic : ProductEdges<T> {
   }
 };
 
+// For one range of a QuantizeDynamically.
+struct DynamicArithmetic : FloatArithmetic<std::int8_t> {
+  using Sum = std::uint32_t;
+  const float* range = nullptr;
+
+  [[nodiscard]] Sum multiply_add(Sum sum, std::int32_t input, std::int32_t weight) const {
+    return sum +
+           static_cast<Sum>((input - static_cast<std::int32_t>(range[1])) * (weight - scales->zero_point));
+  }
+  [[nodiscard]] float finish(Sum sum, int channel) const {
+    return bounds(static_cast<float>(static_cast<std::int32_t>(sum)) *
+                      product(range[0], scales[channel].scale) +
+                  bias[channel]);
+  }
+};
+
 template <class S>
 struct Weighted : Reference<S> {
   static constexpr WeightedLayer layer{S::template Layer<0>::options, &view_of<S>};

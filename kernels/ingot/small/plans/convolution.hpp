@@ -86,7 +86,8 @@ struct ConvolutionPlan : MatrixPlan {
     unstaged = tile.reads_in_place && pointwise && filter == padded_depth && !has_offsets;
     joins = window.input_channels % tile.granule != 0;
     block = padded_channels / tile.group;
-    if (value_bytes == 2) block = min(block, is_deep ? 1 : 32 / tile.group);
+    const bool holds_sums = value_bytes == 2 || (types.output == ElementType::int32 && rows > 1);
+    if (holds_sums) block = min(block, is_deep ? 1 : 32 / tile.group);
     if (has_nibbles) block = clamp(512 / (padded_depth * tile.group), 1, block);
 
     const int staged_rows = tile.pairs_rows ? ceil_div(rows, 2) : rows;
@@ -95,7 +96,7 @@ struct ConvolutionPlan : MatrixPlan {
     zeros_at = patch_at + part_bytes(joins ? padded_depth : 0, value_bytes);
     tile_at = zeros_at + part_bytes(pads ? window.input_channels : 0, value_bytes);
     sums_at = tile_at + part_bytes(needs_tile() ? rows * padded_channels : 0, size_of(types.output));
-    widened_at = sums_at + part_bytes(value_bytes == 2 ? rows * block * tile.group : 0, 4);
+    widened_at = sums_at + part_bytes(holds_sums ? rows * block * tile.group : 0, 4);
     scratch_bytes = widened_at + part_bytes(has_nibbles ? block * tile.group * padded_depth : 0, 1);
   }
 

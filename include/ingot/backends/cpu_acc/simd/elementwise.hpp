@@ -45,20 +45,21 @@ struct Int8Binary : Tuned<S> {
   }
 };
 
-// Between float and int8.
+// Between float and 8 or 16 bits.
 template <class S>
 struct VectorConversion : Tuned<S> {
   static constexpr bool quantizes = is_quantized(S::output().type);
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
     constexpr int count = S::input().shape.elements();
     const ConversionScales& scales = *table<"scales", ConversionScales>(arguments);
     if constexpr (quantizes)
       simd::quantize<count, S::template Layer<0>::options.rounding == Rounding::ties_to_even>(
-          arguments.input(), {scales.output_scale, scales.output_zero_point}, arguments.output());
+          arguments.input(), {scales.output_scale, scales.output_zero_point}, arguments.output(), part);
     else
       simd::dequantize<count>(arguments.input(), {scales.input_scale, scales.input_zero_point},
-                              arguments.output());
+                              arguments.output(), part);
   }
 };
 

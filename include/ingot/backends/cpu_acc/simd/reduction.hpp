@@ -11,9 +11,13 @@ struct ReductionWorkload : Tuned<S> {
   static constexpr auto options = S::template Layer<0>::options;
   static constexpr Lines lines = Lines::reducing(S::input().shape, options.kept_shape(S::input().shape));
 
-  static void run(const auto& arguments) {
-    simd::reduce<lines, operation_of(options.kind), options.kind == Reduction::mean ? lines.length : 1>(
-        arguments.input(), arguments.output());
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
+    each_line_group<ReductionWorkload::division>(
+        arguments, part, [](auto outer, const float* input, float* output) {
+          simd::reduce<Lines{outer, lines.length, lines.inner}, operation_of(options.kind),
+                       options.kind == Reduction::mean ? lines.length : 1>(input, output);
+        });
   }
 };
 
@@ -24,23 +28,27 @@ struct MeanWorkload : Tuned<S> {
   static constexpr bool quantized = is_quantized(S::input().type);
   static constexpr bool along_rows = !quantized && window.input_channels == 1;
 
-  static void run(const auto& arguments) {
+  template <class Extent = Whole>
+  static void run(const auto& arguments, [[maybe_unused]] const Extent part = {}) {
     if constexpr (quantized)
       simd::mean<window>(arguments.input(), *table<"rescaler", simd::MeanRescaler<lanes>>(arguments),
                          arguments.output());
     else if constexpr (along_rows)
-      ReductionWorkload<S>::run(arguments);
+      ReductionWorkload<S>::run(arguments, part);
     else
-      simd::pool<window, false, Bounds{}>(arguments.input(), arguments.output());
+      simd::pool<window, false, Bounds{}>(arguments.input(), arguments.output(), part);
   }
 };
 
 template <class S>
 struct SoftmaxWorkload : Tuned<S> {
-  static void run(const auto& arguments) {
-    constexpr Lines lines = ref::FloatSoftmax<S>::lines;
-    simd::softmax<lines.outer, lines.length>(arguments.input(), S::template Layer<0>::options.beta,
-                                             arguments.output());
+  template <class Extent = Whole>
+  static void run(const auto& arguments, const Extent part = {}) {
+    each_line_group<SoftmaxWorkload::division>(arguments, part,
+                                               [](auto outer, const float* input, float* output) {
+                                                 simd::softmax<outer, ref::FloatSoftmax<S>::lines.length>(
+                                                     input, S::template Layer<0>::options.beta, output);
+                                               });
   }
 };
 

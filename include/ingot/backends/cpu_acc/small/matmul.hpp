@@ -1,7 +1,10 @@
-// Matrix products on CpuAcc's kernels for small cores.
+// Matrix products and attention on CpuAcc's kernels for small cores.
 #pragma once
 
 #include "ingot/backends/cpu_acc/backend.hpp"
+#include "ingot/backends/cpu_ref/attention.hpp"
+#include "ingot/backends/cpu_ref/blockwise.hpp"
+#include "ingot/small/blockwise.hpp"
 #include "ingot/small/matmul.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -25,6 +28,32 @@ struct Implementation<CpuAcc, MatMul<Options>> : detail::acc::ClaimsOf<MatMul<Op
       } else {
         multiply();
       }
+    }
+  };
+};
+
+template <BlockwiseOptions Options>
+struct Implementation<CpuAcc, BlockwiseMatMul<Options>> : detail::acc::ClaimsOf<BlockwiseMatMul<Options>> {
+  template <class S>
+  struct For : detail::acc::Tuned<S> {
+    static void run(const auto& arguments) {
+      detail::small_core::
+          Blockwise<detail::ref::blockwise_key<S>, detail::blockwise_rows(detail::native_machine)>::run(
+              arguments.input(), arguments.template input<1>(), arguments.template input<2>(),
+              static_cast<const std::uint8_t*>(arguments.inputs[S::input_count - 1]), arguments.output(),
+              reinterpret_cast<float*>(arguments.scratch));
+    }
+  };
+};
+
+template <AttentionOptions Options>
+struct Implementation<CpuAcc, Attention<Options>> {
+  template <class S>
+  struct For : detail::acc::Tuned<S> {
+    template <class Extent = detail::Whole>
+    static void run(const auto& arguments, const Extent part = {}) {
+      detail::attend_each<detail::ref::attention_key<S>, detail::small_core::LaneRows>(
+          detail::ref::attention_job<S>(arguments), part);
     }
   };
 };
