@@ -65,7 +65,7 @@ def measure(folder: Path, options: argparse.Namespace, scratch: Path) -> Result:
     ingot = Ingot(options.ingot, case, options.threads)
     errors = {ingot.name: error(ingot.outputs(), case.goldens)}
     peers: list[tuple[Peer, Peer]] = []
-    for kind in (kind for kind in PEERS if case.model.suffix in kind.formats):
+    for kind in (kind for kind in PEERS if case.model.suffix in kind.formats and kind.name in (options.peer or ENGINES)):
         idle = kind(trivial_case(scratch, case.model.suffix), 1)
         try:
             peer = kind(case, options.threads)
@@ -97,7 +97,7 @@ def share_of_peak(steps: list[Any], microseconds: float, peaks: dict[str, float]
     if not peaks:
         return ""
     steps = [step for step in steps if step["macs"] > 0]
-    kinds = ["int8" if step["inputs"][0].startswith("Q") else "float" for step in steps]
+    kinds = ["int8" if step["inputs"][0].startswith(("Q", "int8")) else "float" for step in steps]
     least = sum(step["macs"] / peaks[kind] / 1e3 for step, kind in zip(steps, kinds, strict=True))
     return f"{least / max(microseconds, 1e-3):.0%}"
 
@@ -133,16 +133,19 @@ def print_steps(result: Result, peaks: dict[str, float]) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=MODELS, help="folders under --models, or `all`")
+    parser.add_argument("names", nargs="*", help="folders under --models, or `all` (default: the headline ones)")
     parser.add_argument("--ingot", type=Path, required=True, help="the ingot command")
     parser.add_argument("--peak", type=Path, required=True, help="the program of peak.cpp")
     parser.add_argument("--models", type=Path, required=True, help="holds NAME/model.tflite or model.onnx")
     parser.add_argument("--threads", type=int, default=1, help="threads and cores for each engine")
+    parser.add_argument("--peer", action="append", choices=ENGINES[1:], help="compare only with these")
     parser.add_argument("--turns", type=int, default=15, help="turns per engine and model")
     parser.add_argument("--seconds", type=float, default=0.2, help="length of a turn")
     parser.add_argument("--layers", action="store_true", help="also print where ingot's time goes")
     parser.add_argument("--chart", type=Path, help="draw the ratios in this .svg or .png file")
     options = parser.parse_args()
+    if not options.names:
+        options.names = MODELS if (options.models / MODELS[0]).exists() else ["all"]
     if options.names == ["all"]:
         options.names = sorted(path.parent.name for path in options.models.glob("*/model.*[xe]"))
     if not options.names or options.turns < 1:

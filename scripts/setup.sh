@@ -8,7 +8,8 @@ set -euo pipefail
 install_peers() {
   local folder=${BASH_SOURCE[0]%/*}/../build/peers
   [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
-  "$folder/bin/pip" install --quiet --disable-pip-version-check 'onnx==1.24.*' 'ai-edge-litert==2.4.*' tflite-micro >&2
+  "$folder/bin/pip" install --quiet --disable-pip-version-check 'onnx==1.24.*' 'onnxruntime==1.32.*' \
+    'ai-edge-litert==2.4.*' tflite-micro >&2
 }
 
 packages=()
@@ -17,7 +18,7 @@ for group in "$@"; do
     command) packages+=(g++ make cmake libxsimd-dev libflatbuffers-dev flatbuffers-compiler libcli11-dev
       nlohmann-json3-dev libstb-dev libprotozero-dev libeigen3-dev rapidjson-dev libxxhash-dev libzip-dev
       libturbojpeg0-dev libexif-dev) ;;
-    tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz python3-onnx libonnx-testdata
+    tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz python3-onnx
       pkg-config dpkg-dev file git) ;;
     bench) packages+=(libbenchmark-dev python3-venv) ;;
     gpu) packages+=(opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd oclgrind libclblast-dev clang-19) ;;

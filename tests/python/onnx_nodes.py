@@ -70,4 +70,4 @@ def write(case, folder):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for one in node.collect_testcases(None):
-        write(one, Path(sys.argv[1]) / one.name)
+        write(one, Path(sys.argv[1]) / one.name.replace("-", "minus_").replace(".", "_"))

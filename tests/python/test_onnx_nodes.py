@@ -1,4 +1,4 @@
-"""ONNX's own node tests. Each one passes through compiled kernels, or is refused."""
+"""The node tests of the onnx package. Each one passes through compiled kernels, or is refused."""
 
 import os
 import re
@@ -8,116 +8,105 @@ import numpy as np
 import pytest
 
 from batches import BACKENDS, Batch, in_batches
-from helpers import in_parallel
+from helpers import in_parallel, numbered, output_of
+from weight_files import weights_of
 
-onnx = pytest.importorskip("onnx")
-numpy_helper = pytest.importorskip("onnx.numpy_helper")
-NODES = Path(os.environ.get("INGOT_ONNX_NODES", "/usr/share/libonnx-testdata/data/node"))
-ARCHITECTURES = Path(__file__).with_name("stored") / "onnx_architectures.txt"
-pytestmark = pytest.mark.skipif(not NODES.is_dir(), reason="needs libonnx-testdata")
-
-# The inputs that decide an output's shape, by their places.
-SHAPE_INPUTS = {
-    "Compress": [1],
-    "ConstantOfShape": [0],
-    "CumSum": [1],
-    "Expand": [1],
-    "Loop": [0, 1],
-    "OneHot": [1],
-    "Pad": [1],
-    "Range": [0, 1, 2],
-    "ReduceSum": [1],
-    "Reshape": [1],
-    "Resize": [1, 2, 3],
-    "Slice": [1, 2, 3, 4],
-    "Split": [1],
-    "Squeeze": [1],
-    "Tile": [1],
-    "TopK": [1],
-    "Unsqueeze": [1],
-    "Upsample": [1],
-}
+HERE = Path(__file__).parent
+PASSING = HERE / "stored/onnx_nodes.txt"
+ARCHITECTURES = HERE / "stored/onnx_architectures.txt"
+PORT = re.compile(r"^// output<\d+>: (\w+)\[([\d,]*)\].*?(?:the length of axis (\d+) is output (\d+))?$", re.M)
+ROUNDING = {"Float16": 2**-10, "BFloat16": 2**-7}
+REASONS = "not supported|must be|needs?|no elements|ambiguous|does not fit|repeats|depends on data|reaches outside"
 
 
-def arrays(case, stem, count):
-    tensors = [onnx.load_tensor(str(case / f"{stem}_{i}.pb")) for i in range(count)]
-    return [numpy_helper.to_array(tensor) for tensor in tensors]
+@pytest.fixture(scope="module")
+def nodes(peers, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nodes")
+    output_of(peers, HERE / "onnx_nodes.py", folder)
+    return folder
 
 
-def import_test(ingot, folder, scratch):
-    """Gives the free inputs and the expected outputs, or the refusal."""
-    graph = onnx.load(str(folder / "model.onnx")).graph
-    case = folder / "test_data_set_0"
-    words = ["compile", folder / "model.onnx", "-o", scratch / f"{folder.name}.hpp"]
-    if not all(value.type.HasField("tensor_type") for value in [*graph.input, *graph.output]):
-        return ingot.refusal(*words)
-    deciding = {
-        name
-        for node in graph.node
-        for place, name in enumerate(node.input)
-        if place in SHAPE_INPUTS.get(node.op_type, [])
-    }
-    free = []
-    for value, array in zip(graph.input, arrays(case, "input", len(graph.input)), strict=True):
-        if value.name in deciding:
-            path = scratch / f"{folder.name}-{len(words)}.npy"
-            np.save(path, array)
-            words += ["--fix", f"{value.name}={path}"]
-        else:
-            # The CastLike tests store one element for an input that they declare larger.
-            declared = [size.dim_value for size in value.type.tensor_type.shape.dim]
-            free.append((np.resize(array, declared) if array.size < np.prod(declared) else array)[None])
-    result = ingot(*words, status=None)
-    assert result.returncode in (0, 1), (folder.name, result.stderr)
-    if result.returncode == 1:
-        return result.stderr
-    return free, [array[None] for array in arrays(case, "output", len(graph.output))]
+def fixed_inputs(folder):
+    return [word for path in folder.glob("fixed_*") for word in ("--fix", f"{path.stem[6:]}={path}")]
 
 
-def wrong_results(scratch, tests):
-    batch = Batch(scratch, [name for name, _ in tests], "-O0")
-    wrong = []
-    for name, (inputs, expected) in tests:
-        shapes = re.findall(r"^// output<\d+>: \w+\[([\d,]*)\]", (scratch / f"{name}.hpp").read_text(), re.M)
-        assert shapes == [",".join(map(str, array.shape[1:])) for array in expected], name
-        for backend in BACKENDS:
-            for actual, golden in zip(batch.run(name, backend, inputs, expected), expected, strict=True):
-                # ONNX's own tolerance, and a few roundings of the largest value for sums that cancel.
-                slack = (
-                    1e-6 * np.abs(golden[np.isfinite(golden)]).max(initial=0)
-                    if golden.dtype.kind == "f"
-                    else 0
-                )
-                if not np.allclose(actual, golden, 1e-3 if slack else 0, slack, equal_nan=True):
-                    wrong.append(f"{name} on {backend}")
-    return wrong
-
-
-def architecture_in(header):
-    return re.search(r"architecture = 0x(\w+)", header.read_text())[1]
-
-
-@pytest.mark.parametrize("every", [12, pytest.param(1, marks=pytest.mark.full)])
-def test_each_passes_or_is_refused(ingot, tmp_path, every):
-    folders = sorted(NODES.iterdir())
-    results = dict(
-        zip(
-            (f.name for f in folders),
-            in_parallel(lambda f: import_test(ingot, f, tmp_path), folders),
-            strict=True,
-        )
+def write_header(ingot, folder, scratch):
+    header = scratch / f"{folder.name}.hpp"
+    result = ingot("compile", folder / "model.onnx", "-o", header, *fixed_inputs(folder), status=None)
+    assert result.returncode == 0 or (result.returncode == 1 and re.search(REASONS, result.stderr)), (
+        folder.name,
+        result.stderr,
     )
-    taken = [(name, result) for name, result in results.items() if not isinstance(result, str)]
-    for name, result in results.items():
-        if isinstance(result, str):
-            assert re.search(
-                "not supported|must be|needs?|no elements|ambiguous|does not fit|repeats|depends on data",
-                result,
-            ), name
-    print(f"{len(taken)} of {len(folders)} are taken")
-    assert len(taken) >= 658
-    # Stored weight files depend on these, whichever compiler built the command.
-    stored = dict(line.split() for line in ARCHITECTURES.read_text().splitlines())
-    assert {name: architecture_in(tmp_path / f"{name}.hpp") for name in stored} == stored
-    wrong = in_parallel(lambda tests: wrong_results(tmp_path, tests), in_batches(taken[::every], 44))
+    return result.returncode == 0
+
+
+def as_stored(path):
+    array = np.load(path)
+    if path.with_name(f"bfloat16_{path.name}").exists():
+        return (array.view(np.uint32) >> 16).astype(np.uint16)
+    return array
+
+
+def as_number(array, port_type):
+    return (array.astype(np.uint32) << 16).view(np.float32) if port_type == "BFloat16" else array
+
+
+def is_close(actual, golden, port_type):
+    if actual.shape != golden.shape or golden.dtype.kind != "f":
+        return np.array_equal(actual, golden)
+    # ONNX's own tolerance, and a few roundings of the largest value for sums that cancel.
+    largest = float(np.abs(golden[np.isfinite(golden)]).max(initial=0))
+    slack = 2 * ROUNDING[port_type] if port_type in ROUNDING else 1e-6
+    return np.allclose(actual.astype(float), golden.astype(float), 1e-3, slack * largest, equal_nan=True)
+
+
+def passes(batch, folder, header, backend):
+    ports = PORT.findall(header.read_text())
+    goldens = numbered(folder, "output")
+    types = [as_stored(path).dtype for path in goldens] + [np.int32] * (len(ports) - len(goldens))
+    shapes = [[int(size) for size in port[1].split(",") if size] for port in ports]
+    like = [np.empty([1, *shape], own) for shape, own in zip(shapes, types, strict=True)]
+    inputs = [as_stored(path)[None] for path in numbered(folder, "input")]
+    results = [result[0] for result in batch.run(folder.name, backend, inputs, like)]
+    for result, path, (port_type, _, axis, length) in zip(results, goldens, ports, strict=False):
+        real = np.take(result, range(results[int(length)]), int(axis)) if length else result
+        if not is_close(as_number(real, port_type), np.load(path), port_type):
+            return False
+    return True
+
+
+@pytest.mark.parametrize("every", [30, pytest.param(1, marks=pytest.mark.full)])
+def test_each_passes_or_is_refused(ingot, nodes, tmp_path, every):
+    """INGOT_UPDATE_DOCS=1 writes the list of those that pass."""
+    folders = sorted(nodes.iterdir())
+    written = in_parallel(lambda folder: write_header(ingot, folder, tmp_path), folders)
+    taken = [folder.name for folder, is_written in zip(folders, written, strict=True) if is_written]
+    if os.environ.get("INGOT_UPDATE_DOCS"):
+        PASSING.write_text("".join(f"{name}\n" for name in taken))
+    assert taken == PASSING.read_text().split()
+
+    def wrong_among(names):
+        try:
+            batch = Batch(tmp_path, names, "-O0")
+        except AssertionError as error:
+            return [f"the batch of {names[0]}: {error}"]
+        return [
+            f"{name} on {backend}"
+            for name in names
+            for backend in BACKENDS
+            if not passes(batch, nodes / name, tmp_path / f"{name}.hpp", backend)
+        ]
+
+    wrong = in_parallel(wrong_among, in_batches(taken[::every], 24))
     assert not any(wrong), ", ".join(name for names in wrong for name in names)
+
+
+def test_those_of_several_layers_keep_their_first_architectures(ingot, nodes):
+    """Weight files of format 1 depend on these, whichever compiler built the command."""
+    stored = dict(line.split() for line in ARCHITECTURES.read_text().splitlines())
+
+    def architecture(name):
+        file = weights_of(ingot, nodes / name / "model.onnx", *fixed_inputs(nodes / name), "--level", "1")
+        return f"{file.architecture:x}"
+
+    assert dict(zip(stored, in_parallel(architecture, stored), strict=True)) == stored

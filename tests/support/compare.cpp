@@ -40,7 +40,9 @@ class Trial {
 
   template <class T>
   T element() {
-    if constexpr (!std::is_integral_v<T>) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return between(0, 3) > 0;
+    } else if constexpr (!std::is_integral_v<T>) {
       return T(mode_ == Mode::ties ? static_cast<float>(between(-256, 256)) / 128 : real(-2, 2));
     } else if constexpr (sizeof(T) >= 4) {
       return mode_ == Mode::extreme && between(0, 3) == 0 ? between(-2000000000, 2000000000)
@@ -61,6 +63,10 @@ class Trial {
     if constexpr (std::is_same_v<T, std::int8_t>) {
       if (std::string_view(graph_.producer(tensor).name) == "nibbles")
         std::for_each_n(elements, info.shape.elements(), [](T& weight) { weight >>= 4; });
+    }
+    if constexpr (std::is_same_v<T, std::int32_t>) {
+      if (std::string_view(graph_.producer(tensor).name).starts_with("length"))
+        std::generate_n(elements, info.shape.elements(), [&] { return between(1, longest_length); });
     }
     if constexpr (!std::is_integral_v<T>) {
       if (is_weights(tensor))
@@ -94,7 +100,7 @@ class Trial {
 
   float weight_scale(int tensor) {
     const float exponent = std::log2(0.008F / growth(tensor)) + real(-1, 1);
-    const bool feeds_floats = graph_.inputs(graph_.uses[tensor].last_user)[0].type == ElementType::float32;
+    const bool feeds_floats = !is_quantized(graph_.inputs(graph_.uses[tensor].last_user)[0].type);
     return std::exp2(mode_ == Mode::extreme && !feeds_floats ? real(-34, 20)
                      : mode_ == Mode::ties                   ? std::round(exponent)
                                                              : exponent);
@@ -154,7 +160,7 @@ class Trial {
   void add(int tensor) {
     const detail::Declaration& producer = graph_.producer(tensor);
     if (producer.kind == NodeKind::layer) {
-      if (!producer.layer->traits.keeps_quantization)
+      if (!producer.layer->traits.keeps_quantization && is_quantized(graph_.tensors[tensor].type))
         numbers.emplace_back(producer.name, quantization(tensor));
       return;
     }

@@ -35,6 +35,9 @@ class Dice {
 
 using Bytes = std::vector<std::byte>;
 
+// An int32_t input whose name starts with "length" gets numbers from 1 to this.
+inline constexpr int longest_length = 70;
+
 // Loads the numbers into one backend's network, and runs it on the inputs.
 using Runner = std::vector<Bytes> (*)(std::span<const Numbers>, const std::vector<Bytes>&);
 

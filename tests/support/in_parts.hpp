@@ -66,7 +66,9 @@ struct PartedWorkload : Inner {
 
   static void run(const auto& arguments) {
     detail::invoke<Inner>(arguments);
-    if constexpr (detail::division_of<Inner>().elements > 0) {
+    // Past an attention's real lengths, the output is undefined.
+    constexpr bool has_lengths = S::input(S::input_count - 1) == TensorInfo{ElementType::int32, {2}};
+    if constexpr (detail::division_of<Inner>().elements > 0 && !has_lengths) {
       WholeRun{Inner::division,          detail::StageCall::of<Inner>(arguments),
                Inner::scratch_bytes,     static_cast<const std::byte*>(arguments.inputs[0]),
                size_of(S::input().type), static_cast<const std::byte*>(arguments.outputs[0]),

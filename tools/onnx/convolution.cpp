@@ -226,7 +226,15 @@ int pooled(Context& c, int x, bool counts_padding) {
     Geometry::fill(options.window, g.size);
     options.rounds_up = c.integer("ceil_mode", 0) != 0;
     options.counts_padding = counts_padding;
-    return g.result(c.b, c.b.add(options, {image}));
+    const int result = c.b.add(options, {image});
+    // ONNX's reference counts the taps past the padding, and PyTorch, which has no dilation here, does not.
+    for (int axis = 0; counts_padding && c.b.level() >= attention_level && axis < g.axes; ++axis) {
+      const int reach = (c.b.shape(result)[axis + 1] - 1) * g.stride[axis] + g.span(axis);
+      require(Kind != Pooling::average || g.dilation[axis] == 1 ||
+                  reach <= g.before[axis] + c.b.shape(image)[axis + 1] + g.after[axis],
+              "count_include_pad is ambiguous where ceil_mode takes a dilated window past the padding");
+    }
+    return g.result(c.b, result);
   };
   return g.axes == 3 ? add(PoolOptions<Kind, 3>{}) : add(PoolOptions<Kind, 2>{});
 }

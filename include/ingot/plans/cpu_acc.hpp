@@ -15,18 +15,12 @@ constexpr void plan_as_reference(const Planner& planner, const auto& options, co
 
 // These run CpuRef's loop.
 template <class Options>
-  requires Remaps<Options> || OneOf<Options, GatherOptions, ReshapeOptions, SplitOptions, CastOptions,
-                                    VariableOptions, Assign, If, Require, NormalizationOptions, LengthOptions,
-                                    FillPastOptions, AppendOptions, SuppressionOptions>
+  requires Remaps<Options> || OneOf<Options, GatherOptions, ScatterOptions, ReshapeOptions, SplitOptions,
+                                    CastOptions, VariableOptions, Assign, If, Require, NormalizationOptions,
+                                    LengthOptions, FillPastOptions, AppendOptions, SuppressionOptions>
 constexpr void plan_step(const CpuAccPlanner& planner, const Options& options, const StepView& step,
                          auto& plan) {
   plan_as_reference(planner, options, step, plan);
-}
-
-constexpr void plan_step(const CpuAccPlanner& planner, const ScatterOptions& options, const StepView& step,
-                         auto& plan) {
-  plan_as_reference(planner, options, step, plan);
-  plan.kernel = KernelName{} << "copy";
 }
 
 constexpr Status claim(const CpuAccPlanner& /*planner*/, const NormalizationOptions& options,

@@ -60,6 +60,12 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const Options& /*o
   add_zero(step, plan);
 }
 
+constexpr void plan_step(const ReferencePlanner& /*planner*/, const ScatterOptions& /*options*/,
+                         const StepView& /*step*/, auto& plan) {
+  plan.kernel << "copy";
+  plan.in_place = 1;
+}
+
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const LengthOptions& /*options*/,
                          const StepView& /*step*/, auto& plan) {
   plan.kernel << "length";

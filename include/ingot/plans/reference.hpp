@@ -254,7 +254,7 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const DetectionOpt
   });
 }
 
-template <OneOf<LayerNormOptions, BatchNormOptions, CumSumOptions, ScatterOptions, Select> Options>
+template <OneOf<LayerNormOptions, BatchNormOptions, CumSumOptions, Select> Options>
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const Options& /*options*/,
                          const StepView& /*step*/, auto& plan) {
   plan.kernel << "reference";

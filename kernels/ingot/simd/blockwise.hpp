@@ -35,6 +35,7 @@ class Blockwise {
   static constexpr int lanes = plan.lanes;
   static constexpr int width = plan.width();
   static constexpr int per_word = 32 / Key.bits;
+  static constexpr int words = plan.words();
   using Dot = DotFor<lanes, Word::float32, 1>;
   using Line = PanelStep<Dot, lanes, plan.tile.vectors>;
   using V = Floats<lanes>;
@@ -44,7 +45,7 @@ class Blockwise {
   INGOT_INLINE static void each_weight(const std::int32_t* packed, auto use) {
     for (int block = 0; block < Key.blocks(); ++block, packed += plan.weights.item_words) {
       INGOT_UNROLL_BY(1)
-      for (int word = 0; word < plan.words(); ++word) {
+      for (int word = 0; word < words; ++word) {
         INGOT_UNROLL
         for (int v = 0; v < Vectors; ++v) {
           const auto line = [&](int index) INGOT_INLINE_LAMBDA {

@@ -106,8 +106,9 @@ class MatMul {
       __builtin_memset(panel, 0, plan.steps * sizeof *panel);
     for (unsigned k = 0; k < Sizes.depth; ++k) {
       if constexpr (!is_integer && !Sizes.transpose_b) {
+        constexpr int vectors = ceil_div(Count, lanes);
         INGOT_UNROLL
-        for (int v = 0; v < ceil_div(Count, lanes); ++v)
+        for (int v = 0; v < vectors; ++v)
           store<lanes>(load_vector<lanes, Count>(job.b + k * Sizes.columns + column, v),
                        panel[k].weights + v * lanes);
       } else {
