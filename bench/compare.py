@@ -97,7 +97,7 @@ def share_of_peak(steps: list[Any], microseconds: float, peaks: dict[str, float]
     if not peaks:
         return ""
     steps = [step for step in steps if step["macs"] > 0]
-    kinds = ["int8" if step["inputs"][0].startswith(("Q", "int8")) else "float" for step in steps]
+    kinds = ["int8" if step["inputs"][0].startswith(("Q", "int8", "uint8")) else "float" for step in steps]
     least = sum(step["macs"] / peaks[kind] / 1e3 for step, kind in zip(steps, kinds, strict=True))
     return f"{least / max(microseconds, 1e-3):.0%}"
 

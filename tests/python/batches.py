@@ -53,7 +53,7 @@ class Batch:
             for name in names
             for backend in backends
         )
-        source = folder / f"{names[0]}.cpp"
+        source = folder / f"{names[0]}_batch.cpp"
         source.write_text(f"{includes}{RUNNER}int main(int, char** argv) {{\n{calls}return 1;\n}}\n")
         flags = ["-march=native", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
         compile_cpp(source, level, *flags, *["-lOpenCL"] * ("GpuAcc" in backends))

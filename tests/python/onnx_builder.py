@@ -31,9 +31,11 @@ class OnnxBuilder:
         return self.constants[-1].name
 
     def __call__(self, kind, *inputs, outputs=1, **attributes):
-        """Adds a node. Inputs that are not names become constants."""
+        """Adds a node. Inputs that are not names become constants. "ms." starts ONNX Runtime's own kinds."""
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         results = [next(NAMES) for _ in range(outputs)] if isinstance(outputs, int) else outputs
+        if kind.startswith("ms."):
+            kind, attributes["domain"] = kind[3:], "com.microsoft"
         self.nodes.append(onnx.helper.make_node(kind, names, results, **attributes))
         return results[0] if len(results) == 1 else results
 
@@ -42,8 +44,8 @@ class OnnxBuilder:
         return onnx.helper.make_graph(self.nodes, "graph", self.inputs, results, self.constants)
 
     def write(self, folder, *outputs, opset=13):
-        model = onnx.helper.make_model(
-            self.graph(*outputs), opset_imports=[onnx.helper.make_opsetid("", opset)]
-        )
+        opsets = {"": opset} | {node.domain: 1 for node in self.nodes if node.domain}
+        imports = [onnx.helper.make_opsetid(*own) for own in opsets.items()]
+        model = onnx.helper.make_model(self.graph(*outputs), opset_imports=imports)
         (folder / "model.onnx").write_bytes(model.SerializeToString())
         return folder / "model.onnx"

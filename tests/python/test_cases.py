@@ -45,6 +45,23 @@ def test_each_wrong_model_is_right_or_names_its_cause(ingot, shared, tmp_path):
     in_parallel(check, in_batches(folders, 11))
 
 
+def share_for_modern(name):
+    if name.endswith(("q4", "q4qdq")):
+        return 0.02
+    return 0.1 if name.startswith("cnn_") else 1e-4
+
+
+@pytest.mark.parametrize(
+    "pattern", ["t_*", "llama*", "cnn_dynamic", pytest.param("[cv]*", marks=pytest.mark.full)]
+)
+def test_the_models_of_current_exporters_match(ingot, shared, tmp_path, pattern):
+    folders = sorted((shared / "cases/modern").glob(pattern))
+    assert folders
+    for folder in folders:
+        for actual, golden in run_case(ingot, folder / "case0", tmp_path):
+            assert_matches(actual, golden, folder.name, share_for_modern(folder.name))
+
+
 @pytest.mark.parametrize(
     ("model", "file", "cause"),
     [
