@@ -65,7 +65,9 @@ def measure(folder: Path, options: argparse.Namespace, scratch: Path) -> Result:
     ingot = Ingot(options.ingot, case, options.threads)
     errors = {ingot.name: error(ingot.outputs(), case.goldens)}
     peers: list[tuple[Peer, Peer]] = []
-    for kind in (kind for kind in PEERS if case.model.suffix in kind.formats and kind.name in (options.peer or ENGINES)):
+    for kind in (
+        kind for kind in PEERS if case.model.suffix in kind.formats and kind.name in (options.peer or ENGINES)
+    ):
         idle = kind(trivial_case(scratch, case.model.suffix), 1)
         try:
             peer = kind(case, options.threads)
@@ -133,7 +135,9 @@ def print_steps(result: Result, peaks: dict[str, float]) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="folders under --models, or `all` (default: the headline ones)")
+    parser.add_argument(
+        "names", nargs="*", help="folders under --models, or `all` (default: the headline ones)"
+    )
     parser.add_argument("--ingot", type=Path, required=True, help="the ingot command")
     parser.add_argument("--peak", type=Path, required=True, help="the program of peak.cpp")
     parser.add_argument("--models", type=Path, required=True, help="holds NAME/model.tflite or model.onnx")

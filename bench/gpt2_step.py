@@ -49,7 +49,9 @@ class Step:
         parts = [f"{part}{layer}" for part in ("query", "key", "value_")]
         self.nodes.append(helper.make_node("Split", [self.dense(x, f"h.{layer}.attn.c_attn")], parts, axis=2))
         query, *own = (
-            self.add("Transpose", self.add("Reshape", part, [1, 1, self.heads, HEAD_DEPTH]), perm=[0, 2, 1, 3])
+            self.add(
+                "Transpose", self.add("Reshape", part, [1, 1, self.heads, HEAD_DEPTH]), perm=[0, 2, 1, 3]
+            )
             for part in parts
         )
         keys, values = (
@@ -77,12 +79,19 @@ def gpt2_step(weights: dict[str, NDArray[Any]], cached: int) -> onnx.ModelProto:
 
     def caches(stem: str, length: int) -> list[onnx.ValueInfoProto]:
         names = [f"{stem}.{layer}.{kind}" for layer in layers for kind in ("key", "value")]
-        return [helper.make_tensor_value_info(n, TensorProto.FLOAT, [1, s.heads, length, HEAD_DEPTH]) for n in names]
+        return [
+            helper.make_tensor_value_info(n, TensorProto.FLOAT, [1, s.heads, length, HEAD_DEPTH])
+            for n in names
+        ]
 
     lengths = {"input_ids": 1, "attention_mask": cached + 1, "position_ids": 1}
     inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, n]) for name, n in lengths.items()]
     logits = helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 1, len(tokens)])
     graph = helper.make_graph(
-        s.nodes, "step", inputs + caches("past", cached), [logits, *caches("present", cached + 1)], s.constants
+        s.nodes,
+        "step",
+        inputs + caches("past", cached),
+        [logits, *caches("present", cached + 1)],
+        s.constants,
     )
     return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

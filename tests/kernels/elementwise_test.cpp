@@ -36,6 +36,22 @@ TEST_CASE("arithmetic on seeded broadcasts") {
   sweep<SeededBinary, QAsymmS8, 7000, INGOT_SWEEP_SEEDS>();
 }
 
+template <class T, int Seed>
+struct SeededMasks
+    : Graph<Input<"a", TensorOf<T, seeded_pair(Seed).a>>, Input<"b", TensorOf<T, seeded_pair(Seed).b>>,
+            Input<"mask", TensorOf<bool, seeded_pair(Seed).b>>,
+            Node<"c", Binary<seeded_pair(Seed).options>, "a", "b">,
+            Node<"order", std::conditional_t<Seed % 2 == 0, Less, GreaterEqual>, "a", "b">,
+            Node<"both", std::conditional_t<Seed % 3 == 0, LogicalOr, LogicalAnd>, "mask", "order">,
+            Node<"y", Select, "both", "c", "b">, Output<"y">, Output<"both">> {};
+
+#if defined(INGOT_SIMD) && !defined(INGOT_TEST_GPU)
+TEST_CASE("masks and indices on seeded broadcasts") {
+  sweep<SeededMasks, float, 6500, INGOT_SWEEP_SEEDS / 2>();
+  sweep<SeededMasks, std::int64_t, 6600, INGOT_SWEEP_SEEDS / 2>();
+}
+#endif
+
 template <class T, Shape A, Shape B>
 struct Difference
     : Graph<Input<"a", TensorOf<T, A>>, Input<"b", TensorOf<T, B>>, Node<"y", Sub, "a", "b">, Output<"y">> {};
@@ -84,8 +100,8 @@ TEST_CASE_TEMPLATE("the reciprocal square root at the ends of its domain", B, Cp
 }
 
 TEST_CASE("conversions") {
-  check_each<float, Quantize<QAsymmS8>>();
-  check_where_tuned<on_gpu || !has_vectors, Single<float, Quantize<QAsymmU8>, Shape{3, 47}>>();
+  check_each<float, Quantize<QAsymmS8>, Quantize<QAsymmU8>>();
+
   check_each<QAsymmS8, Dequantize, Quantize<QAsymmS8>, Quantize<QAsymmU8>, Quantize<QSymmS16>>();
   check_each<QAsymmU8, Dequantize, Quantize<QAsymmS8>>();
 }

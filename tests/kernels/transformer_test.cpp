@@ -67,6 +67,15 @@ struct RowsWithin : Graph<
     Within<"length", Node<"shares", Softmax<>, "norm">>,
     Node<"y", FillPast<{.axis = 1, .filler = Filler::one}>, "shares", "length">, Output<"y">> {};
 
+template <int Most>
+struct LoneRows : Graph<
+    Input<"x", Tensor<float, 1, 23, 32>>, Input<"length", Tensor<std::int32_t>>,
+    Node<"few", Length<{.cap = Most}>, "length">, Constant<"w", Tensor<float, 64, 32>>,
+    Within<"few", Node<"dense", FullyConnected<{.keep_dims = true}>, "x", "w">>,
+    Constant<"packed", Tensor<std::uint8_t, 19, 32>>, Constant<"steps", Tensor<float, 19, 2>>,
+    Within<"few", Node<"blocks", BlockwiseMatMul<{4, 32}>, "dense", "packed", "steps">>,
+    Node<"y", FillPast<{.axis = 1}>, "blocks", "few">, Output<"y">> {};
+
 template <int Rows, int Depth, int Units, BlockwiseOptions Options, class... Zeros>
 using Blocks = Graph<
     Input<"x", Tensor<float, Rows, Depth>>,
@@ -135,6 +144,8 @@ TEST_CASE("only the real entries of a bounded axis count") {
   check_against_reference<PartlyReal<false>>();
   check_against_reference<PartlyReal<true>>();
   check_against_reference<RowsWithin>();
+  check_against_reference<LoneRows<1>>();
+  check_against_reference<LoneRows<2>>();
 }
 
 TEST_CASE("products with blockwise weights") { sweep<BlockwiseCase, float, 9200, seeds + 1>(); }

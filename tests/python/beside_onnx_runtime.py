@@ -101,7 +101,9 @@ def check(batch, folder, comparison, backend):
             real = results[index][step]
             for axis, port in re.findall(r"axis (\d+) is output (\d+)", ports["output"][index][1]):
                 real = np.take(real, range(results[int(port)][step]), int(axis))
-            assert_matches(real, golden, f"{folder.name}, {backend}, step {step}, output {index}", comparison.share)
+            assert_matches(
+                real, golden, f"{folder.name}, {backend}, step {step}, output {index}", comparison.share
+            )
 
 
 def compare_all(ingot, peers, folder, makers):

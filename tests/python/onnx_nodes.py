@@ -55,7 +55,11 @@ def write(case, folder):
         for value, given in zip(values, arrays):
             if not value.type.HasField("tensor_type"):
                 continue
-            array = onnx.numpy_helper.to_array(given) if isinstance(given, onnx.TensorProto) else np.asarray(given)
+            array = (
+                onnx.numpy_helper.to_array(given)
+                if isinstance(given, onnx.TensorProto)
+                else np.asarray(given)
+            )
             if array.dtype.name == "bfloat16":  # NumPy lacks it, and it is the upper half of a float
                 np.save(folder / f"bfloat16_{stem}{count}.npy", [])
             if array.dtype.kind not in "biuf" or array.dtype.isbuiltin != 1:

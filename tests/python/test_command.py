@@ -6,7 +6,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from helpers import DIGITS, DRAWINGS, listed
+from helpers import DIGITS, DRAWINGS, listed, report_of
+from onnx_builder import OnnxBuilder
 from tflite_builder import Builder
 
 SEVEN = DRAWINGS / "7.npy"
@@ -180,3 +181,10 @@ def test_bench(ingot):
     assert report["arena_bytes"] == json.loads(ingot("inspect", DIGITS, "--json").stdout)["arena_bytes"]
     assert all(step["min_us"] > 0 for step in report["steps"] if step["macs"] > 0)
     assert "GMAC/s" in ingot(*words).stdout
+
+
+def test_a_large_share_in_a_reference_loop_is_reported(ingot, tmp_path):
+    b = OnnxBuilder()
+    model = b.write(tmp_path, b("Softmax", b.input([1, 64, 64]), axis=1))
+    (warning,) = report_of(ingot, "inspect", model)["warnings"]
+    assert "(Softmax): CpuAcc runs it in a reference loop, which may take 100%" in warning

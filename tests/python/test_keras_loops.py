@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from keras_loops import expected_of, gate, loop_of, split, tanh
 
 from batches import BACKENDS, Trial, check_trials
 from helpers import check_model, in_parallel, report_of, require
+from keras_loops import expected_of, gate, loop_of, split, tanh
 from tflite_builder import Builder
 
 DEPTH, UNITS = 3, 5

@@ -14,9 +14,13 @@ from weight_files import weights_of
 HERE = Path(__file__).parent
 PASSING = HERE / "stored/onnx_nodes.txt"
 ARCHITECTURES = HERE / "stored/onnx_architectures.txt"
-PORT = re.compile(r"^// output<\d+>: (\w+)\[([\d,]*)\].*?(?:the length of axis (\d+) is output (\d+))?$", re.M)
+PORT = re.compile(
+    r"^// output<\d+>: (\w+)\[([\d,]*)\].*?(?:the length of axis (\d+) is output (\d+))?$", re.M
+)
 ROUNDING = {"Float16": 2**-10, "BFloat16": 2**-7}
-REASONS = "not supported|must be|needs?|no elements|ambiguous|does not fit|repeats|depends on data|reaches outside"
+REASONS = (
+    "not supported|must be|needs?|no elements|ambiguous|does not fit|repeats|depends on data|reaches outside"
+)
 
 
 @pytest.fixture(scope="module")

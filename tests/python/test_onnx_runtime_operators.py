@@ -10,19 +10,37 @@ SCALE, MIDDLE = 0.05, np.uint8(128)
 
 def fused_norms(g):
     x, skip = g.input([2, 5, 12]), g.input([2, 5, 12])
-    plain = g("ms.SkipLayerNormalization", x, skip, g.noise(12), g.noise(12), g.noise(12), outputs=["a", "", "", "b"])
+    plain = g(
+        "ms.SkipLayerNormalization",
+        x,
+        skip,
+        g.noise(12),
+        g.noise(12),
+        g.noise(12),
+        outputs=["a", "", "", "b"],
+    )
     simple = g("ms.SkipSimplifiedLayerNormalization", x, skip, g.noise(12), epsilon=1e-5)
     ids, kinds = g.integers([2, 5], 9, "int32"), g.integers([2, 5], 2, "int32")
     tables = [g.noise(9, 12), g.noise(7, 12), g.noise(2, 12), g.noise(12), g.noise(12)]
-    embedded = g("ms.EmbedLayerNormalization", ids, kinds, *tables, np.int32([[1] * 5, [1, 1, 0, 0, 0]]), outputs=2)
-    return Comparison([plain[0], plain[3], simple, g("SimplifiedLayerNormalization", x, g.noise(12)), *embedded])
+    embedded = g(
+        "ms.EmbedLayerNormalization", ids, kinds, *tables, np.int32([[1] * 5, [1, 1, 0, 0, 0]]), outputs=2
+    )
+    return Comparison(
+        [plain[0], plain[3], simple, g("SimplifiedLayerNormalization", x, g.noise(12)), *embedded]
+    )
 
 
 def fused_products(g):
     x, image = g.input([6, 12]), g.input([1, 3, 5, 5])
-    outputs = [g("ms.BiasGelu", x, g.noise(12)), g("ms.FastGelu", x, g.noise(12)), g("ms.QuickGelu", x, alpha=1.5)]
+    outputs = [
+        g("ms.BiasGelu", x, g.noise(12)),
+        g("ms.FastGelu", x, g.noise(12)),
+        g("ms.QuickGelu", x, alpha=1.5),
+    ]
     outputs.append(g("ms.FusedMatMul", x, x, transA=1, alpha=0.5))
-    outputs.append(g("ms.FusedGemm", x, g.noise(12, 4), g.noise(4), activation="LeakyRelu", activation_alpha=0.2))
+    outputs.append(
+        g("ms.FusedGemm", x, g.noise(12, 4), g.noise(4), activation="LeakyRelu", activation_alpha=0.2)
+    )
     clip = {"activation": "Clip", "activation_params": [-1.0, 2.0]}
     return Comparison([*outputs, g("ms.FusedConv", image, g.noise(4, 3, 3, 3), g.noise(4), **clip)])
 
@@ -32,9 +50,13 @@ def optimized_attention(g):
     weights = [g.noise(16, 48) / 4, g.noise(48)]
     counts, seen = np.int32([5, 3]), np.int32([[1] * 5, [1, 1, 1, 0, 0]])
     outputs = [g("ms.Attention", x, *weights, mask, num_heads=2) for mask in (counts, seen)]
-    outputs += g("ms.Attention", x, *weights, "", g.input([2, 2, 2, 3, 8]), num_heads=2, unidirectional=1, outputs=2)
+    outputs += g(
+        "ms.Attention", x, *weights, "", g.input([2, 2, 2, 3, 8]), num_heads=2, unidirectional=1, outputs=2
+    )
     memory = [g.input([2, 7, 16]) for _ in range(2)]
-    outputs.append(g("ms.MultiHeadAttention", x, *memory, g.noise(48), "", g.input([1, 4, 5, 7]), num_heads=4))
+    outputs.append(
+        g("ms.MultiHeadAttention", x, *memory, g.noise(48), "", g.input([1, 4, 5, 7]), num_heads=4)
+    )
     tables = [g.noise(9, 4), g.noise(9, 4)]
     outputs += [g("ms.RotaryEmbedding", x, g.integers([2, 5], 9), *tables, interleaved=i) for i in (0, 1)]
     return Comparison(outputs, layers="Attention")
@@ -45,8 +67,19 @@ def grouped_attention(g):
     past = [g.input([1, 2, 6, 16]) for _ in range(2)]
     tables = [g.noise(9, 8), g.noise(9, 8)]
     options = {"num_heads": 4, "kv_num_heads": 2, "outputs": 3}
-    grown = g("ms.GroupQueryAttention", *operands, *past, np.int32([6]), np.int32(7), *tables, do_rotary=1, **options)
-    near = g("ms.GroupQueryAttention", *operands, *past, np.int32([3]), np.int32(4), local_window_size=2, **options)
+    grown = g(
+        "ms.GroupQueryAttention",
+        *operands,
+        *past,
+        np.int32([6]),
+        np.int32(7),
+        *tables,
+        do_rotary=1,
+        **options,
+    )
+    near = g(
+        "ms.GroupQueryAttention", *operands, *past, np.int32([3]), np.int32(4), local_window_size=2, **options
+    )
     return Comparison([*grown, near[0]], layers="Attention")
 
 
@@ -62,7 +95,15 @@ def dynamic_products(g):
 
 
 def dynamic_lstm(g):
-    weights = [g.bytes(1, 5, 24, dtype="int8"), g.bytes(1, 6, 24, dtype="int8"), g.noise(1, 48), "", "", "", ""]
+    weights = [
+        g.bytes(1, 5, 24, dtype="int8"),
+        g.bytes(1, 6, 24, dtype="int8"),
+        g.noise(1, 48),
+        "",
+        "",
+        "",
+        "",
+    ]
     scaling = [[0.01], np.int8([0])] * 2
     outputs = g("ms.DynamicQuantizeLSTM", g.input([4, 1, 5]), *weights, *scaling, hidden_size=6, outputs=3)
     return Comparison(outputs, share=0.02)

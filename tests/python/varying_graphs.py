@@ -26,8 +26,15 @@ def reductions(g):
 
 def along_the_length(g):
     x = g.input([2, 3, "n"])
-    outputs = [g("Softmax", x), g("LogSoftmax", x), g("LpNormalization", x), g("CumSum", x, np.int64(2), reverse=1)]
-    return up_to_11([*outputs, g("InstanceNormalization", x, g.noise(3), g.noise(3))], least=2)
+    outputs = [
+        g("Softmax", x),
+        g("LogSoftmax", x),
+        g("LpNormalization", x),
+        g("CumSum", x, np.int64(2), reverse=1),
+    ]
+    outputs += [g("InstanceNormalization", x, g.noise(3), g.noise(3)), *g("TopK", x, [2], outputs=2)]
+    grouped = g("GroupNormalization", g.input([1, 4, "n"]), g.noise(4), g.noise(4), num_groups=2)
+    return up_to_11([*outputs, grouped], least=2, opset=21)
 
 
 def windows(g):
@@ -103,7 +110,9 @@ def dynamically_quantized(g):
 
 def heads_of(g, x, count, width=16):
     shape = g.listed(g.length(x, 0), g.length(x, 1), count, 4)
-    return g("Transpose", g("Reshape", g("MatMul", x, g.noise(width, 4 * count) / 4), shape), perm=[0, 2, 1, 3])
+    return g(
+        "Transpose", g("Reshape", g("MatMul", x, g.noise(width, 4 * count) / 4), shape), perm=[0, 2, 1, 3]
+    )
 
 
 def attended(g, queries, keys, values, mask):
@@ -114,7 +123,9 @@ def attended(g, queries, keys, values, mask):
 
 def encoder(g):
     x = g.input(["batch", "n", 16])
-    seen = g.input(["batch", "n"], "int64", values=lambda shape, _: np.ones(shape) * (np.arange(shape[1]) != 2))
+    seen = g.input(
+        ["batch", "n"], "int64", values=lambda shape, _: np.ones(shape) * (np.arange(shape[1]) != 2)
+    )
     mask = g("Mul", g("Sub", 1.0, g("Cast", g("Unsqueeze", seen, [1, 2]), to=1)), -3.4e38)
     y = attended(g, heads_of(g, x, 4), heads_of(g, x, 4), heads_of(g, x, 4), mask)
     runs = [{"batch": 3, "n": 19}, {"batch": 1, "n": 1}, {"batch": 2, "n": 7}]

@@ -98,6 +98,10 @@ void matrix_rows() {
   row<ChannelsFirst<Conv2d<>>>(weighted(image, {2, 3, 3, 4}), "ChannelsFirst<Conv2d>");
   row<Causal<Conv2d<>>>(weighted(image, {2, 3, 3, 4}), "Causal<Conv2d>");
   row<MatMul<>>(equal(2));
+  row<Attention<>>(equal(3));
+  row<QuantizeDynamically<>>(equal(1));
+  row<BlockwiseMatMul<>>(
+      [](ElementType type) { return Operands{{type, {1, 32}}, {uint8, {1, 16}}, {float32, {1, 1}}}; });
   recurrent_row<Rnn<>>();
   recurrent_row<Gru<>>();
   recurrent_row<Lstm<>>();
@@ -115,6 +119,9 @@ void reduction_rows() {
        LogSoftmax<>, Normalization<{.size = 3}>, LayerNorm<>, L2Norm<>>(equal(1));
   rows<AveragePool3d<{{2, 2, 2}}>, MaxPool3d<{{2, 2, 2}}>, L2Pool3d<{{2, 2, 2}}>>(equal(1, volume));
   row<BatchNorm<>>(equal(5, {4}));
+  row<NonMaxSuppression<>>([](ElementType type) {
+    return Operands{{type, {1, 1, 4}}, {type, {1, 1, 1}}, {int64}, {type}, {type}};
+  });
   row<DetectionPostProcess<{1}>>(
       [](ElementType type) { return Operands{{type, {1, 1, 4}}, {type, {1, 1, 1}}, {type, {1, 4}}}; });
 }
@@ -130,6 +137,8 @@ void movement_rows() {
   rows<Concat<>, Stack<>, Assign>(equal(2));
   rows<Gather<>, GatherNd>([](ElementType type) { return Operands{{type, image}, {int32, {1}}}; });
   row<Scatter<>>([](ElementType type) { return Operands{{type, {4}}, {int32, {1}}, {type}}; });
+  row<Length<>>(equal(1, {}));
+  rows<FillPast<>, Append<>>([](ElementType type) { return Operands{{type, image}, {int32}}; });
   row<Variable<Tensor<float, 1>>>(equal(0));
   row<Loop<void, 2>>([](ElementType type) { return Operands{{boolean}, {type}}; });
   row<Scan<void, 1>>(equal(2));

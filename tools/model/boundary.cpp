@@ -45,11 +45,12 @@ Shape shape_of(const DeclaredInput& input, const std::optional<Shape>& given,
   constexpr const char* advice = " is open; give the input's shape with -s, or its .npy file with -d";
   require(input.has_rank, cat("its shape", advice));
   for (int axis = 0; axis < declared.rank; ++axis)
-    require(!input.is_open[axis] || declared[axis] > 0,
-            cat("dimension ", axis, advice,
-                std::cmp_less(axis, input.dimension_names.size())
-                    ? cat("; -s and --bound also take its name, , input.dimension_names[axis], ")
-                    : ""));
+    require(
+        !input.is_open[axis] || declared[axis] > 0,
+        cat("dimension ", axis, advice,
+            std::cmp_less(axis, input.dimension_names.size())
+                ? cat("; -s and --bound also take its name, '", printable(input.dimension_names[axis]), "'")
+                : ""));
   return declared;
 }
 

@@ -126,6 +126,11 @@ void Symbols::check(const Formula& formula, std::int64_t low, std::int64_t high,
     return one.formula == formula && one.least == low && one.most == high;
   };
   if (std::ranges::none_of(checks, is_same)) checks.push_back({formula, low, high, subject});
+  // What follows may rely on it.
+  if (formula.factors.size() != 1) return;
+  const auto [symbol, factor] = *formula.factors.begin();
+  if (factor > 0 && list[symbol].kind != Symbol::Kind::kept)
+    list[symbol].least = std::max(list[symbol].least, -floor_quotient(formula.offset - low, factor));
 }
 
 }  // namespace ingot::tool

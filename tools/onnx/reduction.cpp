@@ -141,11 +141,14 @@ void instance_norm(Context& c) {
 void group_norm(Context& c) {
   c.ignore({"stash_type"});
   const int groups = c.integer("num_groups");
-  const int x = normalized(c, reshape(c.b, c.input(), {c.shape()[0], groups, -1}), 2);
+  Shape grouped{c.shape()[0], groups, -1};
+  for (int axis = 2; c.b.varies(c.input()) && axis < c.shape().rank; ++axis) grouped.append(c.shape()[axis]);
+  const int x = normalized(c, reshape(c.b, c.input(), grouped), 2);
   if (c.shape(1).elements() != groups)
     return c.give(scaled_per_channel(c, reshape(c.b, x, c.shape()), c.input(1), c.input(2)));
-  const int scaled = binary(c.b, Operation::multiply, x, along_axis(c.b, c.input(1), 1, 3));
-  c.give(reshape(c.b, binary(c.b, Operation::add, scaled, along_axis(c.b, c.input(2), 1, 3)), c.shape()));
+  const int scaled = binary(c.b, Operation::multiply, x, along_axis(c.b, c.input(1), 1, grouped.rank));
+  c.give(reshape(c.b, binary(c.b, Operation::add, scaled, along_axis(c.b, c.input(2), 1, grouped.rank)),
+                 c.shape()));
 }
 
 void layer_norm(Context& c) {

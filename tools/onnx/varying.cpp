@@ -12,7 +12,8 @@ constexpr std::string_view follows_lengths =
     "Dropout DynamicQuantizeLSTM DynamicQuantizeLinear DynamicQuantizeMatMul Einsum Elu "
     "EmbedLayerNormalization Equal Erf Exp Expm1 FastGelu Flatten Floor FusedConv FusedGemm FusedMatMul GRU "
     "Gather GatherBlockQuantized GatherElements GatherND GeGLU Gelu Gemm GlobalAveragePool GlobalLpPool "
-    "GlobalMaxPool Greater GreaterOrEqual GroupQueryAttention HardSigmoid HardSwish Identity If "
+    "GlobalMaxPool Greater GreaterOrEqual GroupNormalization GroupQueryAttention HardSigmoid HardSwish "
+    "Identity If "
     "InstanceNormalization IsInf IsNaN LSTM LayerNormalization LeakyRelu Less LessOrEqual Log Log1p "
     "LogSoftmax LpNormalization MatMul MatMulInteger MatMulIntegerToFloat MatMulNBits ConvInteger Max "
     "MaxPool Mean Min Mish Mod Mul MultiHeadAttention Neg NonMaxSuppression Not OneHot Or PRelu Pad Pow "
@@ -20,7 +21,7 @@ constexpr std::string_view follows_lengths =
     "QLinearSigmoid QuantizeLinear QuickGelu RMSNormalization RNN Reciprocal Relu RotaryEmbedding Round Selu "
     "Shrink Sigmoid Sign SimplifiedLayerNormalization Sin Sinh SkipLayerNormalization "
     "SkipSimplifiedLayerNormalization Softmax Softplus Softsign Split Sqrt Squeeze Sub Sum SwiGLU Swish Tan "
-    "Tanh ThresholdedRelu Transpose Trilu Unsqueeze Where Xor ";
+    "Tanh ThresholdedRelu TopK Transpose Trilu Unsqueeze Where Xor ";
 
 std::vector<Formula> lengths_of(Context& c) {
   std::vector<Formula> lengths;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <ingot/text/json_writer.hpp>
+#include <utility>
 #include <vector>
 
 #include "marks.hpp"
@@ -29,13 +30,19 @@ Status sample(Runnable& model, double duration_us, std::vector<double>& samples,
   constexpr std::size_t most = 1 << 21;
   samples.reserve(most);
   const double warm = now_us() + duration_us / 10;
+  bool has_run = false;
   for (double end = 0; samples.size() < most && (samples.size() < fewest || end < warm + duration_us);) {
     for (std::size_t i = 0; i < inputs.size(); ++i)
       std::memcpy(model.inputs[i].data(), inputs[i].data(), inputs[i].size());
     const double start = now_us();
     const Status status = model.run();
     end = now_us();
-    if (!status.ok()) return status;
+    // A cache that grows is full at some point, and then starts again.
+    if (!std::exchange(has_run, status.ok()) && !status.ok()) return status;
+    if (!status.ok()) {
+      model.reset();
+      continue;
+    }
     if (start >= warm) samples.push_back(end - start);
     for (std::size_t i = 0; i < fastest_steps.size(); ++i)
       fastest_steps[i] =

@@ -22,11 +22,13 @@ struct Range {
 struct Part {
   Range row_block_range;
   Range panel_range;
+  int real_elements = INT32_MAX;  // of the output: a kernel may skip the others
 
   [[nodiscard]] constexpr Range row_blocks(int /*count*/) const { return row_block_range; }
   [[nodiscard]] constexpr Range panels(int /*count*/) const { return panel_range; }
 };
 struct Whole {
+  static constexpr int real_elements = INT32_MAX;
   static constexpr Range row_blocks(int count) { return {0, count}; }
   static constexpr Range panels(int count) { return {0, count}; }
 };

@@ -35,7 +35,7 @@ struct DividedStep {
   const Stage* stages;
   const StageCall* calls;
   std::byte* scratch;
-  int row_blocks;  // of the last stage that are needed
+  int real_elements;  // of the last stage's output
 };
 
 class PartRun {
@@ -45,11 +45,12 @@ class PartRun {
     const int last = group.length - 1;
     const Division& division = step.stages[last].division;
     std::byte* const scratch = step.scratch + static_cast<std::size_t>(part) * group.part_bytes;
+    const int row_blocks = ceil_div(step.real_elements, division.row_block);
     if (group.splits_panels) {
-      const Part own{{0, step.row_blocks}, Range::piece(division.panels, part, group.parts)};
+      const Part own{{0, row_blocks}, Range::piece(division.panels, part, group.parts), step.real_elements};
       return step.calls->run(step.calls->arguments, nullptr, nullptr, scratch, own);
     }
-    const Range own = Range::piece(step.row_blocks, part, group.parts);
+    const Range own = Range::piece(row_blocks, part, group.parts);
     PartRun state(step, scratch);
     state.done_[last] = own.begin;
     state.compute(last, own.end);
@@ -65,6 +66,7 @@ class PartRun {
   void compute(int index, int end) {
     const Stage& stage = step_->stages[index];
     const StageCall& call = step_->calls[index];
+    const bool is_last = index + 1 == step_->group->length;
     for (int& done = done_[index]; done < end;) {
       const Range own{done, done + ceil_div(end - done, ceil_div(end - done, stage.chunk))};
       if (index > 0) {
@@ -73,9 +75,8 @@ class PartRun {
         if (read.begin < read.end)
           compute(index - 1, ceil_div(read.end, step_->stages[index - 1].division.row_block));
       }
-      call.run(call.arguments, index > 0 ? origin(index - 1) : nullptr,
-               index + 1 < step_->group->length ? origin(index) : nullptr, scratch_,
-               {own, {0, stage.division.panels}});
+      call.run(call.arguments, index > 0 ? origin(index - 1) : nullptr, is_last ? nullptr : origin(index),
+               scratch_, {own, {0, stage.division.panels}, is_last ? step_->real_elements : INT32_MAX});
       done = own.end;
     }
   }

@@ -70,15 +70,15 @@ class StepRunner : public StateKeeper<Config> {
   }
 
   template <int Index>
-  [[nodiscard]] INGOT_INLINE int needed_row_blocks() const {
+  [[nodiscard]] INGOT_INLINE int real_elements() const {
     using Work = typename S::template At<Index>::Work;
     constexpr Division division = Work::stages.list[Work::group.length - 1].division;
     if constexpr (constexpr int entry = Work::group.entry; entry == 0) {
-      return division.row_blocks();
+      return division.elements;
     } else {
       const auto* length =
           static_cast<const std::int32_t*>(this->template readable<S::steps.records[Index].length>());
-      return ceil_div(clamp<int>(*length, 0, division.elements / entry) * entry, division.row_block);
+      return clamp<int>(*length, 0, division.elements / entry) * entry;
     }
   }
 
@@ -90,8 +90,8 @@ class StepRunner : public StateKeeper<Config> {
     [this](const auto&... each) {
       const StageCall calls[] = {StageCall::of<Running<first + Offset>>(each)...};
       const DividedStep step{&Work::group, Work::stages.list, calls, this->template scratch<Index>(),
-                             needed_row_blocks<Index>()};
-      if (step.row_blocks == 0) return;
+                             real_elements<Index>()};
+      if (step.real_elements == 0) return;
       if constexpr (Work::group.parts == 1)
         PartRun::run(step, 0);
       else

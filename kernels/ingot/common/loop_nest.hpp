@@ -18,8 +18,7 @@ struct LoopNest {
   int joined_rows = 1;                   // an operand that is one row must be repeated this often
   int lanes = 4;
 
-  static constexpr LoopNest over(const Shape& result, std::span<const Shape> operands,
-                                 const Machine& machine) {
+  static constexpr LoopNest over(const Shape& result, std::span<const Shape> operands) {
     LoopNest nest{0};
     for (int axis = result.rank - 1; axis >= 0; --axis) {
       if (result[axis] == 1) continue;
@@ -37,6 +36,13 @@ struct LoopNest {
         nest.dims[nest.rank++] = result[axis];
     }
     nest.rank = max(nest.rank, 1);
+    return nest;
+  }
+
+  // Its rows suit the machine's vectors.
+  static constexpr LoopNest over(const Shape& result, std::span<const Shape> operands,
+                                 const Machine& machine) {
+    LoopNest nest = over(result, operands);
     if (machine.family == Family::small) {
       if (nest.dims[0] <= 4) nest.join_short_rows(16);  // the stack holds the joined row
       return nest;

@@ -21,8 +21,13 @@ class Blockwise {
                                                                              auto count) INGOT_INLINE_LAMBDA {
         const std::int32_t* const packed = weights + channel / width * Key.blocks() * plan.weights.item_words;
         if constexpr (plan.is_direct) {
-          multiply_directly<count>(input, packed, output + channel);
+          multiply_directly<Key.rows, count>(input, packed, output + channel);
         } else {
+          if constexpr (!std::is_same_v<decltype(part), const Whole&> && plan.tile.rows > 4 &&
+                        Key.depth % Key.block == 0) {
+            if (part.real_elements <= Key.channels)
+              return multiply_directly<1, count>(input, packed, output + channel);
+          }
           unpack<ceil_div<int>(count, lanes)>(packed, reinterpret_cast<Line*>(scratch));
           multiply<count>(input, reinterpret_cast<const Line*>(scratch), output + channel,
                           {first, min(first + plan.band, tiles.end)});
@@ -88,13 +93,13 @@ class Blockwise {
                                  i % vectors);
   }
 
-  template <int Count>
+  template <int Rows, int Count>
   [[gnu::noinline]] static void multiply_directly(const float* input, const std::int32_t* packed,
                                                   float* output) {
-    compute<Key.rows, Count>(output, [&](auto& sums) INGOT_INLINE_LAMBDA {
+    compute<Rows, Count>(output, [&](auto& sums) INGOT_INLINE_LAMBDA {
       each_weight<ceil_div(Count, lanes)>(packed, [&](int k, int v, V weights) INGOT_INLINE_LAMBDA {
         INGOT_UNROLL
-        for (int r = 0; r < Key.rows; ++r)
+        for (int r = 0; r < Rows; ++r)
           sums[r][v] = Isa<lanes>::fma(V(input[r * Key.depth + k]), weights, sums[r][v]);
       });
     });

@@ -58,7 +58,12 @@ class Convolution {
                        const Output output, std::byte* scratch, const Extent part) {
     for (int item = 0; item < window.batch; ++item) {
       const Value* image = input + window.input_index(item, 0, 0);
-      const Range own = units_of_item<window.batch>(part, item, pixels, tile.rows);
+      Range own = units_of_item<window.batch>(part, item, pixels, tile.rows);
+      // A decoder mostly has one real row, which would not pay for a whole tile.
+      constexpr bool has_lone_rows =
+          !std::is_same_v<Extent, Whole> && Key.window.x.output == 1 && window.batch == 1 && tile.rows > 4;
+      const bool is_lone = has_lone_rows && part.real_elements <= 2 * channels;
+      if (is_lone) own.end = min(own.end, ceil_div(part.real_elements, channels));
       // Where a band is whole rows, that of a part must not straddle one more.
       constexpr bool keeps_to_bands = staged && x.output > 1 && !std::is_same_v<Extent, Whole>;
       for (int first = own.begin, end = 0; first < own.end; first = end) {
@@ -86,6 +91,10 @@ class Convolution {
               int pixel = first;
               for (; pixel + tile.rows <= end; pixel += tile.rows)
                 compute<tile.rows, count>(current, pixel, channel, panel, output, ahead);
+              if constexpr (has_lone_rows) {
+                for (; is_lone && pixel < end; ++pixel)
+                  compute<1, count, true>(current, pixel, channel, panel, output, ahead);
+              }
               if constexpr (pixels % tile.rows != 0) {
                 if (pixel < end)
                   compute<pixels % tile.rows, count>(current, pixel, channel, panel, output, ahead);
@@ -116,7 +125,7 @@ class Convolution {
     }
   };
 
-  template <int Rows, int Count>
+  template <int Rows, int Count, bool InOrder = false>
   INGOT_INLINE static void compute(const Band& current, int pixel, int channel, const Packed* panel,
                                    const Output& output, [[maybe_unused]] auto& ahead) {
     constexpr int vectors = ceil_div(Count, lanes);
@@ -146,7 +155,7 @@ class Convolution {
         if constexpr (slides)
           Dot::template add_sliding<x.taps, depth / Dot::group>(sums, rows[0] + offset, panel);
         else
-          accumulate<Dot, run_steps>(sums, rows, offset, panel, ahead);
+          accumulate<Dot, run_steps, InOrder>(sums, rows, offset, panel, ahead);
       }
     }
     separate<lanes>(sums);

@@ -74,12 +74,13 @@ INGOT_INLINE void separate(Sums (&sums)[Rows][Vectors]) {
 }
 
 // Adds `Steps` dot-product steps to `sums`. Row r's activations start at `rows[r] + offset`.
-template <class Dot, int Steps, int Rows, int Vectors, class Panel>
+// `InOrder` gives a small tile the bits of a large one.
+template <class Dot, int Steps, bool InOrder = false, int Rows, int Vectors, class Panel>
 INGOT_INLINE void accumulate(typename Dot::Sums (&sums)[Rows][Vectors],
                              const typename Dot::Activation* const (&rows)[Rows], std::ptrdiff_t offset,
                              const Panel* panel, auto& ahead) {
   constexpr int round = Dot::steps_per_round(Rows, Vectors);
-  if constexpr (Dot::waits(Rows, Vectors) && Steps >= 2 * round) {
+  if constexpr (!InOrder && Dot::waits(Rows, Vectors) && Steps >= 2 * round) {
     constexpr int paired = Steps / (2 * round) * (2 * round);
     typename Dot::Sums second[Rows][Vectors];
     INGOT_UNROLL

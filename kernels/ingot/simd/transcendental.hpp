@@ -102,17 +102,18 @@ INGOT_INLINE Floats<Lanes> log(Floats<Lanes> x) {
   const N infinity(0x7f800000);
   const N given = bits_of<Lanes>(x);
   const auto is_tiny = given < N(1 << 23);
-  const N bits = xsimd::select(is_tiny, bits_of<Lanes>(x * 0x1p23F), given);
+  const N bits = select_ints<Lanes>(is_tiny, bits_of<Lanes>(x * 0x1p23F), given);
   // x = 2^exponent * (1 + f), with 1 + f between the roots of a half and of two.
   const N exponent = (bits - bits_of<Lanes>(V(sqrt_half))) >> 23;
   const V f = I::settled(from_bits<Lanes>(bits - (exponent << 23)) - 1.0F);
-  const V doublings = xsimd::to_float(exponent - xsimd::select(is_tiny, N(23), N(0)));
+  const V doublings = xsimd::to_float(exponent - select_ints<Lanes>(is_tiny, N(23), N(0)));
   const V curve = polynomial<Lanes>(f, -0.499999821F, 0.333339334F, -0.250025779F, 0.199635029F,
                                     -0.165519431F, 0.148836747F, -0.144258082F, 0.089779824F);
   N result = bits_of<Lanes>(less_multiple<Lanes>(
       less_multiple<Lanes>(I::fma(f * f, curve, f), doublings, -ln2_low), doublings, -ln2_high));
-  result = xsimd::select(given < infinity, xsimd::select(given < N(0), N(0x7fc00000), result), given);
-  return from_bits<Lanes>(xsimd::select((bits << 1) == N(0), infinity | N(INT32_MIN), result));
+  result =
+      select_ints<Lanes>(given < infinity, select_ints<Lanes>(given < N(0), N(0x7fc00000), result), given);
+  return from_bits<Lanes>(select_ints<Lanes>((bits << 1) == N(0), infinity | N(INT32_MIN), result));
 }
 
 // Up to here, three parts of pi / 2 reduce an angle exactly enough.
@@ -140,9 +141,9 @@ INGOT_INLINE Floats<Lanes> sine(Floats<Lanes> x) {
   const V odd = I::fma(r * r2, polynomial<Lanes>(r2, -0.166666552F, 0.00833216682F, -0.000195156565F), r);
   const V even = polynomial<Lanes>(r2, 1.0F, -0.5F, 0.0416666232F, -0.00138867425F, 2.4388366e-05F);
   const N quadrant = quarters + N(Cosine ? 1 : 0);
-  V result =
-      from_bits<Lanes>(xsimd::select((quadrant & N(1)) == N(0), bits_of<Lanes>(odd), bits_of<Lanes>(even)) ^
-                       ((quadrant & N(2)) << 30));
+  V result = from_bits<Lanes>(
+      select_ints<Lanes>((quadrant & N(1)) == N(0), bits_of<Lanes>(odd), bits_of<Lanes>(even)) ^
+      ((quadrant & N(2)) << 30));
   if constexpr (!Cosine) result = times_sign_of<Lanes>(result, x);
   if (!xsimd::any(size > V(largest_reduced_angle))) return result;
   float lanes[2][Lanes];

@@ -136,6 +136,18 @@ INGOT_INLINE Floats<Lanes> times_sign_of(Floats<Lanes> value, Floats<Lanes> othe
   return from_bits<Lanes>(bits_of<Lanes>(value) ^ (bits_of<Lanes>(other) & Ints<Lanes>(INT32_MIN)));
 }
 
+// For the widest registers, older releases of xsimd select among integers only when g++ optimizes.
+template <int Lanes>
+INGOT_INLINE Ints<Lanes> select_ints(typename Ints<Lanes>::batch_bool_type is_first, Ints<Lanes> first,
+                                     Ints<Lanes> second) {
+#if defined(INGOT_AVX512)
+  if constexpr (Lanes == 16)
+    return _mm512_mask_blend_epi32(is_first, second.data, first.data);
+  else
+#endif
+    return xsimd::select(is_first, first, second);
+}
+
 // Ties go to the even number. The value must lie within 2^22 of zero.
 template <int Lanes>
 INGOT_INLINE Floats<Lanes> nearest_whole(Floats<Lanes> value) {
