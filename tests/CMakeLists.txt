@@ -12,6 +12,8 @@ target_compile_definitions(test_main PUBLIC INGOT_DEFAULT_SHARED="${PROJECT_SOUR
 add_library(test_support STATIC support/compare.cpp)
 target_compile_options(test_support PUBLIC ${INGOT_NATIVE_FLAG})
 target_link_libraries(test_support PUBLIC test_main)
+# A precompiled header loses the pragmas with which cpu_acc.hpp hides g++ 12's false warnings about AVX-512.
+target_compile_options(test_support PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized>")
 set(common_headers <doctest/doctest.h> <ingot/ingot.hpp> <algorithm> <deque> <functional> <memory> <random>
   <sstream> <string> <thread> <vector>)
 target_precompile_headers(test_support PRIVATE ${common_headers})

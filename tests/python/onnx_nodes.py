@@ -50,9 +50,11 @@ def write(case, folder):
     graph = case.model.graph
     onnx.save(case.model, folder / "model.onnx")
     deciding = deciding_inputs(graph)
-    for stem, values, arrays in zip(("input", "output"), (graph.input, graph.output), case.data_sets[0]):
+    for stem, values, arrays in zip(
+        ("input", "output"), (graph.input, graph.output), case.data_sets[0], strict=True
+    ):
         count = 0
-        for value, given in zip(values, arrays):
+        for value, given in zip(values, arrays, strict=True):
             if not value.type.HasField("tensor_type"):
                 continue
             array = (

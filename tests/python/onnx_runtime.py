@@ -2,8 +2,8 @@
 
 onnx_runtime.py FOLDER...
 
-Each folder has model.onnx and inputsN.npz, and gets outputsN.npz. Its ties.json maps outputs to the inputs that
-take them in the next step.
+Each folder has model.onnx and inputsN.npz, and gets outputsN.npz. Its ties.json maps outputs to the inputs
+that take them in the next step.
 """
 
 import json

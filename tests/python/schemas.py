@@ -18,7 +18,7 @@ from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-TRIES = 12  # models for each option
+TRIES = 100  # models for each option
 
 # Why an option cannot change a result that ingot gives.
 REASONS = {
@@ -30,11 +30,13 @@ REASONS = {
         PACK.valuesCount RESHAPE.newShape SPLIT_V.numSplits UNPACK.num""",
     "the output's type says the same": """ARG_MAX.outputType ARG_MIN.outputType SHAPE.outType
         DequantizeLinear.output_dtype QuantizeLinear.output_dtype""",
-    "ingot's sums are within the bound of any precision": """GroupNormalization.stash_type
+    "ingot's sums are within the bound of any precision": """Attention.softmax_precision GroupNormalization.stash_type
         LayerNormalization.stash_type RMSNormalization.stash_type""",
-    "it is for a form that is refused": """MaxPool.storage_order Resize.extrapolation_value
+    "it is for a form that is refused": """Resize.extrapolation_value
         Model.externalBuffers Model.externalBufferGroups Operator.builtinOptions2 Operator.builtinOptions2Type
-        Operator.largeCustomOptionsSize QuantizationParameters.details Tensor.variantTensors""",
+        Operator.largeCustomOptionsSize Tensor.variantTensors""",
+    "only activations that no node test has take it": """GRU.activation_alpha GRU.activation_beta
+        LSTM.activation_alpha LSTM.activation_beta RNN.activation_alpha RNN.activation_beta""",
     "it has one possible value": "Operator.customOptionsFormat",
     "a sorted result is right for both values": "TopK.sorted",
     "it is read as ReduceSum's is, but no node test shows it": "ReduceLogSumExp.noop_with_empty_axes",
@@ -68,7 +70,7 @@ class Findings:
         self.faults = []
 
     def wants(self, option):
-        return option not in self.noticed and self.tries[option] < TRIES
+        return option not in self.noticed and self.tries[option] < (1 if option in HARMLESS else TRIES)
 
     def record(self, option, header, changed_headers):
         self.tries[option] += 1
@@ -176,7 +178,9 @@ def unread_core_fields(schema):
     for theirs, table in (tables | {name: name for name in ("Tensor", "Operator", "Buffer")}).items():
         read = []
         for field in re.search(rf"table {table} {{(.*?)}}", ours, re.S)[1].split(";")[:-1]:
-            read += ["deprecated" not in field] * (2 if field.endswith(": Options") else 1)
+            read += ["deprecated" not in field] * (
+                2 if field.endswith((": Options", ": ScalingDetails")) else 1
+            )
         for place, name in enumerate(fields_of(getattr(schema, f"{theirs}T")())):
             if not (place < len(read) and read[place]):
                 yield f"{theirs}.{name}"

@@ -187,4 +187,8 @@ def test_a_large_share_in_a_reference_loop_is_reported(ingot, tmp_path):
     b = OnnxBuilder()
     model = b.write(tmp_path, b("Softmax", b.input([1, 64, 64]), axis=1))
     (warning,) = report_of(ingot, "inspect", model)["warnings"]
-    assert "(Softmax): CpuAcc runs it in a reference loop, which may take 100%" in warning
+    assert "in a reference loop, which may take 100%" in warning["reason"]
+    assert (
+        "(Softmax): CpuAcc runs it in"
+        in ingot("compile", model, "--target", "host", "-o", tmp_path / "a.hpp").stderr
+    )

@@ -61,7 +61,8 @@ void inspect_command(const Request& request) {
                  {"outputs", describe_ports(model, model.outputs)}};
   report.update(Json::parse(description.plan));
   report["warnings"] = Json::array();
-  for (const Fallback& one : fallbacks)
+  const std::vector<Fallback> slow_paths = description.slow_paths();
+  for (const Fallback& one : slow_paths)
     report["warnings"].push_back(
         {{"node", one.node}, {"type", one.type}, {"backend", one.backend}, {"reason", one.reason}});
   std::int64_t macs = 0;
@@ -88,9 +89,8 @@ void inspect_command(const Request& request) {
               << copy["step"] << ": " << copy["node"].get<std::string>() << ", "
               << copy["tensor"].get<std::string>() << '\n';
   }
-  const std::vector<std::string> slow_paths = description.slow_paths();
   std::cout << (slow_paths.empty() ? "" : "\nfallbacks:\n");
-  for (const std::string& line : slow_paths) std::cout << "  " << line << '\n';
+  for (const Fallback& one : slow_paths) std::cout << "  " << one.text() << '\n';
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
   if (report["state_bytes"] > 0) std::cout << "\nstate: " << grouped(report["state_bytes"]) << " bytes";

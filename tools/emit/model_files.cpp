@@ -65,8 +65,8 @@ std::string link_numbers(const Model& model, const HeaderOptions& options, DataF
 }
 
 void warn_of_fallbacks(const ModelPlan& plan) {
-  for (const std::string& line : Description(describe(plan)).slow_paths())
-    warn("on ", name_of(plan.machine), ", ", line);
+  for (const Fallback& one : Description(describe(plan)).slow_paths())
+    warn("on ", name_of(plan.machine), ", ", one.text());
 }
 
 // Returns a source that defines the code of a graph's steps, and lists that in `options`.

@@ -23,19 +23,18 @@ void throw_if_refused(std::span<const Diagnostic> diagnostics) {
 }
 
 std::string Fallback::text() const {
+  if (!is_refusal) return cat("node `", node, "` (", type, "): ", backend, " ", reason);
   return Diagnostic{Severity::warning, node.c_str(), type.c_str(), backend.c_str(), reason.c_str()}
       .text()
       .data();
 }
 
 void Description::warn_of_fallbacks() const {
-  for (const std::string& line : slow_paths()) warn(line);
+  for (const Fallback& one : slow_paths()) warn(one.text());
 }
 
-std::vector<std::string> Description::slow_paths() const {
-  std::vector<std::string> lines;
-  lines.reserve(fallbacks.size());
-  for (const Fallback& fallback : fallbacks) lines.push_back(fallback.text());
+std::vector<Fallback> Description::slow_paths() const {
+  std::vector<Fallback> all = fallbacks;
   // In sixteenths of a cycle. The factors lean towards a warning.
   const auto cost = [](const StepResult& step) {
     return step.kernel == "reference" ? 32 * (step.macs + step.elements)
@@ -48,11 +47,12 @@ std::vector<std::string> Description::slow_paths() const {
     const Vertex& vertex = network.steps()[index++];
     if (step.kernel == "reference" && vertex.backend == std::string_view("CpuAcc") &&
         10 * cost(step) >= total)
-      lines.push_back(cat("node `", step.node, "` (", vertex.type,
-                          "): CpuAcc runs it in a reference loop, which may take ", 100 * cost(step) / total,
-                          "% of the model's time; `ingot bench --layers` measures it"));
+      all.push_back({step.node, vertex.type, vertex.backend,
+                     cat("runs it in a reference loop, which may take ", 100 * cost(step) / total,
+                         "% of the model's time; `ingot bench --layers` measures it"),
+                     false});
   }
-  return lines;
+  return all;
 }
 
 const char* Description::text() {

@@ -20,6 +20,7 @@ struct Fallback {
   std::string type;
   std::string backend;
   std::string reason;
+  bool is_refusal = true;  // otherwise the backend keeps the layer, and is slow
 
   [[nodiscard]] std::string text() const;
 };
@@ -40,10 +41,8 @@ class Description {
   Description(const Description&) = delete;
   Description& operator=(const Description&) = delete;
 
-  // Returns a line for each fallback, and for each step that CpuAcc leaves to a reference loop if that is
-  // likely to take
-  // a tenth of the time.
-  [[nodiscard]] std::vector<std::string> slow_paths() const;
+  // Returns the fallbacks, and each step that may take a tenth of the time in a reference loop of CpuAcc's.
+  [[nodiscard]] std::vector<Fallback> slow_paths() const;
   void warn_of_fallbacks() const;
   [[nodiscard]] const std::string& fields() const { return fields_; }
 
