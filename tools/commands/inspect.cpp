@@ -51,7 +51,6 @@ void inspect_command(const Request& request) {
   const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_specialized_model(request);
   const Description description(describe_on(target, model, placement, request.model));
-  const std::vector<Fallback>& fallbacks = description.fallbacks;
   if (request.dot) {
     description.warn_of_fallbacks();
     std::cout << description.dot;
