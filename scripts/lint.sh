@@ -51,7 +51,7 @@ seen_elsewhere=--extra-arg=--system-header-prefix=ingot/ingot.hpp
     sources '*.cpp' ':!tools' ':!tests/kernels' ':!cmake' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
     sources "${apart[@]}"
   } | with --extra-arg=-DINGOT_NO_SIMD "$seen_elsewhere"
-} | tidy -p "$build/lint" --extra-arg={-Wno-unknown-warning-option,-Wno-deprecated-declarations,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
+} | tidy -p "$build/lint" --extra-arg={-Wno-unknown-warning-option,-Wno-deprecated-declarations,-DINGOT_QUIET,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}
 
 # The build does not compile these, so its database has no flags for them.
 printf '%s\n' tools/runner/count_plugin.cpp cmake/ingotProbe.cpp | with -- -std=c++20 -DPLUGIN_API=1 -Iinclude | tidy

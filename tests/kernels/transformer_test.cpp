@@ -4,7 +4,7 @@
 namespace ingot::test {
 namespace {
 
-constexpr int seeds = (INGOT_SWEEP_SEEDS + 1) / 2;
+constexpr int few_seeds = (INGOT_SWEEP_SEEDS + 1) / 2;
 
 struct Heads {
   Shape queries;
@@ -125,14 +125,14 @@ using DynamicDepthwise = Dynamic<DepthwiseConv2d<options_of<DepthwiseConv2dOptio
                                  Shape{1, G.kernel.height, G.kernel.width, G.input[3]}, G.input[3],
                                  seeded_ranges(Seed, G.input[0])>;
 template <class Weight, int Seed>
-using SeededDepthwise = DynamicDepthwise<Weight, Seed>;
+using SeededDynamicDepthwise = DynamicDepthwise<Weight, Seed>;
 
 template <class Weight, int Rows, int Depth, int Units, int Seed>
 using DynamicDense = Dynamic<FullyConnected<>, Shape{Rows, Depth}, Weight, Shape{Units, Depth}, Units,
                              seeded_ranges(Seed, Rows)>;
 
 TEST_CASE_TEMPLATE("attention of seeded shapes", Mask, float, bool) {
-  sweep<SeededAttention, Mask, std::is_same_v<Mask, bool> ? 9100 : 9000, seeds>();
+  sweep<SeededAttention, Mask, std::is_same_v<Mask, bool> ? 9100 : 9000, few_seeds>();
 }
 
 TEST_CASE("attention without a mask") {
@@ -148,12 +148,12 @@ TEST_CASE("only the real entries of a bounded axis count") {
   check_against_reference<LoneRows<2>>();
 }
 
-TEST_CASE("products with blockwise weights") { sweep<BlockwiseCase, float, 9200, seeds + 1>(); }
+TEST_CASE("products with blockwise weights") { sweep<BlockwiseCase, float, 9200, few_seeds + 1>(); }
 
 TEST_CASE_TEMPLATE("dynamically quantized convolutions", Weight, QSymmS8, QAsymmS8) {
   constexpr int first = std::is_same_v<Weight, QSymmS8> ? 9300 : 9401;
-  sweep<SeededConvolution, Weight, first, seeds>();
-  sweep<SeededDepthwise, Weight, first + 51, (seeds + 1) / 2>();
+  sweep<SeededConvolution, Weight, first, few_seeds>();
+  sweep<SeededDynamicDepthwise, Weight, first + 51, (few_seeds + 1) / 2>();
 }
 
 TEST_CASE("dynamically quantized fully connected layers") {

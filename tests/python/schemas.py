@@ -30,8 +30,8 @@ REASONS = {
         PACK.valuesCount RESHAPE.newShape SPLIT_V.numSplits UNPACK.num""",
     "the output's type says the same": """ARG_MAX.outputType ARG_MIN.outputType SHAPE.outType
         DequantizeLinear.output_dtype QuantizeLinear.output_dtype""",
-    "ingot's sums are within the bound of any precision": """Attention.softmax_precision GroupNormalization.stash_type
-        LayerNormalization.stash_type RMSNormalization.stash_type""",
+    "ingot's sums are within the bound of any precision": """Attention.softmax_precision
+        GroupNormalization.stash_type LayerNormalization.stash_type RMSNormalization.stash_type""",
     "it is for a form that is refused": """Resize.extrapolation_value
         Model.externalBuffers Model.externalBufferGroups Operator.builtinOptions2 Operator.builtinOptions2Type
         Operator.largeCustomOptionsSize Tensor.variantTensors""",

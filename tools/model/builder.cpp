@@ -179,12 +179,10 @@ void check_numbers(Model& model) {
 
 int ModelBuilder::read(int id) {
   const ModelTensor& tensor = (*this)[id];
-  if (!tensor.formulas.empty())
+  if (!tensor.formulas.empty() || (tensor.is_constant() && tensor.follows_shapes))
     operator_.has_sizes = true;
   else if (!tensor.is_constant())
     operator_.has_activations = true;
-  else if (tensor.follows_shapes)
-    operator_.has_sizes = true;
   else if (holds_weights(tensor))
     operator_.has_weights = true;
   else

@@ -33,7 +33,8 @@ Formula operator+(Formula a, const Formula& b) {
   require_moderate(b);
   a.offset += b.offset;
   for (const auto& [symbol, factor] : b.factors) {
-    if ((a.factors[symbol] += factor) == 0) a.factors.erase(symbol);
+    a.factors[symbol] += factor;
+    if (a.factors[symbol] == 0) a.factors.erase(symbol);
   }
   require_moderate(a);
   return a;

@@ -80,7 +80,7 @@ class Symbols {
   Formula larger(const Formula& a, const Formula& b) { return a + b - smaller(a, b); }
 
   // Throws a Refusal if no run could pass the check.
-  void check(const Formula& formula, std::int64_t least, std::int64_t most, const std::string& subject);
+  void check(const Formula& formula, std::int64_t low, std::int64_t high, const std::string& subject);
 
  private:
   [[nodiscard]] std::int64_t at_bounds(const Formula& formula) const;

@@ -10,8 +10,8 @@ concept IsAmong = (std::is_same_v<T, Listed> || ...);
 
 class LengthRules {
  public:
-  LengthRules(ModelBuilder& b, const Ids& inputs, const Shape& output)
-      : b_(&b), inputs_(inputs), output_(output) {}
+  LengthRules(ModelBuilder& b, Ids inputs, const Shape& output)
+      : b_(&b), inputs_(std::move(inputs)), output_(output) {}
 
   Lengths result;
   std::vector<Filling> fillings;

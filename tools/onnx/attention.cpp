@@ -305,10 +305,10 @@ void grouped_query_attention(Context& c) {
   Operands all = grouped_operands(c);
   const Formula count = b.length(all.queries, 2);
   const Formula room = c.has_input(3) ? b.length(c.input(3), 2) : 0;
-  const std::optional<std::vector<Formula>> total = formulas_of(b, c.input(6));
-  require(total && total->size() == 1,
+  const std::vector<Formula> total = formulas_of(b, c.input(6)).value_or(std::vector<Formula>{});
+  require(total.size() == 1,
           "its total length decides a shape, so it must be a constant or follow from lengths");
-  const Formula& wanted = total->front();
+  const Formula& wanted = total.front();
   const bool grows = !room.is_fixed() || !wanted.is_fixed() || wanted.offset > room.offset;
   const int lasts = cast(b, reshape(b, c.input(5), {-1, 1}), ElementType::int64);
   int places = positions(b, count, grows ? room : count * -1 + 1);

@@ -104,6 +104,7 @@ class CellBody {
             ? lstm(given)
             : Ids{kind_ == Cell::gru ? gru(given) : activate(0, add(given, recur(values_[0], 0, 1)))};
     std::vector<Port> outputs;
+    outputs.reserve(carried.size() + 1);
     for (std::size_t i = 0; i < carried.size(); ++i)
       outputs.push_back({i >= next.size() ? carried[i]
                          : is_real < 0    ? next[i]

@@ -51,8 +51,8 @@ int leading_axis(const Shape& shape) {
 int within_lengths(ModelBuilder& b, const ModelNode& node, int indices) {
   const int data = node.inputs[0];
   const Shape axes = addressed_axes(*node.as<GatherOptions>(), b.shape(data), b.shape(indices));
-  std::vector<Formula> lengths;
-  for (int i = 0; i < axes.rank; ++i) lengths.push_back(b.length(data, axes[i]));
+  std::vector<Formula> lengths(axes.rank);
+  for (int i = 0; i < axes.rank; ++i) lengths[i] = b.length(data, axes[i]);
   if (std::ranges::all_of(lengths, &Formula::is_fixed)) return indices;
   const ElementType type = b.type(indices);
   const int ends = of_formulas(b, lengths, {type, axes.rank > 1 ? Shape{axes.rank} : Shape{}});
@@ -206,8 +206,8 @@ class LengthNodes {
     });
   }
 
-  int add(const std::string& name, const Formula& formula,
-          LengthOptions options) {  // NOLINT(misc-no-recursion)
+  // NOLINTNEXTLINE(misc-no-recursion): a symbol is derived from earlier ones
+  int add(const std::string& name, const Formula& formula, LengthOptions options) {
     Ids terms;
     options.factors = {};
     options.offset = static_cast<int>(formula.offset);

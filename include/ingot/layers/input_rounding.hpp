@@ -62,8 +62,10 @@ void round_to_bytes(const float* values, float* rounded) {
   Extremes range;
   for (int i = 0; i < Count; ++i) range.add(values[i]);
   const auto grid = ByteGrid<How>::of(range);
-  for (int i = 0; i < Count; ++i)
-    rounded[i] = values[i] == values[i] ? (grid(values[i]) - grid.zero_point) * grid.step : values[i];
+  for (int i = 0; i < Count; ++i) {
+    const float value = values[i];
+    rounded[i] = value == value ? (grid(value) - grid.zero_point) * grid.step : value;
+  }
 }
 
 }  // namespace detail

@@ -73,7 +73,7 @@ class Network
     }
   }
 
-  constexpr Network()
+  constexpr Network() noexcept
     requires(embedded && !has<SharedArena>)
   {
     if constexpr (state_bytes > 0) reset();

@@ -69,8 +69,8 @@ class Attention {
         for (int i = 0; i < Key.depth; ++i) queries_[i].weights[lane] = query[i] * Key.scale;
       }
       const int end = job_->visible(first_ + count_ - 1);
-      for (int key = 0; key < end; key += plan.key_block) {
-        const int keys = min(plan.key_block, end - key);
+      for (int key = 0; key < end; key += AttentionPlan::key_block) {
+        const int keys = min(AttentionPlan::key_block, end - key);
         score(job_->keys + Key.first_key(item_, head_) * Key.depth + key * key_stride, keys);
         if constexpr (Key.mask_strides[2] != 0) transpose_mask(key, keys);
         soften(key, keys);
@@ -84,7 +84,7 @@ class Attention {
 
     [[nodiscard]] Line* sums() const { return queries_ + Key.depth; }
     [[nodiscard]] Line* scores() const { return sums() + Key.value_depth; }
-    [[nodiscard]] Line* masks() const { return scores() + plan.key_block; }
+    [[nodiscard]] Line* masks() const { return scores() + AttentionPlan::key_block; }
     INGOT_INLINE static V get(const Line& line, int v) { return V::load_aligned(line.weights + v * lanes); }
     INGOT_INLINE static void put(V value, Line& line, int v) {
       value.store_aligned(line.weights + v * lanes);

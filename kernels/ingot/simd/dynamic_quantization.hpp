@@ -50,7 +50,7 @@ struct RangeLanes {
   }
 
  private:
-  INGOT_INLINE static V without_nan(V value) { return xsimd::select(value == value, value, V(0.0F)); }
+  INGOT_INLINE static V without_nan(V value) { return xsimd::select(xsimd::isnan(value), V(0.0F), value); }
 };
 
 // Turns the sums of some vectors of one pixel into floats, in their place. `zero_point` is what they still
