@@ -19,7 +19,7 @@ endif()
 add_executable(audio_bench audio.cpp)
 target_include_directories(audio_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(audio_bench PRIVATE ${INGOT_NATIVE_FLAG})
-target_link_libraries(audio_bench PRIVATE ingot::ingot ingot_warnings ingot_eigen)
+target_link_libraries(audio_bench PRIVATE ingot::ingot ingot_warnings)
 
 find_package(benchmark QUIET)
 if(NOT benchmark_FOUND)

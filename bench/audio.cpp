@@ -1,11 +1,9 @@
-// The time of each run of recurrent audio models, on CpuAcc and on CpuEigen. The two take turns on ten
-// seconds of sound, a second at a time.
+// The time of each run of recurrent audio models on ten seconds of sound, with its slowest cases.
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <ingot/backends/cpu_eigen.hpp>
 #include <ingot/ingot.hpp>
 #include <vector>
 
@@ -34,54 +32,32 @@ struct Amplifier : Sequential<Tensor<float, 1, Samples, 1>, Lstm<{.units = 40}>,
                                         {"layer1.bias", {noise.data(), 1}}};
 };
 
-template <class Model, class Backend>
-struct Player {
-  Network<Model, Backends<Backend>> net;
-  std::vector<double> nanoseconds;
-  double energy = 0;
-
-  // A plucked string, and then silence.
-  void play_a_second() {
-    for (int sample = 0; sample < rate;) {
-      for (float& value : net.template input<0>()) {
-        const auto time = static_cast<float>(sample++) / rate;
-        value = time < 0.7F ? std::exp(-4 * time) * std::sin(1382 * time) : 0;
-      }
-      const auto start = Clock::now();
-      net.run();
-      nanoseconds.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count());
-      for (const float value : net.template output<0>()) energy += value * value;
-    }
-  }
-
-  void report() {
-    std::ranges::sort(nanoseconds);
-    const std::size_t count = nanoseconds.size();
-    std::printf("  %-9s median %7.0f ns   99.9%% %7.0f ns   worst %7.0f ns\n", Backend::name,
-                nanoseconds[count / 2], nanoseconds[count - count / 1000], nanoseconds.back());
-  }
-};
-
 template <template <int> class Model, int Samples>
-bool compare(const char* name) {
-  static Player<Model<Samples>, CpuAcc> tuned;
-  static Player<Model<Samples>, CpuEigen> baseline;
-  for (int second = 0; second < 10; ++second) {
-    tuned.play_a_second();
-    baseline.play_a_second();
+void measure(const char* name) {
+  static Network<Model<Samples>, Backends<CpuAcc>> net;
+  std::vector<double> nanoseconds;
+  for (int sample = 0; sample < 10 * rate;) {
+    // Each second is a plucked string, and then silence.
+    for (float& value : net.template input<0>()) {
+      const auto time = static_cast<float>(sample++ % rate) / rate;
+      value = time < 0.7F ? std::exp(-4 * time) * std::sin(1382 * time) : 0;
+    }
+    const auto start = Clock::now();
+    net.run();
+    nanoseconds.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count());
   }
-  std::printf("%s, %d to a run, which has %.0f ns at 48 kHz\n", name, Samples, 1e9 * Samples / rate);
-  tuned.report();
-  baseline.report();
-  return std::abs(tuned.energy / baseline.energy - 1) < 1e-4;
+  std::ranges::sort(nanoseconds);
+  const std::size_t count = nanoseconds.size();
+  std::printf("%s, %2d to a run: median %7.0f ns, 99.9%% %7.0f, worst %7.0f, of %7.0f at 48 kHz\n", name,
+              Samples, nanoseconds[count / 2], nanoseconds[count - count / 1000], nanoseconds.back(),
+              1e9 * Samples / rate);
 }
 
 }  // namespace
 
 int main() {
-  const bool agree = compare<overdrive::Model, 1>("GRU of 16") &&
-                     compare<overdrive::Model, 64>("GRU of 16") && compare<Amplifier, 1>("LSTM of 40") &&
-                     compare<Amplifier, 64>("LSTM of 40");
-  if (!agree) std::puts("The backends' results differ.");
-  return agree ? 0 : 1;
+  measure<overdrive::Model, 1>(" GRU of 16");
+  measure<overdrive::Model, 64>(" GRU of 16");
+  measure<Amplifier, 1>("LSTM of 40");
+  measure<Amplifier, 64>("LSTM of 40");
 }

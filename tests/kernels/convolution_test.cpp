@@ -55,6 +55,27 @@ TEST_CASE("one rounding, and float layers with smaller weights") {
   check_against_reference<Weighted<float, FullyConnected<>, Shape{2, 33}, Shape{7, 33}, 7, BFloat16>>();
 }
 
+// clang-format off
+struct NarrowResidual : Graph<
+    Input<"x", Tensor<float, 1, 3, 3, 17>>,
+    Input<"other", Tensor<float, 1, 3, 3, 2>>,
+    Constant<"w", Tensor<float, 2, 1, 1, 17>>,
+    Node<"conv", Conv2d<{.activation = relu6}>, "x", "w">,
+    Node<"add", Add::Then<relu>, "conv", "other">,
+    Output<"add">> {};
+// clang-format on
+
+TEST_CASE("float layers with few outputs") {
+  using Single = DenseCase<float, 7, 13, 1>;
+#if defined(INGOT_SIMD)
+  CHECK(std::string_view(Network<Single, Backends<CpuAcc>, Loadable>::steps()[0].kernel) == "narrow f32 4x1");
+#endif
+  check_against_reference<Single>();
+  check_against_reference<NarrowResidual>();
+  check_against_reference<ConvCase<float, Shape{3, 5, 7, 40}, 2, {1, 1}, {.activation = relu6}>>();
+  check_against_reference<Weighted<float, FullyConnected<>, Shape{2, 147}, Shape{4, 147}, 4, QSymmS8>>();
+}
+
 TEST_CASE_TEMPLATE("fully connected layers", T, float, QAsymmS8) {
   check_against_reference<DenseCase<T, 1, 1, 1>>();
   check_against_reference<DenseCase<T, 1, 67, 131>>();

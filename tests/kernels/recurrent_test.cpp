@@ -59,8 +59,24 @@ TEST_CASE("recurrent layers") {
   check_against_reference<PlainCell<float, Lstm<{.backwards = true, .cell_clip = 0.8F}>, 1, 9>>();
   check_against_reference<PlainCell<float, Gru<{.time_major = true}>, 5, 17>>();
   check_against_reference<PlainCell<float, Gru<{.resets_first = true}>, 3, 5>>();
+  check_against_reference<PlainCell<float, Lstm<{.activation = Relu::options}>, 2, 6>>();
   check_against_reference<PlainCell<float, Rnn<>, 18, 3>>();
   check_against_reference<PlainCell<float, Gru<{.resets_first = true}>, 6, 7, QSymmS8>>();
+}
+
+template <int Seed>
+using SeededCell = PlainCell<float, std::conditional_t<Seed % 2 == 0, Lstm<>, Gru<>>, 1 + Seed * 5 % 11,
+                             1 + Seed * 37 % 131>;
+
+TEST_CASE("fused cells, whose units take one pass or several") {
+  using Whole = PlainCell<float, Lstm<>, 2, 64>;
+#if defined(INGOT_SIMD)
+  CHECK(std::string_view(Network<Whole, Backends<CpuAcc>, Loadable>::steps()[0].kernel) == "fused cell");
+#endif
+  check_against_reference<Whole>();
+  check_against_reference<PlainCell<float, Gru<>, 1, 8, BFloat16>>();
+  detail::repeat<(INGOT_SWEEP_SEEDS + 1) / 2>(
+      [](auto seed) { check_against_reference<SeededCell<seed + 1>>(); });
 }
 
 TEST_CASE("integer LSTMs") {

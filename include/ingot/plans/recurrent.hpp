@@ -162,8 +162,8 @@ template <class P>
 concept PlansRows = requires(const P planner) { recurrent_kernel(planner); };
 
 template <Cell Kind>
-constexpr void plan_step(const PlansRows auto& planner, const RecurrentOptions<Kind>& options,
-                         const StepView& step, auto& plan) {
+constexpr void plan_by_rows(const PlansRows auto& planner, const RecurrentOptions<Kind>& options,
+                            const StepView& step, auto& plan) {
   const RecurrentLayer<Kind> layer(options, step.input(), step.input(2).shape);
   plan_matrices(planner, step, options.rounding, {layer.matrix(0), layer.matrix(1), layer.matrix(2)}, plan);
   plan.scratch_bytes += 2 * sizeof(float) * layer.spacing();
@@ -181,6 +181,12 @@ constexpr void plan_step(const PlansRows auto& planner, const RecurrentOptions<K
       return scales(numbers).projected_row(row);
     });
   }
+}
+
+template <Cell Kind>
+constexpr void plan_step(const PlansRows auto& planner, const RecurrentOptions<Kind>& options,
+                         const StepView& step, auto& plan) {
+  plan_by_rows(planner, options, step, plan);
 }
 
 struct SvdfEdges {

@@ -4,16 +4,18 @@
 #include "ingot/plans/packed_rows.hpp"
 #include "ingot/simd/plans/attention.hpp"
 #include "ingot/simd/plans/blockwise.hpp"
+#include "ingot/simd/plans/cells.hpp"
 #include "ingot/simd/plans/convolution.hpp"
 #include "ingot/simd/plans/depthwise.hpp"
 #include "ingot/simd/plans/matmul.hpp"
+#include "ingot/simd/plans/narrow.hpp"
 #include "ingot/simd/plans/rescale.hpp"
 #include "ingot/simd/plans/winograd.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
 struct VectorPlanner : CpuAccPlanner {
-  static constexpr int packing_version = 1;
+  static constexpr int packing_version = 2;
 
   [[nodiscard]] constexpr simd::RescaleLayout layout(int lanes) const { return {machine.family, lanes}; }
 };
@@ -124,6 +126,8 @@ constexpr void plan_step(const VectorPlanner& planner, const Options& options, c
     if (simd::suits_winograd(key, planner.machine))
       return plan_vector_matrix(planner, layer, simd::WinogradPlan(key, planner.machine), plan);
   }
+  if (simd::suits_narrow(key, planner.machine))
+    return plan_vector_matrix(planner, layer, simd::NarrowPlan(key, planner.machine), plan);
   plan_vector_matrix(planner, layer, simd::ConvolutionPlan(key, planner.machine), plan);
 }
 
@@ -185,6 +189,44 @@ constexpr const char* recurrent_kernel(const VectorPlanner& /*planner*/) { retur
 constexpr std::size_t plan_rows(const VectorPlanner& planner, const StepView& step, const MatrixRows& rows,
                                 auto& plan) {
   return plan_packed_rows(simd::ConvolutionPlan(key_of_rows(step, rows), planner.machine), step, rows, plan);
+}
+
+template <Cell Kind>
+constexpr bool suits_fused_cell(const RecurrentOptions<Kind>& options, const StepView& step) {
+  return Kind != Cell::rnn && options.activation.function == Function::tanh &&
+         !options.activation.has_coefficients() && !options.resets_first && !options.coupled_gates &&
+         !options.peephole && !options.layer_norm && !options.projection &&
+         !is_quantized(step.input(1).type) && !is_quantized(step.input(2).type);
+}
+
+template <Cell Kind>
+constexpr simd::CellKey cell_key(const RecurrentLayer<Kind>& layer) {
+  return {layer.sizes.gates, layer.sizes.depth, layer.sizes.units, layer.options.cell_clip};
+}
+
+template <Cell Kind>
+constexpr void plan_step(const VectorPlanner& planner, const RecurrentOptions<Kind>& options,
+                         const StepView& step, auto& plan) {
+  if (!suits_fused_cell(options, step)) return plan_by_rows(planner, options, step, plan);
+  const RecurrentLayer<Kind> layer(options, step.input(), step.input(2).shape);
+  const simd::CellKey key = cell_key(layer);
+  const simd::CellPlan kernel(key, planner.machine);
+  plan.kernel << "fused cell";
+  plan.state_bytes = layer.state_bytes();
+  plan.packed = 0b110;
+  const WeightsInput of_input{&step, 1};
+  const WeightsInput of_state{&step, 2};
+  const auto add = [&](const char* name, const simd::CellBlocks& blocks) {
+    if (blocks.units == 0) return;
+    const int words = key.gates * blocks.lanes;
+    plan.template add_words<float>({name, blocks.count() * key.lines(), words, 4 * blocks.lanes,
+                                    100 + words * max(of_input.read_cost(), of_state.read_cost())},
+                                   [&](const OperandNumbers& numbers, int item, float* line) {
+                                     blocks.pack(key, of_input(numbers), of_state(numbers), item, line);
+                                   });
+  };
+  add("whole", kernel.whole);
+  add("rest", kernel.rest);
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -44,10 +44,14 @@ struct MatrixKey {
   }
 };
 
+constexpr bool is_pointwise(const Window& window) {
+  return window.taps() == 1 && window.y.stride * window.x.stride == 1 && !window.y.padded() &&
+         !window.x.padded();
+}
+
 // A plain 1x1 convolution sees one column of pixels, whatever the image's shape.
 constexpr Window flattened(const Window& window) {
-  if (window.taps() > 1 || window.y.stride * window.x.stride > 1 || window.y.padded() || window.x.padded())
-    return window;
+  if (!is_pointwise(window)) return window;
   const int pixels = window.batch * window.y.input * window.x.input;
   return {1, {pixels, pixels}, {}, window.input_channels, window.output_channels};
 }

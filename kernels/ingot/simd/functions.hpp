@@ -10,7 +10,7 @@ namespace ingot::inline INGOT_ISA::detail::simd {
 template <int Lanes>
 INGOT_INLINE Floats<Lanes> gate(Floats<Lanes> x) {
   const Floats<Lanes> half(0.5F);
-  return Isa<Lanes>::fma(tanh<Lanes>(x * half), half, half);
+  return Isa<Lanes>::fma(TanhQuotient<Lanes, 2>(x).saturated(), half, half);
 }
 
 // In both forms, the factor stops where the result is as good as zero, so that a huge one cannot revive it.

@@ -79,19 +79,52 @@ INGOT_INLINE Floats<Lanes> sigmoid(Floats<Lanes> x) {
   return Isa<Lanes>::divide(xsimd::select(x < V(0.0F), decay, V(1.0F)), decay + 1.0F);
 }
 
-// A quotient of polynomials. It has half an exponential's latency, which a recurrent layer waits for in every
-// step.
-template <int Lanes>
-INGOT_INLINE Floats<Lanes> tanh(Floats<Lanes> x) {
+// tanh(x / Divisor), for a power of two, as a quotient of polynomials. It has half an exponential's latency,
+// which a recurrent layer waits for in every step.
+template <int Lanes, int Divisor = 1>
+class TanhQuotient {
   using V = Floats<Lanes>;
   using I = Isa<Lanes>;
-  x = bound<Lanes, Bounds{-10, 10}>(x);
-  const V x2 = x * x;
-  const V x4 = x2 * x2;
-  const auto even = [&](const float(&c)[4]) INGOT_INLINE_LAMBDA {
-    return I::fma(I::fma(x4, V(c[3]), I::fma(x2, V(c[2]), V(c[1]))), x4, I::fma(x2, V(c[0]), V(1.0F)));
-  };
-  return bound<Lanes, Bounds{-1, 1}>(I::divide(x * even(tanh_above), even(tanh_below)));
+  static constexpr float limit = 10 * Divisor;
+  static constexpr float unit = 1.0F / (Divisor * Divisor);
+
+ public:
+  INGOT_INLINE explicit TanhQuotient(V x)
+      : odd_(bound<Lanes, Bounds{-limit, limit}>(x)),
+        x2_(I::at_most(x * x, V(limit * limit))),
+        x4_(x2_ * x2_) {}
+
+  [[nodiscard]] INGOT_INLINE V saturated() const {
+    const V above = I::fma(high(tanh_above, 1), x4_, low(tanh_above, 1));
+    return bound<Lanes, Bounds{-1, 1}>(I::divide(odd_ * above, below()));
+  }
+
+  // The product may pass `factor` in its last bits.
+  [[nodiscard]] INGOT_INLINE V times(V factor) const {
+    const V odd = odd_ * factor;
+    return I::divide(I::fma(high(tanh_above, 1), odd * x4_, odd * low(tanh_above, 1)), below());
+  }
+
+ private:
+  [[nodiscard]] INGOT_INLINE V low(const float (&c)[4], float gain) const {
+    return I::fma(x2_, V(c[0] * gain * unit), V(gain));
+  }
+  [[nodiscard]] INGOT_INLINE V high(const float (&c)[4], float gain) const {
+    gain *= unit * unit;
+    return I::fma(x4_, V(c[3] * gain * unit * unit), I::fma(x2_, V(c[2] * gain * unit), V(c[1] * gain)));
+  }
+  [[nodiscard]] INGOT_INLINE V below() const {
+    return I::fma(high(tanh_below, Divisor), x4_, low(tanh_below, Divisor));
+  }
+
+  V odd_;
+  V x2_;
+  V x4_;
+};
+
+template <int Lanes>
+INGOT_INLINE Floats<Lanes> tanh(Floats<Lanes> x) {
+  return TanhQuotient<Lanes>(x).saturated();
 }
 
 template <int Lanes>

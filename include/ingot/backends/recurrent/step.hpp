@@ -40,18 +40,25 @@ struct RecurrentWorkload : Base {
     }
   }
 
-  // Calls `step(input, hidden, cell)` for each item of each step, and gives `hidden` out after it.
-  INGOT_INLINE static void each_step(const auto& arguments, auto step) {
+  // Calls `step(input, hidden, cell, output)` for each item of each step.
+  INGOT_INLINE static void each_row(const auto& arguments, auto step) {
     const State state = start(arguments);
     for (int time = 0; time < sizes.steps; ++time) {
       for (int item = 0; item < sizes.batch; ++item) {
         const int row = sizes.row(time, item);
-        Value* hidden = state.hidden + item * sizes.width;
-        step(arguments.input() + row * sizes.depth, hidden,
-             state.cell + (cell_bytes > 0 ? item * sizes.units : 0));
-        detail::copy_run<sizes.width>(hidden, arguments.output() + row * sizes.width);
+        step(arguments.input() + row * sizes.depth, state.hidden + item * sizes.width,
+             state.cell + (cell_bytes > 0 ? item * sizes.units : 0), arguments.output() + row * sizes.width);
       }
     }
+  }
+
+  // The same for `step(input, hidden, cell)`, whose `hidden` is given out after it.
+  INGOT_INLINE static void each_step(const auto& arguments, auto step) {
+    each_row(arguments,
+             [&](const Value* input, Value* hidden, CellValue* cell, Value* output) INGOT_INLINE_LAMBDA {
+               step(input, hidden, cell);
+               detail::copy_run<sizes.width>(hidden, output);
+             });
   }
 };
 

@@ -5,6 +5,7 @@
 #include "ingot/backends/cpu_ref/weighted.hpp"
 #include "ingot/simd/convolution.hpp"
 #include "ingot/simd/depthwise.hpp"
+#include "ingot/simd/narrow.hpp"
 #include "ingot/simd/wide_rescale.hpp"
 #include "ingot/simd/winograd.hpp"
 
@@ -12,9 +13,11 @@ namespace ingot::inline INGOT_ISA::detail::acc {
 
 template <MatrixKey Key>
 struct ChooseKernel {
-  using Type = std::conditional_t<Key.needs_depthwise_kernel(), simd::Depthwise<Key>,
-                                  std::conditional_t<simd::suits_winograd(Key, native_machine),
-                                                     simd::Winograd<Key>, simd::Convolution<Key>>>;
+  using Type =
+      std::conditional_t<Key.needs_depthwise_kernel(), simd::Depthwise<Key>,
+                         std::conditional_t<simd::suits_winograd(Key, native_machine), simd::Winograd<Key>,
+                                            std::conditional_t<simd::suits_narrow(Key, native_machine),
+                                                               simd::Narrow<Key>, simd::Convolution<Key>>>>;
 };
 
 template <class S>

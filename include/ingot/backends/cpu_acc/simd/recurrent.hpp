@@ -5,6 +5,7 @@
 #include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/recurrent/integer_lstm.hpp"
 #include "ingot/backends/recurrent/svdf.hpp"
+#include "ingot/simd/cells.hpp"
 #include "ingot/simd/convolution.hpp"
 #include "ingot/simd/functions.hpp"
 
@@ -59,12 +60,33 @@ struct VectorEngine {
   }
 };
 
+template <class S>
+struct FusedCellWorkload : RecurrentWorkload<S, Planned<VectorPlanner, S>> {
+  using Base = RecurrentWorkload<S, Planned<VectorPlanner, S>>;
+  static constexpr simd::CellKey key = cell_key(Base::layer);
+  static constexpr simd::CellPlan plan{key, native_machine};
+
+  static void run(const auto& arguments) {
+    const float* whole = nullptr;
+    const float* rest = nullptr;
+    if constexpr (plan.whole.units > 0) whole = table<"whole", float>(arguments);
+    if constexpr (plan.rest.units > 0) rest = table<"rest", float>(arguments);
+    const float* bias = arguments.template input<3>();
+    Base::each_row(arguments,
+                   [&](const float* input, float* hidden, float* cell, float* output) INGOT_INLINE_LAMBDA {
+                     simd::FusedCell<key>::run({input, bias, whole, rest, hidden, cell, output});
+                   });
+  }
+};
+
 }  // namespace detail::acc
 
 template <Cell Kind, RecurrentOptions<Kind> Options>
 struct Implementation<CpuAcc, Recurrent<Kind, Options>> : detail::acc::ClaimsOf<Recurrent<Kind, Options>> {
   template <class S>
-  using For = detail::AnyRecurrent<S, detail::acc::VectorEngine>;
+  using For = std::conditional_t<detail::suits_fused_cell(Options, detail::view_of<S>),
+                                 detail::acc::FusedCellWorkload<S>,
+                                 detail::AnyRecurrent<S, detail::acc::VectorEngine>>;
 };
 
 template <SvdfOptions Options>
