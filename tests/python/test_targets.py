@@ -90,7 +90,13 @@ def probe(tmp_path_factory):
     return orders
 
 
-@pytest.mark.parametrize("target", ALL_TARGETS)
+QUICK_TARGETS = ("aarch64", "cortex-m0", "cortex-m4", "cortex-m55")
+
+
+@pytest.mark.parametrize(
+    "target",
+    [one if one in QUICK_TARGETS else pytest.param(one, marks=pytest.mark.full) for one in ALL_TARGETS],
+)
 def test_each_target_gives_the_bits_of_tflite_and_a_count(ingot, target, tmp_path):
     require(target)
     check_digits(ingot, target, tmp_path, CXXFLAGS="-fno-such-flag")  # the host's flags do not apply
