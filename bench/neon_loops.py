@@ -31,12 +31,8 @@ class Target:
 
 
 TARGETS = {
-    "neon": Target(
-        "aarch64-linux-gnu-g++", "-mcpu=cortex-a53", ("neoverse-n1", "cortex-a55"), ("float", "QAsymmS8")
-    ),
-    "neon_dotprod": Target(
-        "aarch64-linux-gnu-g++", "-mcpu=cortex-a76", ("neoverse-n1", "cortex-a55"), ("QAsymmS8",)
-    ),
+    "neon": Target("aarch64-linux-gnu-g++", "-mcpu=cortex-a53", ("neoverse-n1",), ("float", "QAsymmS8")),
+    "neon_dotprod": Target("aarch64-linux-gnu-g++", "-mcpu=cortex-a76", ("neoverse-n1",), ("QAsymmS8",)),
     "neon_i8mm": Target("aarch64-linux-gnu-g++", "-march=armv8.6-a", ("neoverse-n2",), ("QAsymmS8",)),
     "neon_v7": Target(
         "arm-linux-gnueabihf-g++",
