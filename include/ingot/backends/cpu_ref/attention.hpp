@@ -11,7 +11,7 @@ namespace detail::ref {
 
 template <class S>
 inline constexpr AttentionKey attention_key =
-    S::template Layer<0>::options.key(S::signature.inputs, S::input_count);
+    S::template Layer<0>::options.key(std::data(S::signature.inputs), S::input_count);
 
 template <class S, AttentionKey Key = attention_key<S>>
 AttentionJob<Key> attention_job(const auto& arguments) {

@@ -9,7 +9,7 @@ namespace ingot::inline INGOT_ISA {
 namespace detail::ref {
 template <class S>
 inline constexpr BlockwiseKey blockwise_key =
-    S::template Layer<0>::options.key(S::signature.inputs, S::input_count);
+    S::template Layer<0>::options.key(std::data(S::signature.inputs), S::input_count);
 }
 
 template <BlockwiseOptions Options>
