@@ -6,7 +6,7 @@ extern const char* const ingot_machine;
 const char* const ingot_machine = INGOT_QUOTE_EXPANDED(INGOT_MACHINE_AFTER(ingot_machine_is_));
 
 // No macro tells -Og from -O2, but only the second works this loop out.
-const char* ingot_optimization();
+const char* ingot_optimization();  // NOLINT(misc-use-internal-linkage): it must stay in the object
 const char* ingot_optimization() {
   int sum = 0;
   for (int i = 1; i < 3; ++i) sum += i;
