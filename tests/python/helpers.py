@@ -25,11 +25,6 @@ TOOLS_OF_TARGET = {
     "cortex-m85": ["clang++-19", "arm-none-eabi-g++", "qemu-system-arm"],
     "rv32imc": ["riscv64-unknown-elf-g++", "arm-none-eabi-g++", "qemu-system-riscv32"],
 }
-# One of each family of kernels. .ci/full has the others.
-QUICK_TARGETS = ["aarch64", "armv7", "cortex-m0", "cortex-m4", "cortex-m55"]
-ALL_TARGETS = [
-    name if name in QUICK_TARGETS else pytest.param(name, marks=pytest.mark.full) for name in TOOLS_OF_TARGET
-]
 CXX_COMMAND = [CXX, "-std=c++20", f"-I{ROOT}/include", f"-I{ROOT}/kernels"]
 EIGEN = "-isystem/usr/include/eigen3"
 

@@ -9,7 +9,6 @@ import pytest
 
 from conftest import Command
 from helpers import (
-    ALL_TARGETS,
     BOARDS,
     BUILD,
     DIGITS,
@@ -90,12 +89,13 @@ def probe(tmp_path_factory):
     return orders
 
 
-QUICK_TARGETS = ("aarch64", "cortex-m0", "cortex-m4", "cortex-m55")
+# One of each family of kernels. .ci/full has the others.
+QUICK_TARGETS = ("aarch64", "aarch64-dotprod", "armv7", "cortex-m0", "cortex-m4", "cortex-m55")
 
 
 @pytest.mark.parametrize(
     "target",
-    [one if one in QUICK_TARGETS else pytest.param(one, marks=pytest.mark.full) for one in ALL_TARGETS],
+    [one if one in QUICK_TARGETS else pytest.param(one, marks=pytest.mark.full) for one in TOOLS_OF_TARGET],
 )
 def test_each_target_gives_the_bits_of_tflite_and_a_count(ingot, target, tmp_path):
     require(target)
