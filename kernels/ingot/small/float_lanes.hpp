@@ -69,8 +69,8 @@ struct FloatLanes {
   INGOT_INLINE static Vector ratio(Vector a, Vector b) {
     Vector inverse = vreinterpretq_f32_s32(vdupq_n_s32(0x7ef311c7) - vreinterpretq_s32_f32(b));
     for (int round = 0; round < 2; ++round) inverse = vmulq_f32(inverse, vfmsq_f32(broadcast(2), b, inverse));
-    const Vector rough = vmulq_f32(a, inverse);
-    return vfmaq_f32(rough, vfmsq_f32(a, b, rough), inverse);
+    // The last round corrects the inverse too: a tiny quotient's remainder would be flushed to zero.
+    return vmulq_f32(a, vfmaq_f32(inverse, vfmsq_f32(broadcast(1), b, inverse), inverse));
   }
   template <bool Even>
   INGOT_INLINE static Bits rounded(Vector value) {
