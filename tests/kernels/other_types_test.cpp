@@ -93,7 +93,14 @@ TEST_CASE("reductions along rows and across them") {
   check_against_reference<Single<float, LayerNorm<{.axes = {1, 2}}>, Shape{2, 3, 4, 11}>>();
   check_against_reference<Single<QAsymmS8, ArgMax<>, Shape{5, 21}>>();
   check_against_reference<Single<QAsymmU8, ArgMin<{.int64 = true}>, Shape{2, 301}>>();
-  check_against_reference<Single<QAsymmU8, ResizeBilinear<{{7, 4}}>, Shape{1, 3, 9, 21}>, CpuRef>();
+}
+
+TEST_CASE("uint8 resizing on vectors needs a fused multiply-add for CpuRef's bits") {
+  using Model = Single<QAsymmU8, ResizeBilinear<{{7, 4}}>, Shape{1, 3, 9, 21}>;
+  if constexpr (!has_vectors || detail::native_machine.has_fma)
+    check_against_reference<Model>();
+  else
+    expect_tuned_kernel(detail::Lowered<Model>::graph, tested_steps<Model, CpuRef>, false);
 }
 
 }  // namespace
