@@ -97,10 +97,7 @@ TEST_CASE("reductions along rows and across them") {
 
 TEST_CASE("uint8 resizing on vectors needs a fused multiply-add for CpuRef's bits") {
   using Model = Single<QAsymmU8, ResizeBilinear<{{7, 4}}>, Shape{1, 3, 9, 21}>;
-  if constexpr (!has_vectors || detail::native_machine.has_fma)
-    check_against_reference<Model>();
-  else
-    expect_tuned_kernel(detail::Lowered<Model>::graph, tested_steps<Model, CpuRef>, false);
+  check_where_tuned<!has_vectors || detail::native_machine.has_fma, Model, CpuRef>();
 }
 
 }  // namespace

@@ -172,12 +172,13 @@ inline constexpr bool has_vectors = false;
 #endif
 
 // For the forms that only some families have a kernel for. The others must say that they use CpuRef's loop.
-template <bool IsTuned, class Model>
+// `Rest` are the backends for a form that those others refuse.
+template <bool IsTuned, class Model, class... Rest>
 void check_where_tuned() {
   if constexpr (IsTuned)
     check_against_reference<Model>();
   else
-    expect_tuned_kernel(detail::Lowered<Model>::graph, tested_steps<Model>, false);
+    expect_tuned_kernel(detail::Lowered<Model>::graph, tested_steps<Model, Rest...>, false);
 }
 
 // Checks `Case<T, seed>` for `Count` seeds from `First`.
