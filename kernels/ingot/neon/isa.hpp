@@ -42,6 +42,17 @@ struct Isa {
     return vmovl_s16(vget_low_s16(vmovl_s8(neon::load_half<4>(from))));
   }
 
+#if defined(__aarch64__)
+  INGOT_INLINE static std::uint64_t nonzero_lanes(const Ints (&values)[4]) {
+    const auto bits = [&](int first, uint16x8_t places) INGOT_INLINE_LAMBDA {
+      const uint16x8_t any = vpmaxq_u16(vreinterpretq_u16_s32(values[first]), vreinterpretq_u16_s32(values[first + 1]));
+      return vandq_u16(vtstq_u16(any, any), places);
+    };
+    const uint16x8_t low = {1, 2, 4, 8, 16, 32, 64, 128};
+    return vaddvq_u16(vorrq_u16(bits(0, low), bits(2, vshlq_n_u16(low, 8))));
+  }
+#endif
+
   template <int Count>
   INGOT_INLINE static void store_part(Bytes value, int first, std::int8_t* to) {
     if constexpr (Count == 16)

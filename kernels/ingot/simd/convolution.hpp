@@ -7,6 +7,7 @@
 
 #include "ingot/simd/epilogue.hpp"
 #include "ingot/simd/plans/convolution.hpp"
+#include "ingot/simd/sparse.hpp"
 #include "ingot/simd/tile.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
@@ -35,6 +36,8 @@ class Convolution {
   static constexpr bool staged = plan.staged;
   static constexpr bool corrects = plan.corrects;
   static constexpr Tile tile = plan.tile;
+  static constexpr bool may_be_sparse = plan.sparse.rows > 0;
+  static constexpr int panel_count = ceil_div(channels, panel_width);
 
   using Value = Storage<Key.types.input>;
   using Output = Epilogue<lanes, channels, Key.types, Key.epilogue>;
@@ -84,8 +87,15 @@ class Convolution {
           current.corrections = corrections;
           current.first = first;
         }
+        const Range own_panels = part.panels(plan.division.panels);
+        if constexpr (may_be_sparse) {
+          if (SparseBand<Key>::run(current, {first, end}, own_panels, weights->weights, output,
+                                   scratch + Int<plan.sparse_at>::value))
+            continue;
+        }
+        constexpr int joined = plan.sparse.panels;
         for_blocks<channels, panel_width>(
-            part.panels(ceil_div(channels, panel_width)), [&](int channel, auto count) INGOT_INLINE_LAMBDA {
+            {own_panels.begin * joined, min(own_panels.end * joined, panel_count)}, [&](int channel, auto count) INGOT_INLINE_LAMBDA {
               const Packed* panel = weights + channel / panel_width * steps;
               Fetcher<fetch_stride> ahead(panel + steps);
               int pixel = first;
@@ -105,7 +115,7 @@ class Convolution {
   }
 
   static constexpr int fetch_stride =
-      fetch_stride_for<Dot, Packed>(plan.division.panels * steps, min(band, pixels) / tile.rows);
+      fetch_stride_for<Dot, Packed>(panel_count * steps, min(band, pixels) / tile.rows);
 
   static constexpr bool in_one_row = x.output % tile.rows == 0 || y.output == 1;
   static constexpr bool slides = in_one_row && x.output > 1 && x.taps > 1 && x.stride == 1 &&
@@ -122,6 +132,10 @@ class Convolution {
     [[nodiscard]] INGOT_INLINE const Activation* operands(unsigned pixel) const {
       return rows + (pixel / x.output - top) * (y.stride * std::ptrdiff_t{row_length}) +
              pixel % x.output * x.stride * depth;
+    }
+    // Returns where one of a pixel's runs starts among its operands.
+    INGOT_INLINE static std::ptrdiff_t offset_of(int run) {
+      return run / runs_per_row * y.dilation * row_length + run % runs_per_row * x.dilation * depth;
     }
   };
 
@@ -155,7 +169,7 @@ class Convolution {
         if constexpr (slides)
           Dot::template add_sliding<x.taps, depth / Dot::group>(sums, rows[0] + offset, panel);
         else
-          accumulate<Dot, run_steps, InOrder>(sums, rows, offset, panel, ahead);
+          accumulate<Dot, run_steps, InOrder || (may_be_sparse && pixels > 1)>(sums, rows, offset, panel, ahead);
       }
     }
     separate<lanes>(sums);
@@ -167,8 +181,7 @@ class Convolution {
   static std::int32_t sum_of_operands(const Activation* operands) {
     std::int32_t sum = 0;
     for (int run = 0; run < y.taps * runs_per_row; ++run) {
-      const Activation* own =
-          operands + run / runs_per_row * y.dilation * row_length + run % runs_per_row * x.dilation * depth;
+      const Activation* own = operands + Band::offset_of(run);
       for_blocks<run_length, 32>([&](int first, auto count) INGOT_INLINE_LAMBDA {
         std::int16_t part = 0;
         for (int i = 0; i < count; ++i) part = static_cast<std::int16_t>(part + own[first + i]);

@@ -9,6 +9,7 @@
 //   shift_left            by a count that is not a constant, for which xsimd's branches on NEON
 //   pinned                holds a value in a register at this point, where g++ would load it again for
 //                         each use, or compute it later
+//   nonzero_lanes         a bit for each lane of four Ints; ARMv7 has no use for it
 //   Multipliers           a Rescale per lane, as simd/plans/rescale.hpp packs it. With `Rectified`,
 //                         a negative result may be any value up to 0.
 //   Narrower              four Ints to one vector of Bytes, through an OutputRange. Given the Bounds that the

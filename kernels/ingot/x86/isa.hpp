@@ -72,6 +72,11 @@ struct Isa {
   INGOT_INLINE static Ints shift_left(Ints value, int count) { return value << count; }
   INGOT_INLINE static Ints widen(const std::int8_t* from) { return R::widen32(from); }
 
+  INGOT_INLINE static std::uint64_t nonzero_lanes(const Ints (&values)[4]) {
+    return R::nonzero_bytes(
+        R::order_packed(R::pack16(R::pack32(values[0], values[1]), R::pack32(values[2], values[3]))));
+  }
+
   template <int Count>
   INGOT_INLINE static void store_part(Bytes value, int first, std::int8_t* to) {
     alignas(Raw) std::int8_t bytes[4 * Lanes];

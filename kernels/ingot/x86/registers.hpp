@@ -62,6 +62,9 @@ struct Registers<4> {
   INGOT_INLINE static I pack16(I a, I b) { return _mm_packs_epi16(a, b); }
   INGOT_INLINE static I add16_saturating(I a, I b) { return _mm_adds_epi16(a, b); }
   INGOT_INLINE static I order_packed(I a) { return a; }
+  INGOT_INLINE static std::uint16_t nonzero_bytes(I a) {
+    return static_cast<std::uint16_t>(~_mm_movemask_epi8(_mm_cmpeq_epi8(a, _mm_setzero_si128())));
+  }
 
 #if defined(__SSE4_1__)
   INGOT_INLINE static I widen16(const void* from) { return _mm_cvtepi8_epi16(_mm_loadu_si64(from)); }
@@ -155,6 +158,9 @@ struct Registers<8> {
   INGOT_INLINE static I order_packed(I a) {
     return _mm256_permutevar8x32_epi32(a, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
   }
+  INGOT_INLINE static std::uint32_t nonzero_bytes(I a) {
+    return static_cast<std::uint32_t>(~_mm256_movemask_epi8(_mm256_cmpeq_epi8(a, _mm256_setzero_si256())));
+  }
   INGOT_INLINE static I widen16(const void* from) { return _mm256_cvtepi8_epi16(load_bits<__m128i>(from)); }
   INGOT_INLINE static I widen32(const void* from) { return _mm256_cvtepi8_epi32(_mm_loadu_si64(from)); }
   INGOT_INLINE static I multiply_even(I a, I b) { return _mm256_mul_epi32(a, b); }
@@ -209,6 +215,7 @@ struct Registers<16> {
     return _mm512_permutexvar_epi32(_mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0),
                                     a);
   }
+  INGOT_INLINE static std::uint64_t nonzero_bytes(I a) { return _mm512_test_epi8_mask(a, a); }
   INGOT_INLINE static I widen16(const void* from) {
     return _mm512_cvtepi8_epi16(_mm256_loadu_si256(static_cast<const __m256i*>(from)));
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ingot/common/matrix.hpp"
-#include "ingot/simd/plans/tile.hpp"
+#include "ingot/simd/plans/sparse.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
@@ -21,6 +21,8 @@ struct ConvolutionPlan : MatrixPlan {
   // operands.
   bool corrects = false;
   std::size_t corrections_at = 0;
+  SparsePlan sparse{};
+  std::size_t sparse_at = 0;
 
   constexpr ConvolutionPlan(const MatrixKey& key, const Machine& machine) : window(flattened(key.window)) {
     const WindowAxis& y = window.y;
@@ -50,7 +52,11 @@ struct ConvolutionPlan : MatrixPlan {
     corrects = key.types.has_weight_zero_point() && dot.weight == Word::int8;
     corrections_at = round_up<std::size_t>(staged_bytes, 4);
     scratch_bytes = corrects ? corrections_at + sizeof(std::int32_t) * band : staged_bytes;
-    division = Division::of_window(window, tile.rows, ceil_div(window.output_channels, panel_width));
+    sparse = SparsePlan(key, machine, tile, pixels, y.taps * runs_per_row, run_length);
+    sparse_at = machine.aligned(staged_bytes);
+    if (sparse.rows > 0) scratch_bytes = sparse_at + sparse.scratch_bytes(band);
+    division =
+        Division::of_window(window, tile.rows, ceil_div(window.output_channels, sparse.panels * panel_width));
     name << (window.taps() == 1 ? "gemm " : "conv ") << dot.name << " " << tile.rows << "x" << panel_width;
   }
 

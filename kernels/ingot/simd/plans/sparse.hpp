@@ -1,0 +1,54 @@
+// The plan of simd/sparse.hpp.
+#pragma once
+
+#include "ingot/common/matrix_key.hpp"
+#include "ingot/simd/plans/tile.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+struct SparsePlan {
+  static constexpr int word_bits = 64;
+
+  int rows = 0;    // of its tile, and 0 for a layer that is always dense
+  int panels = 1;  // of the dense tile, that its own spans
+  int words_per_run = 1;
+  int words = 1;  // of a tile's mask
+  int words_per_pass = 1;
+  int most_percent = 0;  // of operands that may be other than zero, for it to be the faster way
+
+  constexpr SparsePlan() = default;
+
+  // A pixel has `runs` runs of operands, and `dense` is the tile that the weights are packed for.
+  constexpr SparsePlan(const MatrixKey& key, const Machine& machine, Tile dense, int pixels, int runs,
+                       int run_length) {
+    const int lanes = machine.lanes_for(key.window.output_channels);
+    const int vectors = ceil_div(key.window.output_channels, lanes);
+    const bool is_x86 = machine.family == Family::x86;
+    // The raw sums are those of recurrent layers, whose operands are not rectified. ARMv7 loads too slowly.
+    if (key.types.is_integer() || key.epilogue.raw || (!is_x86 && machine.registers < 32)) return;
+    if (key.window.input_channels < 32 || vectors < (is_x86 ? 2 : 4)) return;
+    const int all_panels = ceil_div(vectors, dense.vectors);
+    panels = ceil_div(all_panels, ceil_div(all_panels, max((is_x86 ? 9 : 16) / dense.vectors, 1)));
+    const int width = min(panels * dense.vectors, vectors);
+    // Eight sums keep two multipliers busy.
+    rows = min(ceil_div(8, width), pixels);
+    words_per_run = ceil_div(run_length, word_bits);
+    words = runs * words_per_run;
+    const int word_bytes = 4 * ceil_div(run_length, words_per_run) * width * lanes;
+    words_per_pass = pixels <= rows ? words : clamp(machine.l1_bytes / word_bytes, 1, words);
+    most_percent = !is_x86 ? 60 : width * rows < 8 && pixels > 1 ? 50 : 75;
+    partial_bytes_ = words_per_pass < words ? sizeof(float) * rows * width * lanes : 0;
+  }
+
+  // The scratch holds each tile's unfinished sums, and then each one's mask.
+  [[nodiscard]] constexpr std::size_t masks_at(int band) const { return partial_bytes_ * tiles(band); }
+  [[nodiscard]] constexpr std::size_t scratch_bytes(int band) const {
+    return masks_at(band) + sizeof(std::uint64_t) * words * tiles(band);
+  }
+
+  std::size_t partial_bytes_ = 0;
+ private:
+  [[nodiscard]] constexpr int tiles(int band) const { return rows == 0 ? 0 : ceil_div(band, rows); }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -1,0 +1,166 @@
+// A band of a float convolution whose operands are mostly zeros, as they often are after a ReLU.
+//
+// A tile has few rows and many channels, and a mask with a bit for each operand that is not zero in all of
+// its rows. It multiplies only those, in the order of the dense tile, so both give the same numbers. Each pass
+// over the band takes as many weights as stay in the first-level cache.
+#pragma once
+
+#include <bit>
+
+#include "ingot/simd/epilogue.hpp"
+#include "ingot/simd/plans/convolution.hpp"
+#include "ingot/simd/tile.hpp"
+
+namespace ingot::inline INGOT_ISA::detail::simd {
+
+template <MatrixKey Key>
+class SparseBand {
+  static constexpr ConvolutionPlan dense{Key, native_machine};
+  static constexpr SparsePlan plan = dense.sparse;
+  static constexpr int channels = dense.window.output_channels;
+  static constexpr int lanes = dense.lanes;
+  static constexpr int rows = plan.rows;
+  static constexpr int words = plan.words;
+  static constexpr int words_per_run = plan.words_per_run;
+  static constexpr int word_bits = SparsePlan::word_bits;
+  static constexpr int run_length = dense.run_length;
+  static constexpr int depth = dense.panel_items;
+  static constexpr int panel_vectors = dense.tile.vectors;
+  static constexpr int panel_width = dense.panel_width;
+  static constexpr int width = plan.panels * panel_width;
+  static constexpr std::size_t masks_at = plan.masks_at(dense.band);
+
+  using Output = FloatEpilogue<lanes, channels, Key.epilogue>;
+  using Sums = Floats<lanes>;
+
+ public:
+  // Computes some pixels of `band` for some of the division's panels, unless they have too few zeros.
+  [[gnu::noinline]] static bool run(const auto band, Range pixels, Range panels, const float* weights,
+                                    const Output output, std::byte* scratch) {
+    auto* masks = reinterpret_cast<std::uint64_t*>(scratch + masks_at);
+    if (!find_masks(band, pixels, masks)) return false;
+    for_blocks<channels, width>(panels, [&](int channel, auto count) INGOT_INLINE_LAMBDA {
+      INGOT_UNROLL_BY(1)
+      for (int word = 0; word < words; word += plan.words_per_pass)
+        pass<count>(band, pixels, channel, word, masks, weights, output, reinterpret_cast<Sums*>(scratch));
+    });
+    return true;
+  }
+
+ private:
+  // A short tile repeats its last row.
+  INGOT_INLINE static void find_rows(const auto& band, int pixel, int end, const float* (&from)[rows]) {
+    INGOT_UNROLL
+    for (int r = 0; r < rows; ++r) from[r] = band.operands(r == 0 ? pixel : min(pixel + r, end - 1));
+  }
+
+  template <int Count>
+  INGOT_INLINE static std::uint64_t mask_of(const float* const (&from)[rows], std::ptrdiff_t offset) {
+    std::uint64_t mask = 0;
+    INGOT_UNROLL
+    for (int first = 0; first < Count; first += 4 * max_lanes) {
+      Ints<max_lanes> any[4];
+      INGOT_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const int vector = first / max_lanes + i;
+        any[i] = Ints<max_lanes>(0);
+        INGOT_UNROLL
+        for (int r = 0; r < rows; ++r) {
+          if (vector * max_lanes < Count)
+            any[i] |= bits_of<max_lanes>(load_vector<max_lanes, Count>(from[r] + offset, vector));
+        }
+      }
+      mask |= Isa<max_lanes>::nonzero_lanes(any) << first;
+    }
+    return mask;
+  }
+
+  INGOT_INLINE static bool find_masks(const auto& band, Range pixels, std::uint64_t* masks) {
+    int excess = 0;  // of operands to multiply, over the most that pays
+    for (int pixel = pixels.begin; pixel < pixels.end; pixel += rows) {
+      // A dense band shows itself within a few tiles.
+      if (excess > depth / 2) return false;
+      const float* from[rows];
+      find_rows(band, pixel, pixels.end, from);
+      INGOT_UNROLL_BY(1)
+      for (int run = 0; run < words / words_per_run; ++run) {
+        for_blocks<run_length, word_bits>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+          *masks = mask_of<count>(from, band.offset_of(run) + first);
+          excess += std::popcount(*masks++);
+        });
+      }
+      excess -= static_cast<int>(std::int64_t{depth} * plan.most_percent / 100);
+    }
+    return excess <= 0;
+  }
+
+  template <int Vectors>
+  INGOT_INLINE static void add(Sums (&sums)[rows][Vectors], std::uint64_t mask, const float* const (&from)[rows],
+                               std::ptrdiff_t offset, const float* weights) {
+    const float* operands[rows];
+    INGOT_UNROLL
+    for (int r = 0; r < rows; ++r) operands[r] = opaque(from[r] + offset);
+    INGOT_UNROLL_BY(1)
+    for (; mask != 0; mask &= mask - 1) {
+      const auto index = static_cast<std::size_t>(static_cast<unsigned>(__builtin_ctzll(mask)));
+      Sums values[rows];
+      INGOT_UNROLL
+      for (int r = 0; r < rows; ++r) values[r] = Sums(operands[r][index]);
+      const float* step = opaque(weights + index * panel_width);
+      INGOT_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        Sums own = Sums::load_aligned(step + std::ptrdiff_t{v / panel_vectors} * depth * panel_width +
+                                      v % panel_vectors * lanes);
+        if constexpr (rows > 1) own = Isa<lanes>::pinned(own);
+        INGOT_UNROLL
+        for (int r = 0; r < rows; ++r) sums[r][v] = Isa<lanes>::fma(values[r], own, sums[r][v]);
+      }
+    }
+  }
+
+  template <int Count>
+  INGOT_INLINE static void pass(const auto& band, Range pixels, int channel, int first_word,
+                                const std::uint64_t* masks, const float* weights, const Output& output,
+                                Sums* partial) {
+    constexpr int vectors = ceil_div(Count, lanes);
+    constexpr bool is_whole = plan.words_per_pass == words;
+    const int end_word = min(first_word + plan.words_per_pass, words);
+    INGOT_UNROLL_BY(1)
+    for (int pixel = pixels.begin; pixel < pixels.end; pixel += rows, masks += words, partial += rows * vectors) {
+      const float* from[rows];
+      find_rows(band, pixel, pixels.end, from);
+      Sums sums[rows][vectors];
+      const auto each_sum = [&](auto body) INGOT_INLINE_LAMBDA {
+        INGOT_UNROLL
+        for (int i = 0; i < rows * vectors; ++i) body(sums[i / vectors][i % vectors], i);
+      };
+      if (is_whole || first_word == 0)
+        each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA { sum = output.bias(channel / lanes + i % vectors); });
+      else
+        each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA { sum = partial[i]; });
+      separate<lanes>(sums);
+      INGOT_UNROLL_BY(1)
+      for (unsigned word = first_word; word < static_cast<unsigned>(end_word); ++word) {
+        const auto run = static_cast<int>(words == words_per_run ? 0 : word / words_per_run);
+        const int within = (static_cast<int>(word) - run * words_per_run) * word_bits;
+        add(sums, masks[word], from, band.offset_of(run) + within,
+            weights + std::ptrdiff_t{channel} * depth + std::ptrdiff_t{run * run_length + within} * panel_width);
+      }
+      separate<lanes>(sums);
+      if (!is_whole && end_word < words) {
+        each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA { partial[i] = sum; });
+        continue;
+      }
+      INGOT_UNROLL
+      for (int r = 0; r < rows; ++r) {
+        Sums row[1][vectors];
+        INGOT_UNROLL
+        for (int v = 0; v < vectors; ++v) row[0][v] = sums[r][v];
+        if (r == 0 || pixel + r < pixels.end)
+          output.template finish<Count>(row, band.image_start + pixel + r, channel / lanes);
+      }
+    }
+  }
+};
+
+}  // namespace ingot::inline INGOT_ISA::detail::simd
