@@ -47,8 +47,7 @@ std::string name_of(const detail::Machine& machine) {
              machine.lanes > 1 && !machine.has_float_vectors ? "_with_integer_vectors" : "",
              machine.has_few_registers ? "_with_thumb1" : "",
              machine.has_many_registers ? "_with_many_registers" : "",
-             machine.has_float_unit ? "" : "_with_soft_float",
-             machine.keeps_constant_channels ? "_with_all_channels" : "");
+             machine.has_float_unit ? "" : "_with_soft_float");
 }
 
 }  // namespace ingot::tool

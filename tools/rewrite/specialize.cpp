@@ -5,6 +5,7 @@
 
 #include "model/folding.hpp"
 #include "model/report.hpp"
+#include "rewrite/prune.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -47,10 +48,10 @@ std::optional<ModelTensor> folded(const Model& model, const ModelNode& node) {
 }  // namespace
 
 bool can_specialize(const Model& model) {
-  return model.level >= portable_level && std::ranges::any_of(model.nodes, [&](const ModelNode& node) {
-           return is_identity(model, node) || rescales_needlessly(model, node) ||
-                  folded(model, node).has_value();
-         });
+  const auto changes = [&](const ModelNode& node) {
+    return is_identity(model, node) || rescales_needlessly(model, node) || folded(model, node).has_value();
+  };
+  return model.level >= portable_level && (std::ranges::any_of(model.nodes, changes) || has_idle_channels(model));
 }
 
 void specialize(Model& model) {
@@ -76,6 +77,7 @@ void specialize(Model& model) {
   }
   for (Port& output : model.outputs) update(output.tensor);
   model.nodes = std::move(kept);
+  remove_idle_channels(model);
 }
 
 }  // namespace ingot::tool

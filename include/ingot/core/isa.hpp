@@ -89,15 +89,9 @@
 #define INGOT_FEATURES
 #endif
 
-#if defined(INGOT_KEEP_CONSTANT_CHANNELS)  // to measure what leaving them out gains
-#define INGOT_PRUNING _with_all_channels
-#else
-#define INGOT_PRUNING
-#endif
-
 // A word with all that plans depend on, such as avx2_with_fma, after a prefix. core/machine.hpp reads it.
 #define INGOT_MACHINE_AFTER(prefix) \
-  INGOT_PASTE_EXPANDED(prefix, INGOT_KERNELS, INGOT_FEATURES, INGOT_PRUNING, , )
+  INGOT_PASTE_EXPANDED(prefix, INGOT_KERNELS, INGOT_FEATURES, , , )
 
 namespace ingot::inline INGOT_ISA {
 

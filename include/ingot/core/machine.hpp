@@ -27,7 +27,6 @@ struct Machine {
   bool has_float_vectors = true;
   bool has_few_registers = false;   // Cortex-M0 and M23, which also lack a long multiply
   bool has_many_registers = false;  // RISC-V, which also lacks a multiply-add
-  bool keeps_constant_channels = false;
 
   // The costs are those of a desktop core. Small cores have no cache, and rarely a second thread.
   int l1_bytes = 16 * 1024;  // the part of each cache that a kernel or a pipeline plans to fill
@@ -77,7 +76,6 @@ constexpr Machine Machine::named(std::string_view name) {
     machine.has_float_vectors = machine.lanes > 1 && !has("_with_integer_vectors");
     machine.has_few_registers = has("_with_thumb1");
     machine.has_many_registers = has("_with_many_registers");
-    machine.keeps_constant_channels = has("_with_all_channels");
     return machine;
   }
   return {};

@@ -69,11 +69,5 @@ constexpr Window convolution_window(const FullyConnectedOptions& /*options*/, co
   return {.y = {.input = rows, .output = rows}, .input_channels = weights[1], .output_channels = weights[0]};
 }
 
-constexpr Rescale channel_rescale(const FullyConnectedOptions& /*options*/, const Quantization& input,
-                                  const Quantization& weights, const Quantization& output, int channel) {
-  if (weights.channel_scales.size() > 1) return accumulator_rescale(input, weights, output, channel);
-  return single_scale_rescale(input, weights, output);
-}
-
 }  // namespace detail
 }  // namespace ingot::inline INGOT_ISA

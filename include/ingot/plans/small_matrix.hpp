@@ -41,7 +41,7 @@ class Int8Channels {
     return 2 * static_cast<int>(form) + (constant ? 1 : 0);
   }
 
-  constexpr Statistics summarize(std::int32_t* notes, bool may_prune) const {
+  constexpr Statistics summarize(std::int32_t* notes) const {
     Statistics statistics{0, 0};
     int varying = 0;
     for (int channel = 0; channel < count_; ++channel) {
@@ -49,7 +49,7 @@ class Int8Channels {
       if ((notes[channel] & 1) == 0)
         notes[varying++] |= static_cast<std::int32_t>(static_cast<unsigned>(channel) << 16);
     }
-    statistics.computed_channels = may_prune && kernel_->gains_by_pruning(varying) ? varying : count_;
+    statistics.computed_channels = kernel_->gains_by_pruning(varying) ? varying : count_;
     return statistics;
   }
 
@@ -146,7 +146,7 @@ constexpr void plan_int16_channels(const auto& layer, const auto& kernel, PlanWr
       });
 }
 
-constexpr void plan_small_matrix(const Machine& machine, const auto& layer, const auto& kernel,
+constexpr void plan_small_matrix(const auto& layer, const auto& kernel,
                                  PlanWriter& plan) {
   if (layer.is_dynamic()) return plan_dynamic_layer(layer, kernel, plan);
   plan_matrix_layer(layer, kernel, plan);
@@ -158,7 +158,7 @@ constexpr void plan_small_matrix(const Machine& machine, const auto& layer, cons
   plan.measure(
       layer.channels(), kernel.filter + 300,
       [&](const OperandNumbers& numbers, int channel) { return channels.note(numbers, channel); },
-      [&](std::int32_t* notes) { return channels.summarize(notes, !machine.keeps_constant_channels); });
+      [&](std::int32_t* notes) { return channels.summarize(notes); });
   add_packed_weights(plan, kernel, computed, 1, layer.weights(),
                      [&](int slot) { return channels.varying_in(slot); });
   plan.add_words<std::int32_t>(
@@ -212,9 +212,9 @@ constexpr void plan_step(const SmallPlanner& planner, const Options& options, co
   const MatrixKey key = key_of(planner, layer);
   if constexpr (std::is_same_v<Options, DepthwiseConv2dOptions>) {
     if (key.needs_depthwise_kernel())
-      return plan_small_matrix(planner.machine, layer, small_core::DepthwisePlan(key, planner.machine), plan);
+      return plan_small_matrix(layer, small_core::DepthwisePlan(key, planner.machine), plan);
   }
-  plan_small_matrix(planner.machine, layer, small_core::ConvolutionPlan(key, planner.machine), plan);
+  plan_small_matrix(layer, small_core::ConvolutionPlan(key, planner.machine), plan);
 }
 
 constexpr void plan_step(const SmallPlanner& planner, const AttentionOptions& options, const StepView& step,

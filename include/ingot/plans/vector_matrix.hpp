@@ -10,12 +10,13 @@
 #include "ingot/simd/plans/matmul.hpp"
 #include "ingot/simd/plans/narrow.hpp"
 #include "ingot/simd/plans/rescale.hpp"
+#include "ingot/simd/plans/shortcuts.hpp"
 #include "ingot/simd/plans/winograd.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
 struct VectorPlanner : CpuAccPlanner {
-  static constexpr int packing_version = 2;
+  static constexpr int packing_version = 3;
 
   [[nodiscard]] constexpr simd::RescaleLayout layout(int lanes) const { return {machine.family, lanes}; }
 };
@@ -69,6 +70,27 @@ constexpr void plan_int16_matrix(const VectorPlanner& planner, const auto& layer
       });
 }
 
+// Turns `words`, which has the biases of some channels, into an IntegerChannels with a FusedRescaler. Returns
+// false if that would not be exact.
+constexpr bool pack_fused_rescaler(const auto& layer, const MatrixPlan& kernel, const OperandNumbers& numbers, int first,
+                                   int count, std::int32_t* words) {
+  simd::FusedLane fused[16];
+  const auto zero = static_cast<std::int8_t>(numbers.input(1).zero_point);
+  const std::int64_t reach = std::int64_t{kernel.filter} * 255 * (layer.weights().has_zero_point() ? 255 : 128);
+  for (int lane = 0, channel = first; lane < count; ++lane, ++channel) {
+    const bool is_zero = numbers.values(1).all_equal(zero, channel * kernel.channel_stride, kernel.tap_stride, kernel.filter);
+    fused[lane] = simd::FusedLane::of(layer.rescale(numbers, channel), layer.template bias<std::int32_t>(numbers, channel),
+                                      is_zero ? 0 : reach, kernel.sums_in_float);
+    if (!fused[lane].is_exact) return false;
+  }
+  words[kernel.lanes] = -1;
+  for (int lane = 0; lane < count; ++lane) {
+    words[lane] = static_cast<std::int32_t>(std::int64_t{words[lane]} + fused[lane].bias);
+    fused[lane].write(words + 2 * kernel.lanes + lane, kernel.lanes);
+  }
+  return true;
+}
+
 constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& layer, const auto& kernel,
                                   PlanWriter& plan) {
   if (layer.is_dynamic()) return plan_dynamic_layer(layer, kernel, plan);
@@ -80,28 +102,40 @@ constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& laye
   const int lanes = kernel.lanes;
   const simd::RescaleLayout layout = planner.layout(lanes);
   add_packed_weights(plan, kernel, channels, layer.weights().read_cost(), layer.weights(), same_channel);
-  // An item is a vector of biases, and a Rescaler or a FloatRescaler.
+  const bool has_shortcuts = simd::takes_shortcuts(planner.machine);
+  const bool may_fuse = has_shortcuts && !layer.rounds_once();
+  // An item is an IntegerChannels.
+  const int rescaler_at = may_fuse ? 2 * lanes : lanes;
   const auto pack_channels = [&](const OperandNumbers& numbers, int item, std::int32_t* words) {
     const StoredWeights stored = layer.weights()(numbers);
-    for (int lane = 0, channel = item * lanes; lane < lanes && channel < channels; ++lane, ++channel) {
+    const int first = item * lanes;
+    const int count = min(lanes, channels - first);
+    for (int lane = 0; lane < count; ++lane) {
       words[lane] =
-          static_cast<std::int32_t>(layer.template bias<std::int32_t>(numbers, channel) +
-                                    kernel.bias_offset(stored, channel, numbers.input().zero_point));
-      const Rescale rescale = layer.rescale(numbers, channel);
+          static_cast<std::int32_t>(layer.template bias<std::int32_t>(numbers, first + lane) +
+                                    kernel.bias_offset(stored, first + lane, numbers.input().zero_point));
+    }
+    if (may_fuse && pack_fused_rescaler(layer, kernel, numbers, first, count, words)) return;
+    for (int lane = 0; lane < count; ++lane) {
+      const Rescale rescale = layer.rescale(numbers, first + lane);
       if (layer.rounds_once())
-        PlanWriter::put(rescale.as_float(), words + lanes + lane);
+        PlanWriter::put(rescale.as_float(), words + rescaler_at + lane);
       else
-        layout.set_rescaler(words + lanes, lane, rescale);
+        layout.set_rescaler(words + rescaler_at, lane, rescale);
     }
   };
   plan.add_words<std::int32_t>({"channels", kernel.channel_items(channels),
-                                lanes + (layer.rounds_once() ? lanes : layout.rescaler_words()), 4 * lanes,
-                                lanes * (kernel.offset_cost() + 150)},
+                                rescaler_at + (layer.rounds_once() ? lanes : layout.rescaler_words()), 4 * lanes,
+                                lanes * (kernel.offset_cost() + (may_fuse ? 600 + kernel.filter : 150))},
                                pack_channels);
   if (layer.residual() == 0) return;
-  add_vector_struct(plan, "adder", layout, layout.combiner_words(),
+  add_vector_struct(plan, "adder", layout, layout.combiner_words() + layout.padded(5),
                     [&](const OperandNumbers& numbers, std::int32_t* words) {
-                      layout.write_combiner(words, layer.add_rescales(numbers));
+                      const BinaryRescales rescales = layer.add_rescales(numbers);
+                      layout.write_combiner(words, rescales);
+                      if (!has_shortcuts) return;
+                      const bool rectified = layer.key().epilogue.residual_bounds.rectifies();
+                      PlanWriter::put(simd::LinearSum::of(rescales, simd::fused_lift, rectified), words + layout.combiner_words());
                     });
 }
 

@@ -78,11 +78,7 @@ struct WeightedLayer {
     return has_bias() ? numbers.values(2).at<T>(channel) : 0;
   }
   [[nodiscard]] constexpr Rescale rescale(const OperandNumbers& numbers, int channel) const {
-    const Quantization result = step->result(numbers);
-    if (rounds_once())
-      return Rescale::of(quotient(numbers.input(0).scale * numbers.input(1).scale_of(channel), result.scale));
-    if (weights().has_zero_point()) return single_scale_rescale(numbers.input(0), numbers.input(1), result);
-    return channel_rescale(options, numbers.input(0), numbers.input(1), result, channel);
+    return rescale_of(options, weights().type(), numbers.input(0), numbers.input(1), step->result(numbers), channel);
   }
   template <class T = std::int8_t>
   [[nodiscard]] constexpr OutputRange<T> range(const OperandNumbers& numbers) const {

@@ -38,6 +38,7 @@ struct MatrixPlan {
   // If the kernel multiplies the input as it is, plus `excess`, then its zero point goes into the biases.
   bool zero_in_bias = false;
   int excess = 0;
+  bool sums_in_float = false;  // even if its operands are integers
 
   constexpr void read_weights_of(const MatrixKey& key) {
     filter = key.window.taps() * (key.depthwise ? 1 : key.window.input_channels);

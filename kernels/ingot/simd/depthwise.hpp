@@ -218,8 +218,11 @@ class Depthwise {
     Sums sums[Width][vectors];
     INGOT_UNROLL
     for (int v = 0; v < vectors; ++v) {
-      Sums start(0);
-      if constexpr (!converts) start = output.bias(line.vector + v);
+      Sums start;
+      if constexpr (converts)
+        start = output.float_start(line.vector + v);
+      else
+        start = output.bias(line.vector + v);
       INGOT_UNROLL
       for (int p = 0; p < Width; ++p) sums[p][v] = start;
     }
@@ -238,18 +241,7 @@ class Depthwise {
       else
         add_wide_row<Count>(sums, line.tap, rows, column, line.weights + stack * x.taps);
     }
-    if constexpr (converts) {
-      Ints<lanes> exact[Width][vectors];
-      INGOT_UNROLL
-      for (int v = 0; v < vectors; ++v) {
-        INGOT_UNROLL
-        for (int p = 0; p < Width; ++p)
-          exact[p][v] = xsimd::to_int(sums[p][v]) + output.bias(line.vector + v);
-      }
-      output.template finish<Count>(exact, line.pixel + column, line.vector);
-    } else {
-      output.template finish<Count>(sums, line.pixel + column, line.vector);
-    }
+    output.template finish<Count>(sums, line.pixel + column, line.vector);
   }
 
   using Rows = const Element* const[Tap::rows];

@@ -5,6 +5,7 @@
 
 #include "ingot/common/matrix.hpp"
 #include "ingot/simd/rescale.hpp"
+#include "ingot/simd/shortcuts.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
@@ -63,41 +64,113 @@ struct FloatEpilogue {
   }
 };
 
+// The biases and the rescale of one vector of an int8 layer's channels.
+template <int Lanes, bool RoundsOnce, bool HasShortcuts>
+struct IntegerChannels {
+  std::int32_t bias[Lanes];
+  std::conditional_t<RoundsOnce, FloatRescaler<Lanes>, Rescaler<Lanes>> rescaler;
+};
+template <int Lanes>
+struct IntegerChannels<Lanes, false, true> {
+  std::int32_t bias[Lanes];
+  std::int32_t is_fused;  // a mask
+  union {
+    FusedRescaler<Lanes> fused;
+    Rescaler<Lanes> rescaler;
+  };
+};
+
 template <int Lanes, int Channels, EpilogueKey Key>
 struct IntegerEpilogue {
-  struct Vector {
-    std::int32_t bias[Lanes];
-    std::conditional_t<Key.rounds_once, FloatRescaler<Lanes>, Rescaler<Lanes>> rescaler;
+  static constexpr bool has_shortcuts = takes_shortcuts(native_machine);
+  static constexpr bool may_fuse = has_shortcuts && !Key.rounds_once;
+  using Vector = IntegerChannels<Lanes, Key.rounds_once, has_shortcuts>;
+  struct Adder {
+    Combiner<Lanes> general;  // operand 0 is this layer's result, operand 1 the residual
+    LinearSum linear;
   };
 
   const Vector* vectors;
   const std::int8_t* residual;
   std::int8_t* output;
   OutputRange<> range;
-  const Combiner<Lanes>* sum;  // operand 0 is this layer's result, operand 1 the residual
+  const Adder* adder;
   std::int32_t weight_zero_point;
 
   INGOT_INLINE static IntegerEpilogue of(const auto& job) {
-    return {static_cast<const Vector*>(job.channels),       job.residual,         job.output, *job.range,
-            static_cast<const Combiner<Lanes>*>(job.adder), job.weight_zero_point};
+    return {static_cast<const Vector*>(job.channels), job.residual,         job.output, *job.range,
+            static_cast<const Adder*>(job.adder),     job.weight_zero_point};
   }
 
   [[nodiscard]] INGOT_INLINE Ints<Lanes> bias(int vector) const {
     return Ints<Lanes>::load_aligned(vectors[vector].bias);
   }
+  // Sums in float start from this, which is the bias only where they stay exact with it.
+  [[nodiscard]] INGOT_INLINE Floats<Lanes> float_start([[maybe_unused]] int vector) const {
+    if constexpr (may_fuse) return xsimd::to_float(bias(vector) & Ints<Lanes>(vectors[vector].is_fused));
+    return Floats<Lanes>(0.0F);
+  }
 
-  template <int Count, int Rows, int Vectors>
-  INGOT_INLINE void finish(Ints<Lanes> (&sums)[Rows][Vectors], int pixel, int vector) const {
+  template <int Count, class Sums, int Rows, int Vectors>
+  INGOT_INLINE void finish(const Sums (&sums)[Rows][Vectors], int pixel, int vector) const {
     const std::ptrdiff_t first = std::ptrdiff_t{pixel} * Channels + vector * Lanes;
+    Ints<Lanes> values[Rows][Vectors];
     INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) rescale<Key.bounds>(sums, v, vectors[vector + v].rescaler);
-    if constexpr (Key.residual) add_residual<Count>(sums, residual + first);
-    narrow<Count>(sums, output + first);
+    for (int v = 0; v < Vectors; ++v) rescale(sums, values, v, vector + v);
+    if constexpr (Key.residual) add_residual<Count>(values, residual + first);
+    narrow<Count>(values, output + first);
   }
 
  private:
+  static constexpr std::int32_t lift = may_fuse ? fused_lift : 0;  // of what `rescale` gives
+
+  template <class Sums, int Rows, int Vectors>
+  INGOT_INLINE void rescale(const Sums (&sums)[Rows][Vectors], Ints<Lanes> (&values)[Rows][Vectors], int v,
+                            int vector) const {
+    constexpr bool in_float = std::is_same_v<Sums, Floats<Lanes>>;
+    constexpr bool rectifies = Key.bounds.rectifies();
+    const Vector& own = vectors[vector];
+    const auto whole = [&](Sums sum) INGOT_INLINE_LAMBDA {
+      if constexpr (in_float)
+        return xsimd::to_int(sum) + bias(vector);
+      else
+        return sum;
+    };
+    if constexpr (!may_fuse) {
+      INGOT_UNROLL
+      for (int r = 0; r < Rows; ++r) values[r][v] = whole(sums[r][v]);
+      rescale_in_place<Key.bounds>(values, v, own.rescaler);
+    } else if (own.is_fused != 0) [[likely]] {
+      INGOT_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        if constexpr (in_float)
+          values[r][v] = own.fused.template apply<rectifies>(sums[r][v]);
+        else
+          values[r][v] = own.fused.template apply<rectifies>(xsimd::to_float(sums[r][v]));
+      }
+    } else {
+      in_a_loop<Rows>([&](int r) INGOT_INLINE_LAMBDA { return whole(sums[r][v]); },
+                      [&](Ints<Lanes> sum, int /*r*/) INGOT_INLINE_LAMBDA {
+                        return xsimd::min(own.rescaler.template apply<rectifies>(sum), Ints<Lanes>(lift)) + Ints<Lanes>(lift);
+                      },
+                      [&](int r, Ints<Lanes> value) INGOT_INLINE_LAMBDA { values[r][v] = value; });
+    }
+  }
+
+  // For a rare path. It goes through memory, so that there is one copy of `change`, with registers to spare.
+  template <int Count>
+  INGOT_INLINE static void in_a_loop(auto get, auto change, auto set) {
+    Ints<Lanes> stored[Count];
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) stored[i] = get(i);
+    INGOT_UNROLL_BY(1)
+    for (int i = 0; i < Count; ++i) stored[i] = change(stored[i], i);
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) set(i, stored[i]);
+  }
+
   template <Bounds Limits, int Rows, int Vectors>
-  INGOT_INLINE static void rescale(Ints<Lanes> (&values)[Rows][Vectors], int v,
+  INGOT_INLINE static void rescale_in_place(Ints<Lanes> (&values)[Rows][Vectors], int v,
                                    const Rescaler<Lanes>& rescaler) {
     if (rescaler.amplifies != 0) [[unlikely]] {
       INGOT_UNROLL
@@ -109,7 +182,7 @@ struct IntegerEpilogue {
   }
 
   template <Bounds Limits, int Rows, int Vectors>
-  INGOT_INLINE static void rescale(Ints<Lanes> (&values)[Rows][Vectors], int v,
+  INGOT_INLINE static void rescale_in_place(Ints<Lanes> (&values)[Rows][Vectors], int v,
                                    const FloatRescaler<Lanes>& rescaler) {
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) values[r][v] = rescaler.apply(values[r][v]);
@@ -118,24 +191,37 @@ struct IntegerEpilogue {
   // This works in passes, each of which needs few constants beside the tile.
   template <int Count, int Rows, int Vectors>
   INGOT_INLINE void add_residual(Ints<Lanes> (&values)[Rows][Vectors], const std::int8_t* other) const {
-    const Ints<Lanes> low(range.low - range.zero_point);
-    const Ints<Lanes> high(range.high - range.zero_point);
-    INGOT_UNROLL
-    for (int r = 0; r < Rows; ++r) {
+    const auto each = [&](auto change) INGOT_INLINE_LAMBDA {
       INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v)
-        values[r][v] = Isa<Lanes>::pinned(xsimd::min(xsimd::max(values[r][v], low), high));
-    }
-    INGOT_UNROLL
-    for (int r = 0; r < Rows; ++r) {
+      for (int i = 0; i < Rows * Vectors; ++i)
+        values[i / Vectors][i % Vectors] = Isa<Lanes>::pinned(change(values[i / Vectors][i % Vectors], i));
+    };
+    const auto other_at = [&](int i) INGOT_INLINE_LAMBDA {
+      return load_vector<Lanes, Count>(other + i / Vectors * Channels, i % Vectors);
+    };
+    const Ints<Lanes> low(range.low - range.zero_point + lift);
+    const Ints<Lanes> high(range.high - range.zero_point + lift);
+    each([&](Ints<Lanes> value, int /*i*/) INGOT_INLINE_LAMBDA { return xsimd::min(xsimd::max(value, low), high); });
+    const Combiner<Lanes>& general = adder->general;
+    if constexpr (!has_shortcuts) {
+      each([&](Ints<Lanes> value, int i) INGOT_INLINE_LAMBDA {
+        return general.template unscaled<Operation::add>(value, general.center(1, other_at(i)));
+      });
       INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v) {
-        const Ints<Lanes> centered = sum->center(1, load_vector<Lanes, Count>(other + r * Channels, v));
-        values[r][v] = Isa<Lanes>::pinned(sum->template unscaled<Operation::add>(values[r][v], centered));
-      }
+      for (int v = 0; v < Vectors; ++v) rescale_in_place<Key.residual_bounds>(values, v, general.result);
+    } else if (adder->linear.shift != 0) [[likely]] {
+      each([&](Ints<Lanes> value, int i) INGOT_INLINE_LAMBDA {
+        return add_linearly<Lanes>(adder->linear, value + Ints<Lanes>(fused_lift - lift), other_at(i));
+      });
+    } else {
+      in_a_loop<Rows * Vectors>(
+          [&](int i) INGOT_INLINE_LAMBDA { return values[i / Vectors][i % Vectors]; },
+          [&](Ints<Lanes> value, int i) INGOT_INLINE_LAMBDA {
+            return general.template apply<Operation::add, Key.residual_bounds.rectifies()>(
+                value - Ints<Lanes>(lift), general.center(1, other_at(i)));
+          },
+          [&](int i, Ints<Lanes> value) INGOT_INLINE_LAMBDA { values[i / Vectors][i % Vectors] = value; });
     }
-    INGOT_UNROLL
-    for (int v = 0; v < Vectors; ++v) rescale<Key.residual_bounds>(values, v, sum->result);
   }
 
   // Narrows four vectors at a time, then stores pieces that lie within one such result.
@@ -145,7 +231,7 @@ struct IntegerEpilogue {
     constexpr bool dense = Count == Channels && Count == Vectors * Lanes;
     constexpr int row_bytes = dense ? total * Lanes : Count;
     constexpr int piece = Lanes * (dense || Vectors % 4 == 0 ? 4 : Vectors % 2 == 0 ? 2 : 1);
-    const typename Isa<Lanes>::Narrower narrower(Key.residual ? sum->range : range);
+    const typename Isa<Lanes>::Narrower narrower(Key.residual ? adder->general.range : OutputRange<>{range.zero_point - lift, range.low, range.high});
     constexpr Bounds limits = Key.residual ? Key.residual_bounds : Key.bounds;
     typename Isa<Lanes>::Bytes bytes[ceil_div(total, 4)];
     INGOT_UNROLL
@@ -196,12 +282,19 @@ struct RawEpilogue {
       return Ints<Lanes>::load_aligned(vectors[vector].offsets);
   }
 
-  template <int Count, int Rows, int Vectors>
-  INGOT_INLINE void finish(Wide<Lanes, Sum> (&sums)[Rows][Vectors], int pixel, int vector) const {
+  INGOT_INLINE static Floats<Lanes> float_start(int /*vector*/) { return Floats<Lanes>(0.0F); }
+
+  template <int Count, class Sums, int Rows, int Vectors>
+  INGOT_INLINE void finish(const Sums (&sums)[Rows][Vectors], int pixel, int vector) const {
     Sum* const to = output + std::ptrdiff_t{pixel} * Channels + vector * Lanes;
     INGOT_UNROLL
-    for (int i = 0; i < Rows * Vectors; ++i)
-      store_vector<Lanes, Count>(sums[i / Vectors][i % Vectors], to + i / Vectors * Channels, i % Vectors);
+    for (int i = 0; i < Rows * Vectors; ++i) {
+      const int v = i % Vectors;
+      if constexpr (std::is_same_v<Sums, Wide<Lanes, Sum>>)
+        store_vector<Lanes, Count>(sums[i / Vectors][v], to + i / Vectors * Channels, v);
+      else
+        store_vector<Lanes, Count>(xsimd::to_int(sums[i / Vectors][v]) + bias(vector + v), to + i / Vectors * Channels, v);
+    }
   }
 };
 

@@ -70,6 +70,7 @@ struct Isa {
     return R::template load_first<Count>(from);
   }
   INGOT_INLINE static Ints shift_left(Ints value, int count) { return value << count; }
+  INGOT_INLINE static Ints multiply_pairs(Ints a, Ints b) { return R::multiply_pairs(a, b); }
   INGOT_INLINE static Ints widen(const std::int8_t* from) { return R::widen32(from); }
 
   INGOT_INLINE static std::uint64_t nonzero_lanes(const Ints (&values)[4]) {

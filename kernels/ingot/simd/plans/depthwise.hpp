@@ -68,6 +68,7 @@ struct DepthwisePlan : MatrixPlan {
     const bool may_stack = unrolled && multiplier == 1 && !key.types.has_weight_zero_point();
     tap = TapStep::of(machine, is_integer, may_stack ? y.taps : 1, unrolled ? x.taps : 1);
     zero_in_bias = !tap.centers();
+    sums_in_float = tap.weight == Word::float32;
     excess = machine.family == Family::x86 ? 128 : 0;
     stacks = ceil_div(y.taps, tap.rows);
     panel_width = tap.vectors * lanes;
