@@ -89,7 +89,7 @@ class Convolution {
         }
         const Range own_panels = part.panels(plan.division.panels);
         if constexpr (may_be_sparse) {
-          if (SparseBand<Key>::run(current, {first, end}, own_panels, weights->weights, output,
+          if (SparseBand<Key>::run(current, {first, end}, own_panels, weights, output,
                                    scratch + Int<plan.sparse_at>::value))
             continue;
         }

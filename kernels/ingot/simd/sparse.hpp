@@ -23,19 +23,23 @@ class SparseBand {
   static constexpr int words = plan.words;
   static constexpr int words_per_run = plan.words_per_run;
   static constexpr int word_bits = SparsePlan::word_bits;
-  static constexpr int run_length = dense.run_length;
+  static constexpr int run_steps = dense.run_steps;
   static constexpr int depth = dense.panel_items;
   static constexpr int panel_vectors = dense.tile.vectors;
   static constexpr int panel_width = dense.panel_width;
   static constexpr int width = plan.panels * panel_width;
   static constexpr std::size_t masks_at = plan.masks_at(dense.band);
 
-  using Output = FloatEpilogue<lanes, channels, Key.epilogue>;
-  using Sums = Floats<lanes>;
+  using Output = Epilogue<lanes, channels, Key.types, Key.epilogue>;
+  using Dot = DotFor<lanes, dense.dot.weight, dense.dot.group>;
+  using Activation = typename Dot::Activation;
+  using Sums = typename Dot::Sums;
+  using Packed = PanelStep<Dot, lanes, panel_vectors>;
+  static_assert(Dot::group * sizeof(Activation) == 4);
 
  public:
   // Computes some pixels of `band` for some of the division's panels, unless they have too few zeros.
-  [[gnu::noinline]] static bool run(const auto band, Range pixels, Range panels, const float* weights,
+  [[gnu::noinline]] static bool run(const auto band, Range pixels, Range panels, const Packed* weights,
                                     const Output output, std::byte* scratch) {
     auto* masks = reinterpret_cast<std::uint64_t*>(scratch + masks_at);
     if (!find_masks(band, pixels, masks)) return false;
@@ -49,13 +53,14 @@ class SparseBand {
 
  private:
   // A short tile repeats its last row.
-  INGOT_INLINE static void find_rows(const auto& band, int pixel, int end, const float* (&from)[rows]) {
+  INGOT_INLINE static void find_rows(const auto& band, int pixel, int end, const Activation* (&from)[rows]) {
     INGOT_UNROLL
     for (int r = 0; r < rows; ++r) from[r] = band.operands(r == 0 ? pixel : min(pixel + r, end - 1));
   }
 
   template <int Count>
-  INGOT_INLINE static std::uint64_t mask_of(const float* const (&from)[rows], std::ptrdiff_t offset) {
+  INGOT_INLINE static std::uint64_t mask_of(const Activation* const (&from)[rows], std::ptrdiff_t offset) {
+    using Word = typename Sums::value_type;
     std::uint64_t mask = 0;
     INGOT_UNROLL
     for (int first = 0; first < Count; first += 4 * max_lanes) {
@@ -67,7 +72,7 @@ class SparseBand {
         INGOT_UNROLL
         for (int r = 0; r < rows; ++r) {
           if (vector * max_lanes < Count)
-            any[i] |= bits_of<max_lanes>(load_vector<max_lanes, Count>(from[r] + offset, vector));
+            any[i] |= __builtin_bit_cast(Ints<max_lanes>, load_vector<max_lanes, Count>(reinterpret_cast<const Word*>(from[r] + offset), vector));
         }
       }
       mask |= Isa<max_lanes>::nonzero_lanes(any) << first;
@@ -80,12 +85,12 @@ class SparseBand {
     for (int pixel = pixels.begin; pixel < pixels.end; pixel += rows) {
       // A dense band shows itself within a few tiles.
       if (excess > depth / 2) return false;
-      const float* from[rows];
+      const Activation* from[rows];
       find_rows(band, pixel, pixels.end, from);
       INGOT_UNROLL_BY(1)
       for (int run = 0; run < words / words_per_run; ++run) {
-        for_blocks<run_length, word_bits>([&](int first, auto count) INGOT_INLINE_LAMBDA {
-          *masks = mask_of<count>(from, band.offset_of(run) + first);
+        for_blocks<run_steps, word_bits>([&](int first, auto count) INGOT_INLINE_LAMBDA {
+          *masks = mask_of<count>(from, band.offset_of(run) + first * Dot::group);
           excess += std::popcount(*masks++);
         });
       }
@@ -95,9 +100,9 @@ class SparseBand {
   }
 
   template <int Vectors>
-  INGOT_INLINE static void add(Sums (&sums)[rows][Vectors], std::uint64_t mask, const float* const (&from)[rows],
-                               std::ptrdiff_t offset, const float* weights) {
-    const float* operands[rows];
+  INGOT_INLINE static void add(Sums (&sums)[rows][Vectors], std::uint64_t mask, const Activation* const (&from)[rows],
+                               std::ptrdiff_t offset, const Packed* weights) {
+    const Activation* operands[rows];
     INGOT_UNROLL
     for (int r = 0; r < rows; ++r) operands[r] = opaque(from[r] + offset);
     INGOT_UNROLL_BY(1)
@@ -105,29 +110,28 @@ class SparseBand {
       const auto index = static_cast<std::size_t>(static_cast<unsigned>(__builtin_ctzll(mask)));
       Sums values[rows];
       INGOT_UNROLL
-      for (int r = 0; r < rows; ++r) values[r] = Sums(operands[r][index]);
-      const float* step = opaque(weights + index * panel_width);
+      for (int r = 0; r < rows; ++r) values[r] = Dot::broadcast(operands[r] + index * Dot::group);
+      const Packed* step = opaque(weights + index);
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        Sums own = Sums::load_aligned(step + std::ptrdiff_t{v / panel_vectors} * depth * panel_width +
-                                      v % panel_vectors * lanes);
+        Sums own = Dot::weights(step[v / panel_vectors * depth].weights + v % panel_vectors * lanes * Dot::group);
         if constexpr (rows > 1) own = Isa<lanes>::pinned(own);
         INGOT_UNROLL
-        for (int r = 0; r < rows; ++r) sums[r][v] = Isa<lanes>::fma(values[r], own, sums[r][v]);
+        for (int r = 0; r < rows; ++r) sums[r][v] = Dot::step(sums[r][v], values[r], own);
       }
     }
   }
 
   template <int Count>
   INGOT_INLINE static void pass(const auto& band, Range pixels, int channel, int first_word,
-                                const std::uint64_t* masks, const float* weights, const Output& output,
+                                const std::uint64_t* masks, const Packed* weights, const Output& output,
                                 Sums* partial) {
     constexpr int vectors = ceil_div(Count, lanes);
     constexpr bool is_whole = plan.words_per_pass == words;
     const int end_word = min(first_word + plan.words_per_pass, words);
     INGOT_UNROLL_BY(1)
     for (int pixel = pixels.begin; pixel < pixels.end; pixel += rows, masks += words, partial += rows * vectors) {
-      const float* from[rows];
+      const Activation* from[rows];
       find_rows(band, pixel, pixels.end, from);
       Sums sums[rows][vectors];
       const auto each_sum = [&](auto body) INGOT_INLINE_LAMBDA {
@@ -135,7 +139,10 @@ class SparseBand {
         for (int i = 0; i < rows * vectors; ++i) body(sums[i / vectors][i % vectors], i);
       };
       if (is_whole || first_word == 0)
-        each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA { sum = output.bias(channel / lanes + i % vectors); });
+        each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA {
+          sum = output.bias(channel / lanes + i % vectors);
+          if constexpr (dense.corrects) sum -= Sums(band.corrections[min(pixel + i / vectors, pixels.end - 1) - band.first]);
+        });
       else
         each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA { sum = partial[i]; });
       separate<lanes>(sums);
@@ -143,8 +150,8 @@ class SparseBand {
       for (unsigned word = first_word; word < static_cast<unsigned>(end_word); ++word) {
         const auto run = static_cast<int>(words == words_per_run ? 0 : word / words_per_run);
         const int within = (static_cast<int>(word) - run * words_per_run) * word_bits;
-        add(sums, masks[word], from, band.offset_of(run) + within,
-            weights + std::ptrdiff_t{channel} * depth + std::ptrdiff_t{run * run_length + within} * panel_width);
+        add(sums, masks[word], from, band.offset_of(run) + within * Dot::group,
+            weights + (channel / panel_width * depth + run * run_steps + within));
       }
       separate<lanes>(sums);
       if (!is_whole && end_word < words) {

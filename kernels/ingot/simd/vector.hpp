@@ -72,6 +72,7 @@ INGOT_INLINE Ints<Lanes> load(const std::int8_t* from) {
 
 template <int Lanes, int Count = Lanes>
 INGOT_INLINE Ints<Lanes> load(const std::int32_t* from) {
+  if constexpr (Count == Lanes) return Ints<Lanes>::load_unaligned(from);
   std::int32_t lanes[Lanes] = {};
   __builtin_memcpy(lanes, from, Count * sizeof *from);
   return Ints<Lanes>::load_unaligned(lanes);

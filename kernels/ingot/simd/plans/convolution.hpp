@@ -52,8 +52,8 @@ struct ConvolutionPlan : MatrixPlan {
     corrects = key.types.has_weight_zero_point() && dot.weight == Word::int8;
     corrections_at = round_up<std::size_t>(staged_bytes, 4);
     scratch_bytes = corrects ? corrections_at + sizeof(std::int32_t) * band : staged_bytes;
-    sparse = SparsePlan(key, machine, tile, pixels, y.taps * runs_per_row, run_length);
-    sparse_at = machine.aligned(staged_bytes);
+    sparse = SparsePlan(key, machine, dot, tile, pixels, y.taps * runs_per_row, run_steps);
+    sparse_at = machine.aligned(scratch_bytes);
     if (sparse.rows > 0) scratch_bytes = sparse_at + sparse.scratch_bytes(band);
     division =
         Division::of_window(window, tile.rows, ceil_div(window.output_channels, sparse.panels * panel_width));
