@@ -1,14 +1,15 @@
-// 3x3 convolution by Winograd's F(2x2, 3x3): 16 multiplies per 2x2 outputs in place of 36.
+// 3x3 convolution by Winograd's method: 16 multiplies per 2x2 outputs in place of 36, or 36 per 4x4 in place of
+// 144.
 //
-// A 4x4 patch of input is transformed to 16 points. Each point is a matrix product over the channels,
-// and the 16 results are transformed back. The transforms only add and subtract.
+// A patch of input is transformed to as many points. Each point is a matrix product over the channels, and the
+// results are transformed back.
 //
-// Int8 layers take this way where their multiplies are 16 bits wide anyway. Their points fit 16 bits, the
-// weights' with a factor of 4, and up to 917 channels four times a sum fits 32. So the result is exact.
+// Int8 layers take this way where their multiplies are 16 bits wide anyway. Their points fit 16 bits, and the sums
+// come 4 or 576 times too large, modulo 2^32. That factor can be divided out, so the result is exact.
 #pragma once
 
 #include "ingot/simd/convolution.hpp"
-#include "ingot/simd/plans/winograd.hpp"
+#include "ingot/simd/winograd_lines.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
@@ -29,7 +30,9 @@ class Winograd {
   static constexpr int steps = plan.steps;
   static constexpr int point_lanes = plan.point_lanes;
   static constexpr int block = plan.block;
-  static constexpr int points = WinogradPlan::points;
+  static constexpr int size = plan.size;
+  static constexpr int side = size + 2;
+  static constexpr int points = plan.points;
   static constexpr int across = plan.across;
   static constexpr int patches = plan.patches;
   static constexpr int panel_width = plan.panel_width;
@@ -101,43 +104,45 @@ class Winograd {
     }
   }
 
-  INGOT_INLINE static void transform_line(Points& a, Points& b, Points& c, Points& d) {
-    const Points sum = b + c;
-    a = a - c;
-    d = b - d;
-    c = c - b;
-    b = sum;
-  }
-
   // `pixel(row, column, channel, count)` loads a vector of the patch.
   INGOT_INLINE static void transform_patch(auto pixel, Activation* to) {
     for_blocks<depth, block>([&](int channel, auto count) INGOT_INLINE_LAMBDA {
-      Points d[4][4];
-      INGOT_UNROLL
-      for (int i = 0; i < 4; ++i) {
+      Points rows[side][side];
+      each_line<side>([&](int i) INGOT_INLINE_LAMBDA {
+        Points line[side];
         INGOT_UNROLL
-        for (int j = 0; j < 4; ++j) d[i][j] = pixel(i, j, channel, count);
-        transform_line(d[i][0], d[i][1], d[i][2], d[i][3]);
-        // Each row of points is stored as soon as it is known, so that 16 registers suffice.
+        for (int j = 0; j < side; ++j) line[j] = pixel(i, j, channel, count);
+        to_points(line);
         INGOT_UNROLL
-        for (int j = 0; j < 4; ++j) {
-          Activation* column = to + j * point_stride + channel;
-          if (i == 2) {
-            (d[0][j] - d[2][j]).store_aligned(column);
-            (d[1][j] + d[2][j]).store_aligned(column + 4 * point_stride);
-            (d[2][j] - d[1][j]).store_aligned(column + 8 * point_stride);
-          }
-          if (i == 3) (d[1][j] - d[3][j]).store_aligned(column + 12 * point_stride);
-        }
-      }
+        for (int j = 0; j < side; ++j) rows[i][j] = line[j];
+      });
+      each_line<side>([&](int j) INGOT_INLINE_LAMBDA {
+        Points line[side];
+        INGOT_UNROLL
+        for (int i = 0; i < side; ++i) line[i] = rows[i][j];
+        to_points(line);
+        INGOT_UNROLL
+        for (int i = 0; i < side; ++i) line[i].store_aligned(to + (i * side + j) * point_stride + channel);
+      });
     });
+  }
+
+  // A small patch stays in registers. A large one cannot, so it saves the code.
+  template <int Count>
+  INGOT_INLINE static void each_line(auto body) {
+    if constexpr (size == 2) {
+      repeat<Count>(body);
+    } else {
+      INGOT_UNROLL_BY(1)
+      for (int i = 0; i < Count; ++i) body(i);
+    }
   }
 
   [[gnu::noinline]] static void transform_inputs(const Value* image, std::int32_t zero_point, int first,
                                                  int count, Activation* to) {
     for (unsigned patch = first; patch < static_cast<unsigned>(first + count); ++patch, to += patch_stride) {
-      const int top = y.source(static_cast<int>(patch / across * 2), 0);
-      const int left = x.source(static_cast<int>(patch % across * 2), 0);
+      const int top = y.source(static_cast<int>(patch / across * size), 0);
+      const int left = x.source(static_cast<int>(patch % across * size), 0);
       const std::ptrdiff_t corner = window.input_index(0, top, left);
       const auto inner = [&](int i, int j, int channel, auto width) INGOT_INLINE_LAMBDA {
         return load_points<width>(image + (corner + channel + window.input_index(0, i, j)), zero_point);
@@ -145,7 +150,7 @@ class Winograd {
       const auto checked = [&](int i, int j, int channel, auto width) INGOT_INLINE_LAMBDA {
         return y.inside(top + i) && x.inside(left + j) ? inner(i, j, channel, width) : Points(Activation{});
       };
-      if (top >= 0 && left >= 0 && top + 4 <= y.input && left + 4 <= x.input)
+      if (top >= 0 && left >= 0 && top + side <= y.input && left + side <= x.input)
         transform_patch(inner, to);
       else
         transform_patch(checked, to);
@@ -199,39 +204,61 @@ class Winograd {
                                              const Output& output) {
     for (unsigned patch = first; patch < static_cast<unsigned>(first + count);
          ++patch, products += product_stride) {
-      const auto row = static_cast<int>(patch / across * 2);
-      const auto column = static_cast<int>(patch % across * 2);
-      for_blocks<Width, lanes>([&](int offset, auto width) INGOT_INLINE_LAMBDA {
-        const int vector = (channel + offset) / lanes;
-        Sums halves[2][4];
-        INGOT_UNROLL
-        for (int j = 0; j < 4; ++j) {
-          const Sum* from = products + j * panel_width + offset;
-          const auto at = [&](int i) { return Sums::load_aligned(from + 4 * i * panel_width); };
-          // Point (1, 1) counts once towards each of the four outputs, so a float bias goes there.
-          const Sums second = j == 1 && !quantized ? at(1) + output.bias(vector) : at(1);
-          halves[0][j] = at(0) + second + at(2);
-          halves[1][j] = second - at(2) - at(3);
-        }
-        INGOT_UNROLL
-        for (int i = 0; i < 2; ++i) {
-          if (y.output % 2 != 0 && row + i == y.output) continue;
-          const int pixel = (item * y.output + row + i) * x.output + column;
-          Sums pair[2][1] = {{halves[i][0] + halves[i][1] + halves[i][2]},
-                             {halves[i][1] - halves[i][2] - halves[i][3]}};
-          if constexpr (quantized) {
-            pair[0][0] = (pair[0][0] >> 2) + output.bias(vector);
-            pair[1][0] = (pair[1][0] >> 2) + output.bias(vector);
-          }
-          if (x.output % 2 == 0 || column + 1 < x.output) {
-            output.template finish<width>(pair, pixel, vector);
-          } else {
-            Sums left[1][1] = {{pair[0][0]}};
-            output.template finish<width>(left, pixel, vector);
-          }
-        }
+      const auto row = static_cast<int>(patch / across * size);
+      const auto column = static_cast<int>(patch % across * size);
+      for_blocks<Width, (quantized ? 2 : 1) * lanes>([&](int offset, auto width) INGOT_INLINE_LAMBDA {
+        transform_output<width>(products + offset, item, row, column, (channel + offset) / lanes, output);
       });
     }
+  }
+
+  template <int Width>
+  INGOT_INLINE static void transform_output(const Sum* products, int item, int row, int column, int vector,
+                                            const Output& output) {
+    constexpr int vectors = ceil_div(Width, lanes);
+    Sums rows[size][vectors][side];
+    each_line<side>([&](int j) INGOT_INLINE_LAMBDA {
+      INGOT_UNROLL
+      for (int v = 0; v < vectors; ++v) {
+        Sums line[side];
+        Sums results[size];
+        INGOT_UNROLL
+        for (int i = 0; i < side; ++i) line[i] = Sums::load_aligned(products + (i * side + j) * panel_width + v * lanes);
+        from_points(line, results);
+        INGOT_UNROLL
+        for (int i = 0; i < size; ++i) rows[i][v][j] = results[i];
+      }
+    });
+    each_line<size>([&](int i) INGOT_INLINE_LAMBDA {
+      if (y.output % size != 0 && row + i >= y.output) return;
+      Sums sums[size][vectors];
+      INGOT_UNROLL
+      for (int v = 0; v < vectors; ++v) {
+        Sums results[size];
+        if constexpr (quantized)
+          from_points(rows[i][v], results);
+        else
+          from_points(rows[i][v], results, output.bias(vector + v));
+        INGOT_UNROLL
+        for (int j = 0; j < size; ++j) {
+          if constexpr (quantized) results[j] = divided(results[j]) + output.bias(vector + v);
+          sums[j][v] = results[j];
+        }
+      }
+      const int pixel = (item * y.output + row + i) * x.output + column;
+      if (x.output % size == 0 || column + size <= x.output) return output.template finish<Width>(sums, pixel, vector);
+      if constexpr (constexpr int rest = x.output % size; rest != 0) {
+        Sums first[rest][vectors];
+        INGOT_UNROLL
+        for (int k = 0; k < rest * vectors; ++k) first[k / vectors][k % vectors] = sums[k / vectors][k % vectors];
+        output.template finish<Width>(first, pixel, vector);
+      }
+    });
+  }
+
+  INGOT_INLINE static Sums divided(Sums sum) {
+    constexpr std::int32_t inverse_of_9 = 0x38e38e39;
+    return size == 2 ? sum >> 2 : (sum * Sums(inverse_of_9)) >> 6;
   }
 };
 

@@ -20,9 +20,26 @@ constexpr bool suits_winograd(const MatrixKey& key, const Machine& machine) {
          window.output_channels >= 12 && window.input_channels <= 512 && window.output_channels <= 512;
 }
 
-struct WinogradPlan : MatrixPlan {
-  static constexpr int points = 16;
+// Beside 0 and infinity, F(4, 3) in float takes these points and their negatives. They err a third as much as
+// 1 and 2, which integers take.
+inline constexpr float winograd_points[2] = {0.625F, 1.5F};
 
+// Returns the outputs along each side of a patch.
+constexpr int winograd_size(const MatrixKey& key) {
+  const Window& window = key.window;
+  // With size 4 an integer result comes 64 times too large, and must still fit 32 bits.
+  if (key.types.is_integer() && (key.types.has_weight_zero_point() || 9 * window.input_channels * 255 * 128 >= 1 << 25))
+    return 2;
+  // Fetching a weight costs as much as using it for a few patches.
+  const auto cost = [&](int size) {
+    return std::int64_t{size + 2} * (size + 2) * (ceil_div(window.y.output, size) * ceil_div(window.x.output, size) + 4);
+  };
+  return cost(4) < cost(2) ? 4 : 2;
+}
+
+struct WinogradPlan : MatrixPlan {
+  int size;
+  int points;
   int depth;
   int channels;
   DotStep dot;
@@ -40,7 +57,9 @@ struct WinogradPlan : MatrixPlan {
   int block_rows = 1;  // the fewest rows of patches that are whole tiles
 
   constexpr WinogradPlan(const MatrixKey& key, const Machine& machine)
-      : depth(key.window.input_channels),
+      : size(winograd_size(key)),
+        points((size + 2) * (size + 2)),
+        depth(key.window.input_channels),
         channels(key.window.output_channels),
         dot(DotStep::of(machine, key.types.is_integer(), false, depth)) {
     const Window& window = key.window;
@@ -49,8 +68,8 @@ struct WinogradPlan : MatrixPlan {
     steps = ceil_div(depth, dot.group);
     point_lanes = key.types.is_integer() ? machine.lanes_for(steps) : lanes;
     block = 4 * point_lanes / dot.activation_bytes;
-    across = ceil_div(window.x.output, 2);
-    patches = ceil_div(window.y.output, 2) * across;
+    across = ceil_div(window.x.output, size);
+    patches = ceil_div(window.y.output, size) * across;
     tile = choose_tile(dot, patches, ceil_div(channels, lanes), 0);
     panel_width = tile.vectors * lanes;
     panel_items = points * steps;
@@ -68,17 +87,16 @@ struct WinogradPlan : MatrixPlan {
         round_up<std::size_t>(std::size_t{1} * dot.activation_bytes * band * patch_stride, 4 * lanes);
     scratch_bytes = products_at + sizeof(float) * band * product_stride;
     block_rows = tile.rows / std::gcd(across, tile.rows);
-    division = Division::of_window(window, 2 * block_rows * window.x.output, ceil_div(channels, panel_width));
-    name << "winograd " << dot.name << " " << tile.rows << "x" << panel_width;
+    division = Division::of_window(window, size * block_rows * window.x.output, ceil_div(channels, panel_width));
+    name << "winograd" << size << " " << dot.name << " " << tile.rows << "x" << panel_width;
   }
 
-  // Point (i, j) is the sum over taps of g[i][ky] * g[j][kx] * weight, over 4 in float. Each product is
-  // exact.
+  // Point (i, j) is the sum over taps of factor(i, ky) * factor(j, kx) * weight. Integers take the factors 2 or 24
+  // times too large, which the kernel divides out.
   template <class W>
   constexpr void pack(const StoredWeights& stored, int item, W* words, auto /*source*/) const {
     constexpr bool is_float = std::is_same_v<W, float>;
     using Sum = std::conditional_t<is_float, float, std::int32_t>;
-    constexpr int g[4][3] = {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
     constexpr int widest = 16 * Tile::max_vectors;
     const int first_channel = item / panel_items * panel_width;
     const int point = item / steps % points;
@@ -87,8 +105,8 @@ struct WinogradPlan : MatrixPlan {
     for (int i = 0, k = item % steps * dot.group; i < dot.group && k < depth; ++i, ++k) {
       Sum sums[widest] = {};
       for (int t = 0; t < 9; ++t) {
-        const int product = g[point / 4][t / 3] * g[point % 4][t % 3];
-        const Sum factor = static_cast<Sum>(product) / (is_float ? 4 : 1);
+        const auto factor = static_cast<Sum>(factor_of(point / (size + 2), t / 3, is_float) *
+                                             factor_of(point % (size + 2), t % 3, is_float));
         if (factor == 0) continue;
         stored.gather((first_channel * 9 + t) * depth + k, 9 * depth, count, tap);
         for (int c = 0; c < count; ++c) sums[c] += factor * tap[c];
@@ -96,6 +114,20 @@ struct WinogradPlan : MatrixPlan {
       for (int c = 0; c < count; ++c)
         words[is_float ? c : (c - c % lanes) * dot.group + dot.place(c % lanes, i)] = static_cast<W>(sums[c]);
     }
+  }
+
+ private:
+  [[nodiscard]] constexpr double factor_of(int point, int tap, bool is_float) const {
+    constexpr double of_2[4][3] = {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
+    // The last would be 24, which 16 bits cannot hold. The transform of the products makes up for it.
+    constexpr double of_4[6][3] = {{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}};
+    if (size == 2) return of_2[point][tap] / (is_float ? 2 : 1);
+    if (!is_float) return of_4[point][tap];
+    const double own = winograd_points[point < 3 ? 0 : 1] * (point % 2 == 0 ? -1.0 : 1.0);
+    const double other = winograd_points[point < 3 ? 1 : 0];
+    if (point == 0) return tap == 0 ? 1 / (own * own * other * other) : 0;
+    if (point == 5) return tap == 2 ? 1 : 0;
+    return (tap == 0 ? 1 : tap == 1 ? own : own * own) / (2 * own * own * (own * own - other * other));
   }
 };
 
