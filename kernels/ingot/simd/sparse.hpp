@@ -84,7 +84,7 @@ class SparseBand {
     int excess = 0;  // of operands to multiply, over the most that pays
     for (int pixel = pixels.begin; pixel < pixels.end; pixel += rows) {
       // A dense band shows itself within a few tiles.
-      if (excess > depth / 2) return false;
+      if (excess > depth / 6) return false;
       const Activation* from[rows];
       find_rows(band, pixel, pixels.end, from);
       INGOT_UNROLL_BY(1)

@@ -26,7 +26,7 @@ struct SparsePlan {
     const bool is_x86 = machine.family == Family::x86;
     // The raw sums are those of recurrent layers, whose operands are not rectified. ARMv7 loads too slowly.
     if ((key.types.is_integer() && machine.multiply != Multiply::madd) || key.epilogue.raw || (!is_x86 && machine.registers < 32)) return;
-    if (key.window.input_channels < 32 || vectors < (is_x86 && !key.types.is_integer() ? 2 : 4)) return;
+    if (key.window.input_channels < 32 || key.window.output_channels < (is_x86 && !key.types.is_integer() ? 2 : 4) * lanes) return;
     const int all_panels = ceil_div(vectors, dense.vectors);
     panels = ceil_div(all_panels, ceil_div(all_panels, max((is_x86 ? 9 : 16) / dense.vectors, 1)));
     const int width = min(panels * dense.vectors, vectors);
