@@ -102,8 +102,7 @@ constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& laye
   const int lanes = kernel.lanes;
   const simd::RescaleLayout layout = planner.layout(lanes);
   add_packed_weights(plan, kernel, channels, layer.weights().read_cost(), layer.weights(), same_channel);
-  const bool has_shortcuts = simd::takes_shortcuts(planner.machine);
-  const bool may_fuse = has_shortcuts && !layer.rounds_once();
+  const bool may_fuse = simd::may_fuse_rescale(planner.machine, layer.rounds_once());
   // An item is an IntegerChannels.
   const int rescaler_at = may_fuse ? 2 * lanes : lanes;
   const auto pack_channels = [&](const OperandNumbers& numbers, int item, std::int32_t* words) {
@@ -133,9 +132,8 @@ constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& laye
                     [&](const OperandNumbers& numbers, std::int32_t* words) {
                       const BinaryRescales rescales = layer.add_rescales(numbers);
                       layout.write_combiner(words, rescales);
-                      if (!has_shortcuts) return;
                       const bool rectified = layer.key().epilogue.residual_bounds.rectifies();
-                      PlanWriter::put(simd::LinearSum::of(rescales, simd::fused_lift, rectified), words + layout.combiner_words());
+                      PlanWriter::put(simd::LinearSum::of(rescales, may_fuse ? simd::fused_lift : 0, rectified), words + layout.combiner_words());
                     });
 }
 

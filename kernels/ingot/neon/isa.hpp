@@ -38,6 +38,15 @@ struct Isa {
     return float32x4_t{from[0], Count > 1 ? from[1] : 0, Count > 2 ? from[2] : 0, 0};
   }
   INGOT_INLINE static Ints shift_left(Ints value, int count) { return vshlq_s32(value, vdupq_n_s32(count)); }
+  INGOT_INLINE static Ints shift_right(Ints value, int count) { return shift_left(value, -count); }
+  template <bool FirstIsPositive>
+  INGOT_INLINE static int16x4x2_t paired(Ints first, Ints second) {
+    return {vmovn_s32(first), vmovn_s32(second)};
+  }
+  INGOT_INLINE static Ints add_products(Ints sum, int16x4x2_t pairs, std::int32_t factors) {
+    const int16x4_t both = vreinterpret_s16_s32(vdup_n_s32(factors));
+    return vmlal_lane_s16(vmlal_lane_s16(sum, pairs.val[0], both, 0), pairs.val[1], both, 1);
+  }
   INGOT_INLINE static Ints widen(const std::int8_t* from) {
     return vmovl_s16(vget_low_s16(vmovl_s8(neon::load_half<4>(from))));
   }

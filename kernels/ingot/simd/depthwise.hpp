@@ -218,13 +218,13 @@ class Depthwise {
     Sums sums[Width][vectors];
     INGOT_UNROLL
     for (int v = 0; v < vectors; ++v) {
-      Sums start;
-      if constexpr (converts)
-        start = output.float_start(line.vector + v);
-      else
-        start = output.bias(line.vector + v);
       INGOT_UNROLL
-      for (int p = 0; p < Width; ++p) sums[p][v] = start;
+      for (int p = 0; p < Width; ++p) {
+        if constexpr (converts)
+          sums[p][v] = output.float_start(line.vector + v);
+        else
+          sums[p][v] = output.bias(line.vector + v);
+      }
     }
     // Chosen here, since g++ does not see constants through `Sources`.
     const int end_stack = skips_rows ? line.end_stack : stacks;

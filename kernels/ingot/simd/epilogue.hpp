@@ -24,7 +24,7 @@ struct FloatEpilogue {
   }
 
   [[nodiscard]] INGOT_INLINE Floats<Lanes> bias(int vector) const {
-    return Floats<Lanes>::load_aligned(vectors[vector].bias);
+    return load_bias<Floats<Lanes>>(vectors[vector].bias);
   }
 
   template <int Count, int Rows, int Vectors>
@@ -65,7 +65,7 @@ struct FloatEpilogue {
 };
 
 // The biases and the rescale of one vector of an int8 layer's channels.
-template <int Lanes, bool RoundsOnce, bool HasShortcuts>
+template <int Lanes, bool RoundsOnce, bool MayFuse>
 struct IntegerChannels {
   std::int32_t bias[Lanes];
   std::conditional_t<RoundsOnce, FloatRescaler<Lanes>, Rescaler<Lanes>> rescaler;
@@ -82,9 +82,8 @@ struct IntegerChannels<Lanes, false, true> {
 
 template <int Lanes, int Channels, EpilogueKey Key>
 struct IntegerEpilogue {
-  static constexpr bool has_shortcuts = takes_shortcuts(native_machine);
-  static constexpr bool may_fuse = has_shortcuts && !Key.rounds_once;
-  using Vector = IntegerChannels<Lanes, Key.rounds_once, has_shortcuts>;
+  static constexpr bool may_fuse = may_fuse_rescale(native_machine, Key.rounds_once);
+  using Vector = IntegerChannels<Lanes, Key.rounds_once, may_fuse>;
   struct Adder {
     Combiner<Lanes> general;  // operand 0 is this layer's result, operand 1 the residual
     LinearSum linear;
@@ -103,7 +102,7 @@ struct IntegerEpilogue {
   }
 
   [[nodiscard]] INGOT_INLINE Ints<Lanes> bias(int vector) const {
-    return Ints<Lanes>::load_aligned(vectors[vector].bias);
+    return load_bias<Ints<Lanes>>(vectors[vector].bias);
   }
   // Sums in float start from this, which is the bias only where they stay exact with it.
   [[nodiscard]] INGOT_INLINE Floats<Lanes> float_start([[maybe_unused]] int vector) const {
@@ -139,7 +138,7 @@ struct IntegerEpilogue {
     if constexpr (!may_fuse) {
       INGOT_UNROLL
       for (int r = 0; r < Rows; ++r) values[r][v] = whole(sums[r][v]);
-      rescale_in_place<Key.bounds>(values, v, own.rescaler);
+      rescale_in_place(values, v, own.rescaler);
     } else if (own.is_fused != 0) [[likely]] {
       INGOT_UNROLL
       for (int r = 0; r < Rows; ++r) {
@@ -169,7 +168,7 @@ struct IntegerEpilogue {
     for (int i = 0; i < Count; ++i) set(i, stored[i]);
   }
 
-  template <Bounds Limits, int Rows, int Vectors>
+  template <int Rows, int Vectors>
   INGOT_INLINE static void rescale_in_place(Ints<Lanes> (&values)[Rows][Vectors], int v,
                                    const Rescaler<Lanes>& rescaler) {
     if (rescaler.amplifies != 0) [[unlikely]] {
@@ -178,10 +177,10 @@ struct IntegerEpilogue {
     }
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r)
-      values[r][v] = rescaler.multipliers.template apply<Limits.rectifies()>(values[r][v]);
+      values[r][v] = rescaler.multipliers.template apply<Key.bounds.rectifies()>(values[r][v]);
   }
 
-  template <Bounds Limits, int Rows, int Vectors>
+  template <int Rows, int Vectors>
   INGOT_INLINE static void rescale_in_place(Ints<Lanes> (&values)[Rows][Vectors], int v,
                                    const FloatRescaler<Lanes>& rescaler) {
     INGOT_UNROLL
@@ -203,15 +202,9 @@ struct IntegerEpilogue {
     const Ints<Lanes> high(range.high - range.zero_point + lift);
     each([&](Ints<Lanes> value, int /*i*/) INGOT_INLINE_LAMBDA { return xsimd::min(xsimd::max(value, low), high); });
     const Combiner<Lanes>& general = adder->general;
-    if constexpr (!has_shortcuts) {
+    if (const LinearSum linear = adder->linear; linear.shift != 0) [[likely]] {
       each([&](Ints<Lanes> value, int i) INGOT_INLINE_LAMBDA {
-        return general.template unscaled<Operation::add>(value, general.center(1, other_at(i)));
-      });
-      INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v) rescale_in_place<Key.residual_bounds>(values, v, general.result);
-    } else if (adder->linear.shift != 0) [[likely]] {
-      each([&](Ints<Lanes> value, int i) INGOT_INLINE_LAMBDA {
-        return add_linearly<Lanes>(adder->linear, value + Ints<Lanes>(fused_lift - lift), other_at(i));
+        return add_linearly<Lanes, may_fuse>(linear, value, other_at(i));
       });
     } else {
       in_a_loop<Rows * Vectors>(

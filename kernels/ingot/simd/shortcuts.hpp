@@ -1,5 +1,4 @@
-// Shorter forms of the int8 rescale and sum on x86, which has no rounding multiply. Each gives the same bits as
-// simd/rescale.hpp for the numbers that simd/plans/shortcuts.hpp packs it for.
+// Shorter forms of the int8 rescale and sum. Each gives the same bits as simd/rescale.hpp for the numbers that simd/plans/shortcuts.hpp packs it for.
 #pragma once
 
 #include "ingot/simd/plans/shortcuts.hpp"
@@ -7,7 +6,7 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-// The factor is the sum of two floats. The sum of products comes shifted, so that its result has `fused_lift`
+// For x86, which has no rounding multiply. The factor is the sum of two floats. The sum of products comes shifted, so that its result has `fused_lift`
 // added.
 template <int Lanes>
 struct alignas(Floats<Lanes>) FusedRescaler {
@@ -26,13 +25,13 @@ struct alignas(Floats<Lanes>) FusedRescaler {
   }
 };
 
-// `first` must lie from 0 to 2^15.
-template <int Lanes>
+// The operands must fit 16 bits.
+template <int Lanes, bool FirstIsPositive>
 INGOT_INLINE Ints<Lanes> add_linearly(const LinearSum& sum, Ints<Lanes> first, Ints<Lanes> second) {
-  const Ints<Lanes> pairs = first | second << 16;
-  const Ints<Lanes> low = Isa<Lanes>::multiply_pairs(pairs, Ints<Lanes>(sum.lows)) + Ints<Lanes>(sum.low_offset);
-  const Ints<Lanes> high = Isa<Lanes>::multiply_pairs(pairs, Ints<Lanes>(sum.highs)) + Ints<Lanes>(sum.high_offset);
-  return (high + (low >> 16)) >> sum.shift;
+  const auto pairs = Isa<Lanes>::template paired<FirstIsPositive>(first, second);
+  const Ints<Lanes> low = Isa<Lanes>::add_products(Ints<Lanes>(sum.low_offset), pairs, sum.lows);
+  const Ints<Lanes> high = Isa<Lanes>::add_products(Ints<Lanes>(sum.high_offset), pairs, sum.highs);
+  return Isa<Lanes>::shift_right(high + (low >> 16), sum.shift);
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::simd

@@ -6,7 +6,8 @@
 //   fma, at_least, at_most, load_first<Count>, widen
 //   divide, square_root   correctly rounded, under any compiler flags
 //   settled               as that of core/math.hpp
-//   shift_left            by a count that is not a constant, for which xsimd's branches on NEON
+//   shift_left, shift_right   by a count that is not a constant, for which xsimd's branch on NEON
+//   paired, add_products  join two Ints that fit 16 bits, and multiply them by the halves of a word
 //   pinned                holds a value in a register at this point, where g++ would load it again for
 //                         each use, or compute it later
 //   nonzero_lanes         a bit for each lane of four Ints; ARMv7 has no use for it
@@ -48,6 +49,15 @@ template <class T>
 INGOT_INLINE const T* opaque(const T* address) {
   asm("" : "+r"(address));
   return address;
+}
+
+// Loads a tile's bias. A large Arm core copies registers in its multipliers' pipes, so it loads each row's anew.
+template <class Vector, class T>
+INGOT_INLINE Vector load_bias(const T* from) {
+  if constexpr (native_machine.multiply == Multiply::sdot || native_machine.multiply == Multiply::smmla)
+    return Vector(*reinterpret_cast<const volatile typename Vector::register_type*>(from));
+  else
+    return Vector::load_aligned(from);
 }
 
 // These touch exactly `Count` elements. The other lanes read as zero.

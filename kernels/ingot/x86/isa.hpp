@@ -70,7 +70,14 @@ struct Isa {
     return R::template load_first<Count>(from);
   }
   INGOT_INLINE static Ints shift_left(Ints value, int count) { return value << count; }
-  INGOT_INLINE static Ints multiply_pairs(Ints a, Ints b) { return R::multiply_pairs(a, b); }
+  INGOT_INLINE static Ints shift_right(Ints value, int count) { return value >> count; }
+  template <bool FirstIsPositive>
+  INGOT_INLINE static Ints paired(Ints first, Ints second) {
+    return (FirstIsPositive ? first : first & Ints(0xffff)) | second << 16;
+  }
+  INGOT_INLINE static Ints add_products(Ints sum, Ints pairs, std::int32_t factors) {
+    return sum + Ints(R::multiply_pairs(pairs, Ints(factors)));
+  }
   INGOT_INLINE static Ints widen(const std::int8_t* from) { return R::widen32(from); }
 
   INGOT_INLINE static std::uint64_t nonzero_lanes(const Ints (&values)[4]) {

@@ -5,7 +5,7 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-constexpr bool takes_shortcuts(const Machine& machine) { return machine.family == Family::x86 && machine.has_fma; }
+constexpr bool may_fuse_rescale(const Machine& machine, bool rounds_once) { return machine.family == Family::x86 && machine.has_fma && !rounds_once; }
 
 // What a FusedRescaler adds to its results, so that all those which fit 8 bits have one exponent as floats.
 inline constexpr std::int32_t fused_lift = 768;

@@ -36,7 +36,7 @@ struct SparsePlan {
     words = runs * words_per_run;
     const int word_bytes = dot.group * bytes_of(dot.weight) * ceil_div(run_steps, words_per_run) * width * lanes;
     words_per_pass = pixels <= rows ? words : clamp(machine.l1_bytes / word_bytes, 1, words);
-    most_percent = !is_x86 ? 60 : key.types.is_integer() ? (width < 6 ? 55 : 80) : width * rows < 8 && pixels > 1 ? 50 : 75;
+    most_percent = !is_x86 ? (machine.multiply == Multiply::smlal ? 35 : 55) : key.types.is_integer() ? (width < 6 ? 55 : 80) : width * rows < 8 && pixels > 1 ? 50 : 75;
     partial_bytes_ = words_per_pass < words ? sizeof(float) * rows * width * lanes : 0;
   }
 
