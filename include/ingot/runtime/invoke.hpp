@@ -13,14 +13,19 @@ template <class Work, class Args>
   return Work::run(arguments);
 }
 
-// Keeps a failure, with the name of its node.
-template <class Work, class Args>
+// Keeps a failure, with the name of its node. `Direct` lets the compiler inline the step, and know its addresses.
+template <class Work, bool Direct = false, class Args>
 INGOT_INLINE void invoke(const Args& arguments, [[maybe_unused]] const char* node,
                          [[maybe_unused]] Status& failure) {
-  if constexpr (std::is_void_v<decltype(invoke<Work>(arguments))>)
+  if constexpr (!std::is_void_v<decltype(invoke<Work>(arguments))>) {
+    if (const Status status = invoke<Work>(arguments); !status.ok()) failure = {status.reason(), node};
+  } else if constexpr (Direct) {
+    asm volatile("" ::: "memory");
+    Work::run(arguments);
+    asm volatile("" ::: "memory");
+  } else {
     invoke<Work>(arguments);
-  else if (const Status status = invoke<Work>(arguments); !status.ok())
-    failure = {status.reason(), node};
+  }
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail

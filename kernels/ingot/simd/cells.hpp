@@ -123,7 +123,7 @@ class FusedCell {
       V parts[chains][width];
       repeat<chains * width>(
           [&](auto i) INGOT_INLINE_LAMBDA { parts[i / width][i % width] = i < width ? total(i) : V(0.0F); });
-      for_blocks<length, max(4, 2 * chains)>([&](int first, auto taken) INGOT_INLINE_LAMBDA {
+      for_blocks<length, max(8, 2 * chains)>([&](int first, auto taken) INGOT_INLINE_LAMBDA {
         repeat<taken>([&](auto k) INGOT_INLINE_LAMBDA {
           const V value(values[first + k]);
           repeat<width>([&](auto i) INGOT_INLINE_LAMBDA {

@@ -34,7 +34,7 @@ struct MatrixWorkload : Tuned<S> {
       find_table(static_cast<typename Tuned<S>::Tables*>(nullptr), "places") >= 0;
 
   template <class Extent = Whole>
-  static void run(const auto& arguments, const Extent part = {}) {
+  INGOT_INLINE static void run(const auto& arguments, const Extent part = {}) {
     if constexpr (Measures<Tuned<S>>) {
       const Statistics statistics = table<"edges", MatrixEdges>(arguments)->statistics;
       const int computed = may_prune ? statistics.computed_channels : channels;

@@ -66,7 +66,7 @@ struct FusedCellWorkload : RecurrentWorkload<S, Planned<VectorPlanner, S>> {
   static constexpr simd::CellKey key = cell_key(Base::layer);
   static constexpr simd::CellPlan plan{key, native_machine};
 
-  static void run(const auto& arguments) {
+  INGOT_INLINE static void run(const auto& arguments) {
     const float* whole = nullptr;
     const float* rest = nullptr;
     if constexpr (plan.whole.units > 0) whole = table<"whole", float>(arguments);
