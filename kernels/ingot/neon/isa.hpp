@@ -37,6 +37,10 @@ struct Isa {
   INGOT_INLINE static Floats load_first(const float* from) {
     return float32x4_t{from[0], Count > 1 ? from[1] : 0, Count > 2 ? from[2] : 0, 0};
   }
+  template <int Index>
+  INGOT_INLINE static Floats one_of_four(const float* from) {
+    return vdupq_n_f32(vgetq_lane_f32(vld1q_f32(from), Index));
+  }
   INGOT_INLINE static Ints shift_left(Ints value, int count) { return vshlq_s32(value, vdupq_n_s32(count)); }
   INGOT_INLINE static Ints shift_right(Ints value, int count) { return shift_left(value, -count); }
   template <bool FirstIsPositive>

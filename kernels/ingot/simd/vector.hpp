@@ -10,6 +10,7 @@
 //   paired, add_products  join two Ints that fit 16 bits, and multiply them by the halves of a word
 //   pinned                holds a value in a register at this point, where g++ would load it again for
 //                         each use, or compute it later
+//   one_of_four<Index>    one of four neighbouring floats, in every lane
 //   nonzero_lanes         a bit for each lane of four Ints; ARMv7 has no use for it
 //   Multipliers           a Rescale per lane, as simd/plans/rescale.hpp packs it. With `Rectified`,
 //                         a negative result may be any value up to 0.

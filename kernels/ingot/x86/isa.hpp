@@ -69,6 +69,16 @@ struct Isa {
   INGOT_INLINE static Floats load_first(const float* from) {
     return R::template load_first<Count>(from);
   }
+  // Many narrow loads from a store that is still under way stall AMD's cores, so AVX2 shares one among four.
+  template <int Index>
+  INGOT_INLINE static Floats one_of_four(const float* from) {
+    if constexpr (Lanes == 8) {
+      const auto four = __builtin_bit_cast(typename R::F, R::repeat_sixteen(from));
+      return __builtin_shufflevector(four, four, Index, Index, Index, Index, 4 + Index, 4 + Index, 4 + Index, 4 + Index);
+    } else {
+      return Floats(from[Index]);
+    }
+  }
   INGOT_INLINE static Ints shift_left(Ints value, int count) { return value << count; }
   INGOT_INLINE static Ints shift_right(Ints value, int count) { return value >> count; }
   template <bool FirstIsPositive>

@@ -14,6 +14,7 @@ struct SparsePlan {
   int words_per_run = 1;
   int words = 1;  // of a tile's mask
   int words_per_pass = 1;
+  std::size_t partial_bytes = 0;  // of a tile's sums between passes
   int most_percent = 0;  // of operands that may be other than zero, for it to be the faster way
 
   constexpr SparsePlan() = default;
@@ -37,16 +38,15 @@ struct SparsePlan {
     const int word_bytes = dot.group * bytes_of(dot.weight) * ceil_div(run_steps, words_per_run) * width * lanes;
     words_per_pass = pixels <= rows ? words : clamp(machine.l1_bytes / word_bytes, 1, words);
     most_percent = !is_x86 ? (machine.multiply == Multiply::smlal ? 35 : 55) : key.types.is_integer() ? (width < 6 ? 55 : 80) : width * rows < 8 && pixels > 1 ? 50 : 75;
-    partial_bytes_ = words_per_pass < words ? sizeof(float) * rows * width * lanes : 0;
+    partial_bytes = words_per_pass < words ? sizeof(float) * rows * width * lanes : 0;
   }
 
   // The scratch holds each tile's unfinished sums, and then each one's mask.
-  [[nodiscard]] constexpr std::size_t masks_at(int band) const { return partial_bytes_ * tiles(band); }
+  [[nodiscard]] constexpr std::size_t masks_at(int band) const { return partial_bytes * tiles(band); }
   [[nodiscard]] constexpr std::size_t scratch_bytes(int band) const {
     return masks_at(band) + sizeof(std::uint64_t) * words * tiles(band);
   }
 
-  std::size_t partial_bytes_ = 0;
  private:
   [[nodiscard]] constexpr int tiles(int band) const { return rows == 0 ? 0 : ceil_div(band, rows); }
 };
