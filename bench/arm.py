@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import importlib
 import json
 import os
 import re
@@ -18,7 +19,10 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 INT8 = [f"{name}_int8" for name in ("kws", "vww", "resnet8", "ad")]
 FLOAT = [f"{name}_f32" for name in ("kws", "vww", "resnet8", "ad")]
-KEEP_CHANNELS = "-DINGOT_KEEP_CONSTANT_CHANNELS"
+BESIDE_XNNPACK = [
+    f"{name}_{kind}" for kind in ("int8", "f32") for name in ("kws", "vww", "resnet8", "mobilenet_v2")
+]
+REVIVED = "_revived"
 BESIDE_INT8 = ["dtln_int8", "mnist_lstm_int8", "kws_int16x8", "keyword_svdf_int8"]
 BOARDS = sorted(path.parent.name for path in ROOT.glob("boards/*/board.json"))
 ONE_OF_EACH_FAMILY = ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"]
@@ -34,9 +38,17 @@ class Bench:
         self.shared = shared
         self.results: dict[tuple[str, str, str, bool], Figures] = {}
 
+    def folder(self, model: str) -> Path:
+        if not model.endswith(REVIVED):
+            return self.shared / "models" / model
+        build = self.command.parent
+        words = [ROOT / "bench/revive.py", self.folder(model.removesuffix(REVIVED)), build / model]
+        subprocess.run([build / "peers/bin/python", *words], check=True)
+        return build / model
+
     def ingot(self, model: str, target: str, flag: str = "", reuse: bool = False) -> Figures:
         if (model, target, flag, reuse) not in self.results:
-            path = self.shared / "models" / model / "model.tflite"
+            path = self.folder(model) / "model.tflite"
             flags = f"{os.environ.get('INGOT_TARGET_CXXFLAGS', '')} {flag}"
             result = subprocess.run(
                 [
@@ -100,14 +112,6 @@ class Bench:
         report: dict[str, Any] = json.loads(result.stdout)
         return report
 
-    def arm_nn(self, model: str) -> int:
-        path = self.shared / "baselines/aarch64.md"
-        # Its table has MACs, instructions and their quotient. XNNPACK's has two columns.
-        row = re.search(rf"^\| {model} \| [\d,]+ \| ([\d,]+) \| [\d.]+ \|", path.read_text(), re.MULTILINE)
-        if row is None:
-            sys.exit(f"{path} has no row for {model}")
-        return int(row[1].replace(",", ""))
-
 
 @dataclass
 class Measure:
@@ -162,6 +166,13 @@ def comparison(pairs: dict[str, tuple[int, int]]) -> list[list[str]]:
     return [*(compared(model, *pair) for model, pair in pairs.items()), mean_row("geometric mean", pairs)]
 
 
+def revived_rows(pairs: dict[str, tuple[int, int]], ours: Callable[[str], int]) -> list[list[str]]:
+    """The peers take as long on dead channels as on live ones."""
+    revived = {model: (ours(model + REVIVED), pair[1]) for model, pair in pairs.items() if "vww" in model}
+    rows = [compared(model + REVIVED, *pair) for model, pair in revived.items()]
+    return [*rows, mean_row("geometric mean with those", pairs | revived)]
+
+
 def print_per_mac(bench: Bench, title: str, models: list[str], targets: list[str]) -> None:
     def cells(model: str, target: str) -> list[str]:
         figures = bench.ingot(model, target)
@@ -173,22 +184,18 @@ def print_per_mac(bench: Bench, title: str, models: list[str], targets: list[str
 
 
 def cortex_m(bench: Bench) -> None:
-    for measure in MEASURES:
-        target, of = measure.target, measure.of
+    def table(measure: Measure) -> None:
+        def ours(model: str) -> int:
+            return measure.of(bench.ingot(model, measure.target, reuse=measure.reuse))
+
         pairs = {
-            model: (
-                of(bench.ingot(model, target, reuse=measure.reuse)),
-                of(bench.tflite_micro(model, target)),
-            )
-            for model in INT8
+            model: (ours(model), measure.of(bench.tflite_micro(model, measure.target))) for model in INT8
         }
-        kept = of(bench.ingot("vww_int8", target, KEEP_CHANNELS, measure.reuse)), pairs["vww_int8"][1]
-        rows = [
-            *comparison(pairs),
-            compared("vww_int8 with its all-zero channels kept", *kept),
-            mean_row("geometric mean with them kept", pairs | {"vww_int8": kept}),
-        ]
+        rows = comparison(pairs) + revived_rows(pairs, ours)
         print_table(measure.title, ["model", "ingot", "TFLite Micro with CMSIS-NN", "ratio"], rows)
+
+    for measure in MEASURES:
+        table(measure)
 
 
 def beside_int8(bench: Bench) -> None:
@@ -278,11 +285,36 @@ def corpus(bench: Bench) -> None:
 
 
 def aarch64(bench: Bench) -> None:
-    pairs = {model: (bench.ingot(model, "aarch64")["instructions"], bench.arm_nn(model)) for model in FLOAT}
-    print_table(
-        "Instructions under QEMU, AArch64, float", ["model", "ingot", "Arm NN", "ratio"], comparison(pairs)
-    )
-    print_per_mac(bench, "Instructions under QEMU, AArch64, int8", INT8, ["aarch64", "aarch64-dotprod"])
+    print_per_mac(bench, "Instructions under QEMU, AArch64", INT8 + FLOAT, ["aarch64", "aarch64-dotprod"])
+
+
+def cortex_a76(bench: Bench) -> None:
+    """Takes the corpus's method, but gives ingot a real input: on zeros it would skip most of its work."""
+    sys.dont_write_bytecode = True
+    sys.path.append(str(bench.shared / "baselines/cycles"))
+    method = importlib.import_module("cycles")
+    work = bench.command.parent / "cycles"
+    method.prepare(work)
+    (work / "root/proc/cpuinfo").write_text("".join(map(method.CPUINFO.format, range(os.cpu_count() or 1))))
+
+    def cycles(*words: object) -> int:
+        return int(method.cost(method.blocks(work, *words))[1])
+
+    def ours(model: str) -> int:
+        folder, program = bench.folder(model), work / "program"
+        method.run(
+            bench.command, "build", folder / "model.tflite", "--target", "aarch64-dotprod", "-o", program
+        )
+        return cycles(program, "-N", "-d", folder / "case0/input0.npy", "-I")
+
+    def theirs(model: str) -> int:
+        return cycles(
+            work / "root/usr/bin/python3.11", "-c", method.GUEST, bench.folder(model) / "model.tflite"
+        )
+
+    pairs = {model: (ours(model), theirs(model)) for model in BESIDE_XNNPACK}
+    rows = comparison(pairs) + revived_rows(pairs, ours)
+    print_table("Modelled cycles, Cortex-A76", ["model", "ingot", "XNNPACK", "ratio"], rows)
 
 
 def armv7(bench: Bench) -> None:
@@ -296,6 +328,7 @@ PARTS = {
     "cortex-m7": cortex_m7,
     "corpus": corpus,
     "aarch64": aarch64,
+    "cortex-a76": cortex_a76,
     "armv7": armv7,
 }
 

@@ -16,10 +16,12 @@ import numpy as np
 
 from chart import draw
 from engines import PEERS, Arrays, Case, Ingot, Peer, Times, trivial_case
+from revive import write_revived
 
 MLPERF_TINY = [f"{name}_{kind}" for kind in ("int8", "f32") for name in ("kws", "vww", "resnet8", "ad")]
 LARGER = ["mobilenet_v2_int8", "mobilenet_v2_f32", "face_landmark_f32", "squeezenet_onnx", "yunet_onnx"]
 MODELS = [*MLPERF_TINY, *LARGER, "silero_vad_static_onnx"]
+HAVE_DEAD_CHANNELS = ["vww_int8", "vww_f32"]
 ENGINES = [Ingot.name, *(peer.name for peer in PEERS)]
 
 
@@ -120,6 +122,12 @@ def print_times(result: Result, peaks: dict[str, float]) -> None:
     row(result.name, *times, *ratios, share_of_peak(result.steps, result.times[Ingot.name].fastest, peaks))
 
 
+def print_mean(label: str, results: list[Result]) -> None:
+    if results:
+        means = [statistics.geometric_mean(r.ratio(kind) for r in results) for kind in ("fastest", "median")]
+        row(label, *[""] * len(ENGINES), *(f"{mean:.2f}" for mean in means), "")
+
+
 def print_steps(result: Result, peaks: dict[str, float]) -> None:
     heading(result.name, "kernel", "input", "output", "µs", "of the time", "of the peak", texts=4)
     whole = sum(step["min_us"] for step in result.steps)
@@ -174,15 +182,19 @@ def main() -> None:
         peaks[kind] = rate * options.threads
 
     heading("model", "ingot, µs", *ENGINES[1:], "ratio", "by medians", "ingot's share of the peak")
-    results = []
+    results, revived = [], {}
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.names:
             results.append(measure(options.models / name, options, Path(scratch)))
             print_times(results[-1], peaks)
-    compared = [result for result in results if result.fastest_peer()]
-    if compared:
-        means = [statistics.geometric_mean(r.ratio(kind) for r in compared) for kind in ("fastest", "median")]
-        row("geometric mean", *[""] * len(ENGINES), *(f"{mean:.2f}" for mean in means), "")
+        compared = [result for result in results if result.fastest_peer()]
+        print_mean("geometric mean", compared)
+        for name in (name for name in options.names if name in HAVE_DEAD_CHANNELS):
+            copy = write_revived(options.models / name, Path(scratch) / f"{name}_revived")
+            revived[name] = measure(copy, options, Path(scratch))
+            print_times(revived[name], peaks)
+    if revived:
+        print_mean("geometric mean with those", [revived.get(result.name, result) for result in compared])
 
     heading("error", *ENGINES)
     for result in results:

@@ -53,7 +53,8 @@ target_compile_definitions(kernel_tests PRIVATE INGOT_SWEEP_SEEDS=${INGOT_SWEEP_
 ingot_add_random_graphs(kernel_tests ${INGOT_SWEEP_SEEDS})
 ingot_add_test(unit_tests unit/arithmetic_test.cpp unit/assignment_test.cpp unit/branches_test.cpp unit/dot_test.cpp
   unit/embedding_test.cpp unit/layers_test.cpp
-  unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/single_workload_test.cpp
+  unit/network_test.cpp unit/planner_test.cpp unit/random_plans_test.cpp unit/shortcuts_test.cpp
+  unit/single_workload_test.cpp
   unit/state_test.cpp unit/threads_test.cpp unit/values_test.cpp)
 
 ingot_add_test(eigen_tests unit/eigen_test.cpp)

@@ -34,8 +34,43 @@ TEST_CASE_TEMPLATE("Winograd with odd sizes, partial vectors and uneven padding"
   if (std::is_same_v<T, float> || isa == "avx2" || isa == "neon") CHECK(kernel.starts_with("winograd"));
 #endif
   check_against_reference<Odd>();
+  check_against_reference<ConvCase<T, Shape{1, 6, 6, 19}, 17, {3, 3}, {.padding = same}>>();
   check_against_reference<ConvCase<T, Shape{1, 12, 15, 40}, 70, {3, 3}>>();
   check_against_reference<ConvCase<T, Shape{1, 6, 5, 16}, 12, {3, 3}, {.padding = {3, 0, 1, 4}}>>();
+}
+
+TEST_CASE("Winograd's largest int8 sums") {
+  using Deepest = ConvCase<QAsymmS8, Shape{1, 10, 10, 114}, 12, {3, 3}>;
+  const std::vector<std::int8_t> weights(std::size_t{12} * 9 * 114, -128);
+  const std::int32_t biases[12] = {};
+  for (const int zero_point : {-128, 127}) {
+    const std::vector<Numbers> numbers = {{"x", Quantization{1, zero_point}},
+                                          {"w", Values(weights.data(), weights.size()), Quantization{1}},
+                                          {"b", biases},
+                                          {"y", Quantization{0x1p19F}}};
+    const std::vector<Bytes> inputs = {Bytes(std::size_t{100} * 114, static_cast<std::byte>(~zero_point))};
+    const std::vector<Bytes> expected = {
+        Bytes(std::size_t{64} * 12, static_cast<std::byte>(zero_point < 0 ? -64 : 64))};
+    CHECK(run_on_tested<Deepest>(numbers, inputs) == expected);
+  }
+}
+
+// clang-format off
+template <class T>
+struct SparseResidual : Graph<
+    Input<"x", Tensor<T, 1, 9, 13, 150>>,
+    Input<"other", Tensor<T, 1, 9, 13, 43>>,
+    Constant<"w", Tensor<WeightsFor<T>, 43, 1, 1, 150>>,
+    Node<"conv", Conv2d<>, "x", "w">,
+    Node<"add", Add, "conv", "other">,
+    Output<"add">> {};
+// clang-format on
+
+TEST_CASE_TEMPLATE("layers that skip zeros, over several passes and bands", T, float, QAsymmS8) {
+  check_against_reference<SparseResidual<T>>();
+  check_against_reference<ConvCase<T, Shape{2, 5, 7, 37}, 150, {2, 3},
+                                   {.stride = {2, 1}, .dilation = {1, 2}, .padding = same}>>();
+  check_in_parts<SparseResidual<T>>();
 }
 
 TEST_CASE("narrow int8 tiles whose pixels share their loads") {

@@ -16,7 +16,7 @@ enum class Mode : std::uint8_t {
   typical,  // results spread over the output's range
   ties,     // powers of two as scales, so that roundings meet exact halves
   extreme,  // the largest values, huge biases, and factors from 2^-34 to 2^20
-  pruned,   // zero points of -128, as after a ReLU, and channels whose weights are all zero
+  pruned,   // zero points of -128 and many zeros, as after a ReLU, and channels whose weights are all zero
 };
 
 bool sums_products(const GraphView& graph, int node) {
@@ -157,6 +157,17 @@ class Trial {
     }
   }
 
+  // Clears most of the newest values, from some place on.
+  void rectify(int tensor, std::byte zero) {
+    Bytes& values = storage_.back();
+    const int size = size_of(graph_.tensors[tensor].type);
+    const int count = graph_.tensors[tensor].shape.elements();
+    const int percent = between(60, 99);
+    for (int i = between(0, 1) * between(0, count / 2); i < count; ++i) {
+      if (between(1, 100) <= percent) std::fill_n(values.begin() + i * size, size, zero);
+    }
+  }
+
   void add(int tensor) {
     const detail::Declaration& producer = graph_.producer(tensor);
     if (producer.kind == NodeKind::layer) {
@@ -172,6 +183,10 @@ class Trial {
     const Quantization own = quantization(tensor);
     if (mode_ == Mode::pruned && size_of(graph_.tensors[tensor].type) == 1 && is_weights(tensor))
       prune(tensor, static_cast<std::byte>(own.zero_point));
+    if (mode_ == Mode::pruned && producer.kind == NodeKind::input && !user_of(tensor).empty() &&
+        sums_products(graph_, graph_.uses[tensor].last_user) &&
+        graph_.inputs(graph_.uses[tensor].last_user).ids[0] == tensor)
+      rectify(tensor, static_cast<std::byte>(own.zero_point));
     if (producer.kind == NodeKind::input) inputs.push_back(storage_.back());
     numbers.emplace_back(producer.name, producer.kind == NodeKind::input ? Values{} : made, own);
   }

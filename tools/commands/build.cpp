@@ -4,6 +4,8 @@
 #include "emit/model_files.hpp"
 #include "messages.hpp"
 #include "model/spelling.hpp"
+#include "rewrite/prune.hpp"
+#include "rewrite/specialize.hpp"
 #include "session/standalone.hpp"
 
 namespace ingot::tool {
@@ -34,38 +36,43 @@ std::string spell_ports(const std::vector<PortInfo>& ports) {
   return cat("{", text, "}");
 }
 
-std::string spell_variant(Placement placement) {
+// `whole` names the model that has all its channels.
+std::string spell_variant(Placement placement, const char* whole) {
   std::string text = cat("{{{\"", join(placement.backends, "\", \""), "\"}, {");
   for (const auto& [node, backend] : placement.pins) text += cat("{\"", node, "\", \"", backend, "\"}, ");
   text += cat("}, ", std::boolalpha, placement.unfused, ", ", placement.threads, ", ", placement.row_by_row,
               ", ", placement.reuse_inputs, "}, ");
+  const std::string graph = cat(placement.unfused ? whole : "model", "::Model, ");
   const std::string policies = placement.policies();
   if (placement.backends.front() == "CpuRef" && placement.pins.empty())
     placement.unfused = false;  // it fuses nothing
-  return text + cat("&describe_variant<", placement.spelled(), policies, ">, &make_variant<",
+  return text + cat("&describe_variant<", graph, placement.spelled(), policies, ">, &make_variant<", graph,
                     placement.spelled(), policies, ">},\n");
 }
 
-std::string model_source(const Request& request, const Model& model, const Placement& chosen) {
+std::string model_source(const Request& request, const Model& model, const Placement& chosen,
+                         bool is_pruned) {
   const Ports ports = ports_of(model);
   std::string variants;
-  for (const Placement& variant : variants_of(chosen)) variants += spell_variant(variant);
+  for (const Placement& variant : variants_of(chosen))
+    variants += spell_variant(variant, is_pruned ? "whole" : "model");
   const std::string name = string_literal(printable(request.model.filename().string()));
   return cat(chosen.includes(), R"(#include "describe.hpp"
 #include "hosted.hpp"
 #include "session/standalone.hpp"
 #include "model.hpp"
-#include "numbers.cpp"
-
+#include "model_numbers.cpp"
+)",
+             is_pruned ? "#include \"whole.hpp\"\n#include \"whole_numbers.cpp\"\n" : "", R"(
 namespace ingot::tool {
 
-template <class List, class... Policies>
+template <class Model, class List, class... Policies>
 void describe_variant(std::string& fields) {
-  runner::describe<model::Model, List, Policies...>(fields);
+  runner::describe<Model, List, Policies...>(fields);
 }
-template <class List, class... Policies>
+template <class Model, class List, class... Policies>
 runner::Runnable* make_variant() {
-  return runner::make_hosted<model::Model, List, Loadable, Hooked<runner::Observer<runner::Streams>>, Policies...>();
+  return runner::make_hosted<Model, List, Loadable, Hooked<runner::Observer<runner::Streams>>, Policies...>();
 }
 using Chosen = detail::Schedule<model::Model, )",
              chosen.spelled(), R"(>;
@@ -108,14 +115,19 @@ void build_command(const Request& request) {
                          " lacks; `ingot compile` writes a header for firmware"));
   }
   const Placement placement = placement_of(request.placement, no_gpu_in_a_runner);
-  const Model model = load_specialized_model(request);
+  Model model = load_model(request);
+  specialize(model, IdleChannels::kept);
+  std::vector<FileContent> whole;
+  if (has_idle_channels(model)) whole = header_with_linked_numbers(model, "whole");
+  remove_idle_channels(model);
   check_writable(request.product, request.sources(model.other_files));
   check_pins(placement, model);
   const Toolchain toolchain = Toolchain::find(target).for_runner();
   const std::string program = about(request.model.string(), [&] {
     std::vector<Unit> units = front_end();
     Unit& own = units.emplace_back(Unit{"model.cpp", header_with_linked_numbers(model)});
-    own.files.push_back({"model.cpp", model_source(request, model, placement)});
+    own.files.push_back({"model.cpp", model_source(request, model, placement, !whole.empty())});
+    own.files.insert(own.files.end(), whole.begin(), whole.end());
     std::string built = read_file(build_program(toolchain.with_headers(model.headers), units,
                                                 printable(request.model.filename().string())));
     check_verdict(built);

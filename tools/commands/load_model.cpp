@@ -72,7 +72,7 @@ Model load_model(const Request& request, bool keeps_header_paths) {
 
 Model load_specialized_model(const Request& request) {
   Model model = load_model(request);
-  specialize(model);
+  specialize(model, request.print_layers || request.save_layers ? IdleChannels::kept : IdleChannels::removed);
   return model;
 }
 

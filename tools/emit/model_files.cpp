@@ -100,12 +100,13 @@ std::size_t weight_bytes(const Model& model) {
   return bytes;
 }
 
-std::vector<FileContent> header_with_linked_numbers(const Model& model) {
-  const HeaderOptions options{.numbers = NumbersAre::linked, .numbers_symbol = "ingot_numbers"};
-  DataFile data("numbers.bin", "numbers.bin");
+std::vector<FileContent> header_with_linked_numbers(const Model& model, const std::string& name) {
+  const HeaderOptions options{.numbers = NumbersAre::linked,
+                              .numbers_symbol = cat("ingot_", name, "_numbers")};
+  DataFile data(name + "_numbers.bin", name + "_numbers.bin");
   std::vector<FileContent> files;
-  files.push_back({"model.hpp", emit_header(model, "model", "a model", options)});
-  files.push_back({"numbers.cpp", link_numbers(model, options, data)});
+  files.push_back({name + ".hpp", emit_header(model, name, "a model", options)});
+  files.push_back({name + "_numbers.cpp", link_numbers(model, options, data)});
   files.push_back(std::move(data.file));
   return files;
 }

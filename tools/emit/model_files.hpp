@@ -29,9 +29,9 @@ struct ModelFiles {
   [[nodiscard]] std::string packed_header(const detail::Machine& machine) const;
 };
 
-// Returns model.hpp, with numbers.cpp and numbers.bin, which hold its large constants. They must be compiled
-// with their folder on the include path.
-std::vector<FileContent> header_with_linked_numbers(const Model& model);
+// Returns NAME.hpp, with NAME_numbers.cpp and NAME_numbers.bin, which hold its large constants. They must be
+// compiled with their folder on the include path.
+std::vector<FileContent> header_with_linked_numbers(const Model& model, const std::string& name = "model");
 
 // Returns the bytes of all its constants.
 std::size_t weight_bytes(const Model& model);

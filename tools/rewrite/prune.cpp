@@ -25,7 +25,8 @@ class WeightedNode {
       return std::nullopt;
     if (const auto* plain = node.as<Conv2dOptions>(); plain != nullptr && plain->groups == 1)
       return WeightedNode(model, node, *plain);
-    if (const auto* depthwise = node.as<DepthwiseConv2dOptions>()) return WeightedNode(model, node, *depthwise);
+    if (const auto* depthwise = node.as<DepthwiseConv2dOptions>())
+      return WeightedNode(model, node, *depthwise);
     if (const auto* dense = node.as<FullyConnectedOptions>()) return WeightedNode(model, node, *dense);
     return std::nullopt;
   }
@@ -102,7 +103,8 @@ class WeightedNode {
         rounds_once_(options.rounds_once) {
     const ModelTensor& weights = model.tensor(node.inputs[1]);
     if constexpr (requires { options.padding; }) {
-      const detail::Window window = detail::convolution_window(options, input_->info.shape, weights.info.shape);
+      const detail::Window window =
+          detail::convolution_window(options, input_->info.shape, weights.info.shape);
       is_padded = window.y.padded() || window.x.padded();
     }
     for (int channel = 0; is_integer() && channel < channels; ++channel) {
@@ -122,7 +124,8 @@ class WeightedNode {
     const auto whole = static_cast<std::int32_t>(sum);
     const auto& rescale = rescales_[channel];
     const auto range = detail::OutputRange<>::of(output_->quantization(), activation_);
-    return range(rounds_once_ ? detail::Rescale::once(whole, rescale.as_float()) : rescale(whole)) - range.zero_point;
+    return range(rounds_once_ ? detail::Rescale::once(whole, rescale.as_float()) : rescale(whole)) -
+           range.zero_point;
   }
 
   const ModelTensor* input_;
@@ -162,7 +165,8 @@ class PassageFinder {
       only_reader_[tensor] = only_reader_[tensor] == unread ? node : shared;
     };
     for (int index = 0; const ModelNode& node : model.nodes) {
-      for (const int input : node.inputs) read(input, input == node.inputs[0] && node.length < 0 ? index : shared);
+      for (const int input : node.inputs)
+        read(input, input == node.inputs[0] && node.length < 0 ? index : shared);
       ++index;
     }
     for (const Port& output : model.outputs) read(output.tensor, shared);
@@ -236,8 +240,9 @@ ModelTensor narrowed(const ModelTensor& constant, int axis, const std::vector<in
   const int inner = shape.product(axis + 1, shape.rank);
   const int count = static_cast<int>(kept.size());
   const int before = std::exchange(shape.dims[axis], count);
-  return rearranged(constant, shape,
-                    [&](int i) { return (i / inner / count * before + kept[i / inner % count]) * inner + i % inner; });
+  return rearranged(constant, shape, [&](int i) {
+    return (i / inner / count * before + kept[i / inner % count]) * inner + i % inner;
+  });
 }
 
 void keep_outputs(Model& model, ModelNode& node, const std::vector<int>& kept) {
@@ -253,7 +258,8 @@ void keep_outputs(Model& model, ModelNode& node, const std::vector<int>& kept) {
   }
   node.inputs[1] = add_changed(model, std::move(weights));
   if (node.inputs.size() > 2)
-    node.inputs[2] = add_changed(model, rearranged(model.tensor(node.inputs[2]), {count}, [&](int i) { return kept[i]; }));
+    node.inputs[2] =
+        add_changed(model, rearranged(model.tensor(node.inputs[2]), {count}, [&](int i) { return kept[i]; }));
   if (auto* convolution = std::get_if<Conv2dOptions>(&node.layer)) convolution->filters = 0;
   if (auto* dense = std::get_if<FullyConnectedOptions>(&node.layer)) dense->units = 0;
 }
@@ -271,10 +277,11 @@ ModelTensor biases_without(const Model& model, const ModelNode& node, const Pass
     }
   }
   // An integer bias wraps, as the sum would have.
-  ModelTensor biases =
-      is_quantized(model.tensor(node.inputs[0]).info.type)
-          ? constant_of({ElementType::int32, {reader.channels}}, std::vector<std::int64_t>(sums.begin(), sums.end()))
-          : constant_of({ElementType::float32, {reader.channels}}, std::vector<float>(sums.begin(), sums.end()));
+  ModelTensor biases = is_quantized(model.tensor(node.inputs[0]).info.type)
+                           ? constant_of({ElementType::int32, {reader.channels}},
+                                         std::vector<std::int64_t>(sums.begin(), sums.end()))
+                           : constant_of({ElementType::float32, {reader.channels}},
+                                         std::vector<float>(sums.begin(), sums.end()));
   biases.name = node.name + ".bias";
   return biases;
 }

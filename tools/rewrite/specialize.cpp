@@ -51,10 +51,11 @@ bool can_specialize(const Model& model) {
   const auto changes = [&](const ModelNode& node) {
     return is_identity(model, node) || rescales_needlessly(model, node) || folded(model, node).has_value();
   };
-  return model.level >= portable_level && (std::ranges::any_of(model.nodes, changes) || has_idle_channels(model));
+  return model.level >= portable_level &&
+         (std::ranges::any_of(model.nodes, changes) || has_idle_channels(model));
 }
 
-void specialize(Model& model) {
+void specialize(Model& model, IdleChannels idle) {
   if (model.level < portable_level) return;
   std::map<int, int> replaced;
   const auto update = [&](int& id) {
@@ -77,7 +78,7 @@ void specialize(Model& model) {
   }
   for (Port& output : model.outputs) update(output.tensor);
   model.nodes = std::move(kept);
-  remove_idle_channels(model);
+  if (idle == IdleChannels::removed) remove_idle_channels(model);
 }
 
 }  // namespace ingot::tool

@@ -90,8 +90,7 @@
 #endif
 
 // A word with all that plans depend on, such as avx2_with_fma, after a prefix. core/machine.hpp reads it.
-#define INGOT_MACHINE_AFTER(prefix) \
-  INGOT_PASTE_EXPANDED(prefix, INGOT_KERNELS, INGOT_FEATURES, , , )
+#define INGOT_MACHINE_AFTER(prefix) INGOT_PASTE_EXPANDED(prefix, INGOT_KERNELS, INGOT_FEATURES, , , )
 
 namespace ingot::inline INGOT_ISA {
 

@@ -105,13 +105,16 @@ constexpr Rescale single_scale_rescale(const Quantization& input, const Quantiza
 
 // Returns the factor that a layer uses for a channel, with weights of this type.
 template <class Options>
-constexpr Rescale rescale_of([[maybe_unused]] const Options& options, ElementType type, const Quantization& input,
-                             const Quantization& weights, const Quantization& output, int channel) {
+constexpr Rescale rescale_of([[maybe_unused]] const Options& options, ElementType type,
+                             const Quantization& input, const Quantization& weights,
+                             const Quantization& output, int channel) {
   if constexpr (requires { options.rounds_once; }) {
-    if (options.rounds_once) return Rescale::of(quotient(input.scale * weights.scale_of(channel), output.scale));
+    if (options.rounds_once)
+      return Rescale::of(quotient(input.scale * weights.scale_of(channel), output.scale));
   }
   constexpr bool is_fully_connected = requires { options.units; };
-  if (is_one_of(type, ElementType::qasymm_s8, ElementType::qasymm_u8) || (is_fully_connected && weights.channel_scales.size() <= 1))
+  if (is_one_of(type, ElementType::qasymm_s8, ElementType::qasymm_u8) ||
+      (is_fully_connected && weights.channel_scales.size() <= 1))
     return single_scale_rescale(input, weights, output);
   return accumulator_rescale(input, weights, output, channel);
 }

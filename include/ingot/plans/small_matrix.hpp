@@ -146,8 +146,7 @@ constexpr void plan_int16_channels(const auto& layer, const auto& kernel, PlanWr
       });
 }
 
-constexpr void plan_small_matrix(const auto& layer, const auto& kernel,
-                                 PlanWriter& plan) {
+constexpr void plan_small_matrix(const auto& layer, const auto& kernel, PlanWriter& plan) {
   if (layer.is_dynamic()) return plan_dynamic_layer(layer, kernel, plan);
   plan_matrix_layer(layer, kernel, plan);
   if (!layer.step->is_quantized()) return;

@@ -72,14 +72,17 @@ constexpr void plan_int16_matrix(const VectorPlanner& planner, const auto& layer
 
 // Turns `words`, which has the biases of some channels, into an IntegerChannels with a FusedRescaler. Returns
 // false if that would not be exact.
-constexpr bool pack_fused_rescaler(const auto& layer, const MatrixPlan& kernel, const OperandNumbers& numbers, int first,
-                                   int count, std::int32_t* words) {
+constexpr bool pack_fused_rescaler(const auto& layer, const MatrixPlan& kernel, const OperandNumbers& numbers,
+                                   int first, int count, std::int32_t* words) {
   simd::FusedLane fused[16];
   const auto zero = static_cast<std::int8_t>(numbers.input(1).zero_point);
-  const std::int64_t reach = std::int64_t{kernel.filter} * 255 * (layer.weights().has_zero_point() ? 255 : 128);
+  const std::int64_t reach =
+      std::int64_t{kernel.filter} * 255 * (layer.weights().has_zero_point() ? 255 : 128);
   for (int lane = 0, channel = first; lane < count; ++lane, ++channel) {
-    const bool is_zero = numbers.values(1).all_equal(zero, channel * kernel.channel_stride, kernel.tap_stride, kernel.filter);
-    fused[lane] = simd::FusedLane::of(layer.rescale(numbers, channel), layer.template bias<std::int32_t>(numbers, channel),
+    const bool is_zero =
+        numbers.values(1).all_equal(zero, channel * kernel.channel_stride, kernel.tap_stride, kernel.filter);
+    fused[lane] = simd::FusedLane::of(layer.rescale(numbers, channel),
+                                      layer.template bias<std::int32_t>(numbers, channel),
                                       is_zero ? 0 : reach, kernel.sums_in_float);
     if (!fused[lane].is_exact) return false;
   }
@@ -123,17 +126,20 @@ constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& laye
         layout.set_rescaler(words + rescaler_at, lane, rescale);
     }
   };
-  plan.add_words<std::int32_t>({"channels", kernel.channel_items(channels),
-                                rescaler_at + (layer.rounds_once() ? lanes : layout.rescaler_words()), 4 * lanes,
-                                lanes * (kernel.offset_cost() + (may_fuse ? 600 + kernel.filter : 150))},
-                               pack_channels);
+  plan.add_words<std::int32_t>(
+      {"channels", kernel.channel_items(channels),
+       rescaler_at + (layer.rounds_once() ? lanes : layout.rescaler_words()), 4 * lanes,
+       lanes * (kernel.offset_cost() + (may_fuse ? 600 + kernel.filter : 150))},
+      pack_channels);
   if (layer.residual() == 0) return;
   add_vector_struct(plan, "adder", layout, layout.combiner_words() + layout.padded(5),
                     [&](const OperandNumbers& numbers, std::int32_t* words) {
                       const BinaryRescales rescales = layer.add_rescales(numbers);
                       layout.write_combiner(words, rescales);
                       const bool rectified = layer.key().epilogue.residual_bounds.rectifies();
-                      PlanWriter::put(simd::LinearSum::of(rescales, may_fuse ? simd::fused_lift : 0, rectified), words + layout.combiner_words());
+                      PlanWriter::put(
+                          simd::LinearSum::of(rescales, may_fuse ? simd::fused_lift : 0, rectified),
+                          words + layout.combiner_words());
                     });
 }
 

@@ -78,7 +78,8 @@ struct WeightedLayer {
     return has_bias() ? numbers.values(2).at<T>(channel) : 0;
   }
   [[nodiscard]] constexpr Rescale rescale(const OperandNumbers& numbers, int channel) const {
-    return rescale_of(options, weights().type(), numbers.input(0), numbers.input(1), step->result(numbers), channel);
+    return rescale_of(options, weights().type(), numbers.input(0), numbers.input(1), step->result(numbers),
+                      channel);
   }
   template <class T = std::int8_t>
   [[nodiscard]] constexpr OutputRange<T> range(const OperandNumbers& numbers) const {

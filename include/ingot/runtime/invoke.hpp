@@ -13,7 +13,8 @@ template <class Work, class Args>
   return Work::run(arguments);
 }
 
-// Keeps a failure, with the name of its node. `Direct` lets the compiler inline the step, and know its addresses.
+// Keeps a failure, with the name of its node. `Direct` lets the compiler inline the step, and know its
+// addresses.
 template <class Work, bool Direct = false, class Args>
 INGOT_INLINE void invoke(const Args& arguments, [[maybe_unused]] const char* node,
                          [[maybe_unused]] Status& failure) {

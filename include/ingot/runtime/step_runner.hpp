@@ -134,9 +134,11 @@ class StepRunner : public StateKeeper<Config> {
       if (!failure.ok() || !is_taken<Index>()) {
         if constexpr (Hooks::sees_outputs) clear_outputs<Index>(Outputs{});
       } else if constexpr (S::groups.list[Index].is_plain()) {
-        // A network of a few steps may run for each sample of a sound, where the calls cost a fifth of its time.
+        // A network of a few steps may run for each sample of a sound, where the calls cost a fifth of its
+        // time.
         constexpr bool is_direct = native_machine.family != Family::small && S::steps.count <= 4;
-        invoke<Running<S::template At<Index>::last_step>, is_direct>(this->template arguments<Index>(), node, failure);
+        invoke<Running<S::template At<Index>::last_step>, is_direct>(this->template arguments<Index>(), node,
+                                                                     failure);
       } else {
         run_divided<Index>(std::make_integer_sequence<int, Work::group.length>{});
       }

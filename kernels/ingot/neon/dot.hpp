@@ -35,7 +35,9 @@ struct Fmla : Unconverted<float> {
 
   INGOT_INLINE static Sums weights(const float* from) { return vld1q_f32(from); }
   INGOT_INLINE static Sums broadcast(const float* from) { return vld1q_dup_f32(from); }
-  INGOT_INLINE static Sums step(Sums sums, Sums activations, Sums weights) { return multiply_add(sums, activations, weights); }
+  INGOT_INLINE static Sums step(Sums sums, Sums activations, Sums weights) {
+    return multiply_add(sums, activations, weights);
+  }
 };
 
 struct Smlal {

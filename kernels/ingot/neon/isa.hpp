@@ -58,7 +58,8 @@ struct Isa {
 #if defined(__aarch64__)
   INGOT_INLINE static std::uint64_t nonzero_lanes(const Ints (&values)[4]) {
     const auto bits = [&](int first, uint16x8_t places) INGOT_INLINE_LAMBDA {
-      const uint16x8_t any = vpmaxq_u16(vreinterpretq_u16_s32(values[first]), vreinterpretq_u16_s32(values[first + 1]));
+      const uint16x8_t any =
+          vpmaxq_u16(vreinterpretq_u16_s32(values[first]), vreinterpretq_u16_s32(values[first + 1]));
       return vandq_u16(vtstq_u16(any, any), places);
     };
     const uint16x8_t low = {1, 2, 4, 8, 16, 32, 64, 128};

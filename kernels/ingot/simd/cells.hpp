@@ -127,7 +127,8 @@ class FusedCell {
         repeat<taken>([&](auto k) INGOT_INLINE_LAMBDA {
           constexpr int quad = k / 4 * 4;
           constexpr bool is_whole = quad + 4 <= std::remove_reference_t<decltype(taken)>::value;
-          const V value = is_whole ? I::template one_of_four<k % 4>(values + first + quad) : V(values[first + k]);
+          const V value =
+              is_whole ? I::template one_of_four<k % 4>(values + first + quad) : V(values[first + k]);
           repeat<width>([&](auto i) INGOT_INLINE_LAMBDA {
             const int at = (i / Key.gates * Key.lines() + first + k) * line + i % Key.gates * Lanes;
             parts[k % chains][i] = I::fma(V::load_aligned(weights + at), value, parts[k % chains][i]);

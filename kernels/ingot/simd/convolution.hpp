@@ -95,7 +95,8 @@ class Convolution {
         }
         constexpr int joined = plan.sparse.panels;
         for_blocks<channels, panel_width>(
-            {own_panels.begin * joined, min(own_panels.end * joined, panel_count)}, [&](int channel, auto count) INGOT_INLINE_LAMBDA {
+            {own_panels.begin * joined, min(own_panels.end * joined, panel_count)},
+            [&](int channel, auto count) INGOT_INLINE_LAMBDA {
               const Packed* panel = weights + channel / panel_width * steps;
               Fetcher<fetch_stride> ahead(panel + steps);
               int pixel = first;
@@ -169,7 +170,8 @@ class Convolution {
         if constexpr (slides)
           Dot::template add_sliding<x.taps, depth / Dot::group>(sums, rows[0] + offset, panel);
         else
-          accumulate<Dot, run_steps, InOrder || (may_be_sparse && pixels > 1)>(sums, rows, offset, panel, ahead);
+          accumulate<Dot, run_steps, InOrder || (may_be_sparse && pixels > 1)>(sums, rows, offset, panel,
+                                                                               ahead);
       }
     }
     separate<lanes>(sums);

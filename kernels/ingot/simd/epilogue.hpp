@@ -150,7 +150,8 @@ struct IntegerEpilogue {
     } else {
       in_a_loop<Rows>([&](int r) INGOT_INLINE_LAMBDA { return whole(sums[r][v]); },
                       [&](Ints<Lanes> sum, int /*r*/) INGOT_INLINE_LAMBDA {
-                        return xsimd::min(own.rescaler.template apply<rectifies>(sum), Ints<Lanes>(lift)) + Ints<Lanes>(lift);
+                        return xsimd::min(own.rescaler.template apply<rectifies>(sum), Ints<Lanes>(lift)) +
+                               Ints<Lanes>(lift);
                       },
                       [&](int r, Ints<Lanes> value) INGOT_INLINE_LAMBDA { values[r][v] = value; });
     }
@@ -170,7 +171,7 @@ struct IntegerEpilogue {
 
   template <int Rows, int Vectors>
   INGOT_INLINE static void rescale_in_place(Ints<Lanes> (&values)[Rows][Vectors], int v,
-                                   const Rescaler<Lanes>& rescaler) {
+                                            const Rescaler<Lanes>& rescaler) {
     if (rescaler.amplifies != 0) [[unlikely]] {
       INGOT_UNROLL
       for (int r = 0; r < Rows; ++r) values[r][v] = rescaler.amplify(values[r][v]);
@@ -182,7 +183,7 @@ struct IntegerEpilogue {
 
   template <int Rows, int Vectors>
   INGOT_INLINE static void rescale_in_place(Ints<Lanes> (&values)[Rows][Vectors], int v,
-                                   const FloatRescaler<Lanes>& rescaler) {
+                                            const FloatRescaler<Lanes>& rescaler) {
     INGOT_UNROLL
     for (int r = 0; r < Rows; ++r) values[r][v] = rescaler.apply(values[r][v]);
   }
@@ -200,12 +201,12 @@ struct IntegerEpilogue {
     };
     const Ints<Lanes> low(range.low - range.zero_point + lift);
     const Ints<Lanes> high(range.high - range.zero_point + lift);
-    each([&](Ints<Lanes> value, int /*i*/) INGOT_INLINE_LAMBDA { return xsimd::min(xsimd::max(value, low), high); });
+    each([&](Ints<Lanes> value, int /*i*/)
+             INGOT_INLINE_LAMBDA { return xsimd::min(xsimd::max(value, low), high); });
     const Combiner<Lanes>& general = adder->general;
     if (const LinearSum linear = adder->linear; linear.shift != 0) [[likely]] {
-      each([&](Ints<Lanes> value, int i) INGOT_INLINE_LAMBDA {
-        return add_linearly<Lanes, may_fuse>(linear, value, other_at(i));
-      });
+      each([&](Ints<Lanes> value, int i)
+               INGOT_INLINE_LAMBDA { return add_linearly<Lanes, may_fuse>(linear, value, other_at(i)); });
     } else {
       in_a_loop<Rows * Vectors>(
           [&](int i) INGOT_INLINE_LAMBDA { return values[i / Vectors][i % Vectors]; },
@@ -224,7 +225,8 @@ struct IntegerEpilogue {
     constexpr bool dense = Count == Channels && Count == Vectors * Lanes;
     constexpr int row_bytes = dense ? total * Lanes : Count;
     constexpr int piece = Lanes * (dense || Vectors % 4 == 0 ? 4 : Vectors % 2 == 0 ? 2 : 1);
-    const typename Isa<Lanes>::Narrower narrower(Key.residual ? adder->general.range : OutputRange<>{range.zero_point - lift, range.low, range.high});
+    const typename Isa<Lanes>::Narrower narrower(
+        Key.residual ? adder->general.range : OutputRange<>{range.zero_point - lift, range.low, range.high});
     constexpr Bounds limits = Key.residual ? Key.residual_bounds : Key.bounds;
     typename Isa<Lanes>::Bytes bytes[ceil_div(total, 4)];
     INGOT_UNROLL
@@ -286,7 +288,8 @@ struct RawEpilogue {
       if constexpr (std::is_same_v<Sums, Wide<Lanes, Sum>>)
         store_vector<Lanes, Count>(sums[i / Vectors][v], to + i / Vectors * Channels, v);
       else
-        store_vector<Lanes, Count>(xsimd::to_int(sums[i / Vectors][v]) + bias(vector + v), to + i / Vectors * Channels, v);
+        store_vector<Lanes, Count>(xsimd::to_int(sums[i / Vectors][v]) + bias(vector + v),
+                                   to + i / Vectors * Channels, v);
     }
   }
 };

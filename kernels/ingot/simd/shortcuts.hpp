@@ -1,4 +1,5 @@
-// Shorter forms of the int8 rescale and sum. Each gives the same bits as simd/rescale.hpp for the numbers that simd/plans/shortcuts.hpp packs it for.
+// Shorter forms of the int8 rescale and sum. Each gives the same bits as simd/rescale.hpp for the numbers
+// that simd/plans/shortcuts.hpp packs it for.
 #pragma once
 
 #include "ingot/simd/plans/shortcuts.hpp"
@@ -6,8 +7,8 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-// For x86, which has no rounding multiply. The factor is the sum of two floats. The sum of products comes shifted, so that its result has `fused_lift`
-// added.
+// For x86, which has no rounding multiply. The factor is the sum of two floats. The sum of products comes
+// shifted, so that its result has `fused_lift` added.
 template <int Lanes>
 struct alignas(Floats<Lanes>) FusedRescaler {
   float high[Lanes];
@@ -21,7 +22,8 @@ struct alignas(Floats<Lanes>) FusedRescaler {
     const auto at = [](const float* lanes) INGOT_INLINE_LAMBDA { return Floats<Lanes>::load_aligned(lanes); };
     Floats<Lanes> own = at(offset);
     if constexpr (!Rectified) own = xsimd::select(sum < at(zero), at(negative_offset), own);
-    return xsimd::to_int(Isa<Lanes>::fma(sum, at(high), Isa<Lanes>::settled(Isa<Lanes>::fma(sum, at(low), own))));
+    return xsimd::to_int(
+        Isa<Lanes>::fma(sum, at(high), Isa<Lanes>::settled(Isa<Lanes>::fma(sum, at(low), own))));
   }
 };
 

@@ -1,8 +1,8 @@
 // A band of a float convolution whose operands are mostly zeros, as they often are after a ReLU.
 //
 // A tile has few rows and many channels, and a mask with a bit for each operand that is not zero in all of
-// its rows. It multiplies only those, in the order of the dense tile, so both give the same numbers. Each pass
-// over the band takes as many weights as stay in the first-level cache.
+// its rows. It multiplies only those, in the order of the dense tile, so both give the same numbers. Each
+// pass over the band takes as many weights as stay in the first-level cache.
 #pragma once
 
 #include <bit>
@@ -72,7 +72,9 @@ class SparseBand {
         INGOT_UNROLL
         for (int r = 0; r < rows; ++r) {
           if (vector * max_lanes < Count)
-            any[i] |= __builtin_bit_cast(Ints<max_lanes>, load_vector<max_lanes, Count>(reinterpret_cast<const Word*>(from[r] + offset), vector));
+            any[i] |= __builtin_bit_cast(
+                Ints<max_lanes>,
+                load_vector<max_lanes, Count>(reinterpret_cast<const Word*>(from[r] + offset), vector));
         }
       }
       mask |= Isa<max_lanes>::nonzero_lanes(any) << first;
@@ -100,8 +102,9 @@ class SparseBand {
   }
 
   template <int Vectors>
-  INGOT_INLINE static void add(Sums (&sums)[rows][Vectors], std::uint64_t mask, const Activation* const (&from)[rows],
-                               std::ptrdiff_t offset, const Packed* weights) {
+  INGOT_INLINE static void add(Sums (&sums)[rows][Vectors], std::uint64_t mask,
+                               const Activation* const (&from)[rows], std::ptrdiff_t offset,
+                               const Packed* weights) {
     const Activation* operands[rows];
     INGOT_UNROLL
     for (int r = 0; r < rows; ++r) operands[r] = opaque(from[r] + offset);
@@ -114,7 +117,8 @@ class SparseBand {
       const Packed* step = opaque(weights + index);
       INGOT_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        Sums own = Dot::weights(step[v / panel_vectors * depth].weights + v % panel_vectors * lanes * Dot::group);
+        Sums own =
+            Dot::weights(step[v / panel_vectors * depth].weights + v % panel_vectors * lanes * Dot::group);
         if constexpr (rows > 1) own = Isa<lanes>::pinned(own);
         INGOT_UNROLL
         for (int r = 0; r < rows; ++r) sums[r][v] = Dot::step(sums[r][v], values[r], own);
@@ -130,7 +134,8 @@ class SparseBand {
     constexpr bool is_whole = plan.words_per_pass == words;
     const int end_word = min(first_word + plan.words_per_pass, words);
     INGOT_UNROLL_BY(1)
-    for (int pixel = pixels.begin; pixel < pixels.end; pixel += rows, masks += words, partial += rows * vectors) {
+    for (int pixel = pixels.begin; pixel < pixels.end;
+         pixel += rows, masks += words, partial += rows * vectors) {
       const Activation* from[rows];
       find_rows(band, pixel, pixels.end, from);
       Sums sums[rows][vectors];
@@ -141,7 +146,8 @@ class SparseBand {
       if (is_whole || first_word == 0)
         each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA {
           sum = output.bias(channel / lanes + i % vectors);
-          if constexpr (dense.corrects) sum -= Sums(band.corrections[min(pixel + i / vectors, pixels.end - 1) - band.first]);
+          if constexpr (dense.corrects)
+            sum -= Sums(band.corrections[min(pixel + i / vectors, pixels.end - 1) - band.first]);
         });
       else
         each_sum([&](Sums& sum, int i) INGOT_INLINE_LAMBDA { sum = partial[i]; });

@@ -52,7 +52,8 @@ INGOT_INLINE const T* opaque(const T* address) {
   return address;
 }
 
-// Loads a tile's bias. A large Arm core copies registers in its multipliers' pipes, so it loads each row's anew.
+// Loads a tile's bias. A large Arm core copies registers in its multipliers' pipes, so it loads each row's
+// anew.
 template <class Vector, class T>
 INGOT_INLINE Vector load_bias(const T* from) {
   if constexpr (native_machine.multiply == Multiply::sdot || native_machine.multiply == Multiply::smmla)

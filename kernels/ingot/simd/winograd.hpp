@@ -1,11 +1,11 @@
-// 3x3 convolution by Winograd's method: 16 multiplies per 2x2 outputs in place of 36, or 36 per 4x4 in place of
-// 144.
+// 3x3 convolution by Winograd's method: 16 multiplies per 2x2 outputs in place of 36, or 36 per 4x4 in place
+// of 144.
 //
-// A patch of input is transformed to as many points. Each point is a matrix product over the channels, and the
-// results are transformed back.
+// A patch of input is transformed to as many points. Each point is a matrix product over the channels, and
+// the results are transformed back.
 //
-// Int8 layers take this way where their multiplies are 16 bits wide anyway. Their points fit 16 bits, and the sums
-// come 4 or 576 times too large, modulo 2^32. That factor can be divided out, so the result is exact.
+// Int8 layers take this way where their multiplies are 16 bits wide anyway. Their points fit 16 bits, and the
+// sums come 4 or 576 times too large, modulo 2^32. That factor can be divided out, so the result is exact.
 #pragma once
 
 #include "ingot/simd/convolution.hpp"
@@ -223,7 +223,8 @@ class Winograd {
         Sums line[side];
         Sums results[size];
         INGOT_UNROLL
-        for (int i = 0; i < side; ++i) line[i] = Sums::load_aligned(products + (i * side + j) * panel_width + v * lanes);
+        for (int i = 0; i < side; ++i)
+          line[i] = Sums::load_aligned(products + (i * side + j) * panel_width + v * lanes);
         from_points(line, results);
         INGOT_UNROLL
         for (int i = 0; i < size; ++i) rows[i][v][j] = results[i];
@@ -246,11 +247,13 @@ class Winograd {
         }
       }
       const int pixel = (item * y.output + row + i) * x.output + column;
-      if (x.output % size == 0 || column + size <= x.output) return output.template finish<Width>(sums, pixel, vector);
+      if (x.output % size == 0 || column + size <= x.output)
+        return output.template finish<Width>(sums, pixel, vector);
       if constexpr (constexpr int rest = x.output % size; rest != 0) {
         Sums first[rest][vectors];
         INGOT_UNROLL
-        for (int k = 0; k < rest * vectors; ++k) first[k / vectors][k % vectors] = sums[k / vectors][k % vectors];
+        for (int k = 0; k < rest * vectors; ++k)
+          first[k / vectors][k % vectors] = sums[k / vectors][k % vectors];
         output.template finish<Width>(first, pixel, vector);
       }
     });

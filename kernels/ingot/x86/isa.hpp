@@ -74,7 +74,8 @@ struct Isa {
   INGOT_INLINE static Floats one_of_four(const float* from) {
     if constexpr (Lanes == 8) {
       const auto four = __builtin_bit_cast(typename R::F, R::repeat_sixteen(from));
-      return __builtin_shufflevector(four, four, Index, Index, Index, Index, 4 + Index, 4 + Index, 4 + Index, 4 + Index);
+      return __builtin_shufflevector(four, four, Index, Index, Index, Index, 4 + Index, 4 + Index, 4 + Index,
+                                     4 + Index);
     } else {
       return Floats(from[Index]);
     }

@@ -24,7 +24,8 @@ struct TapStep {
         is_integer && rows >= 3 && machine.multiply != Multiply::madd && machine.multiply != Multiply::smlal;
     const int stacked = ceil_div(rows, ceil_div(rows, 4));
     if (machine.family == Family::x86 && interleaves) return {Word::int8, 1, stacked};
-    if (machine.family == Family::x86) return {.most_sums = is_integer && taps <= 3 ? machine.registers * 3 / 4 : 8};
+    if (machine.family == Family::x86)
+      return {.most_sums = is_integer && taps <= 3 ? machine.registers * 3 / 4 : 8};
     // This leaves room for the weights, two operands and some constants.
     const auto sums_beside = [&](int operands, int each) {
       return clamp(machine.registers - (operands + 2) * each - 2, 4, machine.registers * 5 / 8);
@@ -86,7 +87,8 @@ struct DepthwisePlan : MatrixPlan {
     in_strips = !staged && row_bytes * (y.taps + 1) > std::size_t{3} * machine.l1_bytes / 2;
 
     // The rescale's latency is paid once for each tile, and two vectors of bytes make one store.
-    const int fewest_vectors = machine.family == Family::x86 && tap.most_sums > 8 && channels > lanes ? 2 : tap.vectors;
+    const int fewest_vectors =
+        machine.family == Family::x86 && tap.most_sums > 8 && channels > lanes ? 2 : tap.vectors;
     const int widest = min(x.taps <= 5 ? 8 : 6, tap.most_sums / fewest_vectors);
     tile_width = ceil_div(x.output, ceil_div(x.output, widest));
     // A narrow image leaves registers for more channels.

@@ -5,14 +5,17 @@
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
-constexpr bool may_fuse_rescale(const Machine& machine, bool rounds_once) { return machine.family == Family::x86 && machine.has_fma && !rounds_once; }
+constexpr bool may_fuse_rescale(const Machine& machine, bool rounds_once) {
+  return machine.family == Family::x86 && machine.has_fma && !rounds_once;
+}
 
 // What a FusedRescaler adds to its results, so that all those which fit 8 bits have one exponent as floats.
 inline constexpr std::int32_t fused_lift = 768;
 
 // Returns the least of `(first + i * step) mod modulus` for i below `count`. The smallest values are those
 // just after a wrap, and they form such a series again, at most half as long.
-constexpr std::int64_t least_residue(std::int64_t first, std::int64_t step, std::int64_t modulus, std::int64_t count) {
+constexpr std::int64_t least_residue(std::int64_t first, std::int64_t step, std::int64_t modulus,
+                                     std::int64_t count) {
   std::int64_t least = modulus;
   while (count > 0) {
     first = (first % modulus + modulus) % modulus;
@@ -55,10 +58,13 @@ struct FusedLane {
   float zero = 0;
 
   // The sum lies within `reach` of `bias`. `in_float` says that it is a float all along.
-  static constexpr FusedLane of(const Rescale& rescale, std::int64_t bias, std::int64_t reach, bool in_float) {
+  static constexpr FusedLane of(const Rescale& rescale, std::int64_t bias, std::int64_t reach,
+                                bool in_float) {
     const std::int64_t largest = (bias < 0 ? -bias : bias) + reach;
     if (largest > INT32_MAX) return {};
-    const auto result = [&](std::int64_t sum) { return clamp(rescale(static_cast<std::int32_t>(sum)), -255, 255); };
+    const auto result = [&](std::int64_t sum) {
+      return clamp(rescale(static_cast<std::int32_t>(sum)), -255, 255);
+    };
     if (const std::int32_t only = result(bias - reach); only == result(bias + reach)) {
       const auto lifted = static_cast<float>(only + fused_lift);
       return {true, 0, 0, 0, {lifted, lifted}};
@@ -74,13 +80,20 @@ struct FusedLane {
     // The floats give up to twice `error` too much, so no sum may be that close below a step.
     for (const int side : {0, 1}) {
       const std::int64_t first_step = side == 0 ? 1 : -254;
-      if (least_residue(first_step * one - line.roundings[side] - 1, one, line.multiplier, 255) < 2 * error) return {};
+      if (least_residue(first_step * one - line.roundings[side] - 1, one, line.multiplier, 255) < 2 * error)
+        return {};
     }
     const std::int64_t high = (line.multiplier + 64) & ~std::int64_t{127};
-    const auto real = [&](std::int64_t units) { return static_cast<float>(static_cast<double>(units) / static_cast<double>(one)); };
+    const auto real = [&](std::int64_t units) {
+      return static_cast<float>(static_cast<double>(units) / static_cast<double>(one));
+    };
     const auto offset = [&](int side) { return real(lift + line.roundings[side] - shift * line.multiplier); };
-    return {true,       static_cast<std::int32_t>(shift), real(high), real(line.multiplier - high),
-            {offset(0), offset(1)}, static_cast<float>(shift)};
+    return {true,
+            static_cast<std::int32_t>(shift),
+            real(high),
+            real(line.multiplier - high),
+            {offset(0), offset(1)},
+            static_cast<float>(shift)};
   }
 
   constexpr void write(std::int32_t* words, int lanes) const {
@@ -139,7 +152,8 @@ struct LinearSum {
       }
     }
     if (lowest > highest) return {};
-    const std::int64_t offset = clamp(one / 2, lowest, highest) - lift * factors[0] - rescales.zero_points[1] * factors[1];
+    const std::int64_t offset =
+        clamp(one / 2, lowest, highest) - lift * factors[0] - rescales.zero_points[1] * factors[1];
     const auto pair = [&](auto half) {
       return static_cast<std::int32_t>((half(factors[0]) & 0xffff) | half(factors[1]) << 16);
     };

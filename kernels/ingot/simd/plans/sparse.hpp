@@ -15,19 +15,23 @@ struct SparsePlan {
   int words = 1;  // of a tile's mask
   int words_per_pass = 1;
   std::size_t partial_bytes = 0;  // of a tile's sums between passes
-  int most_percent = 0;  // of operands that may be other than zero, for it to be the faster way
+  int most_percent = 0;           // of operands that may be other than zero, for it to be the faster way
 
   constexpr SparsePlan() = default;
 
   // A pixel has `runs` runs of `run_steps` steps, and `dense` is the tile that the weights are packed for.
-  constexpr SparsePlan(const MatrixKey& key, const Machine& machine, const DotStep& dot, Tile dense, int pixels, int runs,
-                       int run_steps) {
+  constexpr SparsePlan(const MatrixKey& key, const Machine& machine, const DotStep& dot, Tile dense,
+                       int pixels, int runs, int run_steps) {
     const int lanes = machine.lanes_for(key.window.output_channels);
     const int vectors = ceil_div(key.window.output_channels, lanes);
     const bool is_x86 = machine.family == Family::x86;
     // The raw sums are those of recurrent layers, whose operands are not rectified. ARMv7 loads too slowly.
-    if ((key.types.is_integer() && machine.multiply != Multiply::madd) || key.epilogue.raw || (!is_x86 && machine.registers < 32)) return;
-    if (key.window.input_channels < 32 || key.window.output_channels < (is_x86 && !key.types.is_integer() ? 2 : 4) * lanes) return;
+    if ((key.types.is_integer() && machine.multiply != Multiply::madd) || key.epilogue.raw ||
+        (!is_x86 && machine.registers < 32))
+      return;
+    if (key.window.input_channels < 32 ||
+        key.window.output_channels < (is_x86 && !key.types.is_integer() ? 2 : 4) * lanes)
+      return;
     const int all_panels = ceil_div(vectors, dense.vectors);
     panels = ceil_div(all_panels, ceil_div(all_panels, max((is_x86 ? 9 : 16) / dense.vectors, 1)));
     const int width = min(panels * dense.vectors, vectors);
@@ -35,9 +39,13 @@ struct SparsePlan {
     rows = min(ceil_div(key.types.is_integer() ? 4 : 8, width), pixels);
     words_per_run = ceil_div(run_steps, word_bits);
     words = runs * words_per_run;
-    const int word_bytes = dot.group * bytes_of(dot.weight) * ceil_div(run_steps, words_per_run) * width * lanes;
+    const int word_bytes =
+        dot.group * bytes_of(dot.weight) * ceil_div(run_steps, words_per_run) * width * lanes;
     words_per_pass = pixels <= rows ? words : clamp(machine.l1_bytes / word_bytes, 1, words);
-    most_percent = !is_x86 ? (machine.multiply == Multiply::smlal ? 35 : 55) : key.types.is_integer() ? (width < 6 ? 55 : 80) : width * rows < 8 && pixels > 1 ? 50 : 75;
+    most_percent = !is_x86                          ? (machine.multiply == Multiply::smlal ? 35 : 55)
+                   : key.types.is_integer()         ? (width < 6 ? 55 : 80)
+                   : width * rows < 8 && pixels > 1 ? 50
+                                                    : 75;
     partial_bytes = words_per_pass < words ? sizeof(float) * rows * width * lanes : 0;
   }
 

@@ -28,11 +28,13 @@ inline constexpr float winograd_points[2] = {0.625F, 1.5F};
 constexpr int winograd_size(const MatrixKey& key) {
   const Window& window = key.window;
   // With size 4 an integer result comes 64 times too large, and must still fit 32 bits.
-  if (key.types.is_integer() && (key.types.has_weight_zero_point() || 9 * window.input_channels * 255 * 128 >= 1 << 25))
+  if (key.types.is_integer() &&
+      (key.types.has_weight_zero_point() || 9 * window.input_channels * 255 * 128 >= 1 << 25))
     return 2;
   // Fetching a weight costs as much as using it for a few patches.
   const auto cost = [&](int size) {
-    return std::int64_t{size + 2} * (size + 2) * (ceil_div(window.y.output, size) * ceil_div(window.x.output, size) + 4);
+    return std::int64_t{size + 2} * (size + 2) *
+           (ceil_div(window.y.output, size) * ceil_div(window.x.output, size) + 4);
   };
   return cost(4) < cost(2) ? 4 : 2;
 }
@@ -87,12 +89,13 @@ struct WinogradPlan : MatrixPlan {
         round_up<std::size_t>(std::size_t{1} * dot.activation_bytes * band * patch_stride, 4 * lanes);
     scratch_bytes = products_at + sizeof(float) * band * product_stride;
     block_rows = tile.rows / std::gcd(across, tile.rows);
-    division = Division::of_window(window, size * block_rows * window.x.output, ceil_div(channels, panel_width));
+    division =
+        Division::of_window(window, size * block_rows * window.x.output, ceil_div(channels, panel_width));
     name << "winograd" << size << " " << dot.name << " " << tile.rows << "x" << panel_width;
   }
 
-  // Point (i, j) is the sum over taps of factor(i, ky) * factor(j, kx) * weight. Integers take the factors 2 or 24
-  // times too large, which the kernel divides out.
+  // Point (i, j) is the sum over taps of factor(i, ky) * factor(j, kx) * weight. Integers take the factors 2
+  // or 24 times too large, which the kernel divides out.
   template <class W>
   constexpr void pack(const StoredWeights& stored, int item, W* words, auto /*source*/) const {
     constexpr bool is_float = std::is_same_v<W, float>;
