@@ -55,6 +55,18 @@ TEST_CASE("Winograd's largest int8 sums") {
   }
 }
 
+TEST_CASE("the largest sums of one deep row") {
+  using Deep = DenseCase<QAsymmS8, 1, 1024, 8>;
+  const std::vector<std::int8_t> weights(std::size_t{8} * 1024, -128);
+  const std::int32_t biases[8] = {};
+  const std::vector<Numbers> numbers = {{"x", Quantization{1}},
+                                        {"w", Values(weights.data(), weights.size()), Quantization{1}},
+                                        {"b", biases},
+                                        {"y", Quantization{0x1p18F}}};
+  const std::vector<Bytes> expected = {Bytes(8, std::byte{64})};
+  CHECK(run_on_tested<Deep>(numbers, {Bytes(1024, std::byte{0x80})}) == expected);
+}
+
 // clang-format off
 template <class T>
 struct SparseResidual : Graph<
@@ -115,6 +127,7 @@ TEST_CASE_TEMPLATE("fully connected layers", T, float, QAsymmS8) {
   check_against_reference<DenseCase<T, 1, 1, 1>>();
   check_against_reference<DenseCase<T, 1, 67, 131>>();
   check_against_reference<DenseCase<T, 1, 301, 3>>();
+  check_against_reference<DenseCase<T, 1, 971, 24>>();
   check_against_reference<DenseCase<T, 3, 33, 25>>();
   check_against_reference<DenseCase<T, 13, 5, 41>>();
 }

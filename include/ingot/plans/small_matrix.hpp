@@ -9,7 +9,7 @@
 namespace ingot::inline INGOT_ISA::detail {
 
 struct SmallPlanner : CpuAccPlanner {
-  static constexpr int packing_version = 2;
+  static constexpr int packing_version = 3;
 };
 
 // What the numbers of an int8 matrix layer allow: which channels are constants, and the form of its rescale.

@@ -137,9 +137,8 @@ constexpr void plan_vector_matrix(const VectorPlanner& planner, const auto& laye
                       const BinaryRescales rescales = layer.add_rescales(numbers);
                       layout.write_combiner(words, rescales);
                       const bool rectified = layer.key().epilogue.residual_bounds.rectifies();
-                      PlanWriter::put(
-                          simd::LinearSum::of(rescales, may_fuse ? simd::fused_lift : 0, rectified),
-                          words + layout.combiner_words());
+                      PlanWriter::put(LinearSum::of(rescales, may_fuse ? simd::fused_lift : 0, rectified),
+                                      words + layout.combiner_words());
                     });
 }
 

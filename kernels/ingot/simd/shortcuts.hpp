@@ -1,5 +1,5 @@
 // Shorter forms of the int8 rescale and sum. Each gives the same bits as simd/rescale.hpp for the numbers
-// that simd/plans/shortcuts.hpp packs it for.
+// that its packer accepts.
 #pragma once
 
 #include "ingot/simd/plans/shortcuts.hpp"

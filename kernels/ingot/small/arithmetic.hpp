@@ -95,6 +95,9 @@ struct Int8Combiner {
   template <int Count, int First = 1, int Second = 1>
   INGOT_INLINE void run(const std::int8_t* a, const std::int8_t* b, std::int8_t* output) const {
     constexpr int tail = Count % IntegerLanes::count;
+    if constexpr (Kind == Operation::add && First == 1 && Second == 1 && Count >= 16) {
+      if (own.linear.shift != 0) return add_linearly<Count % (4 * IntegerLanes::count)>(a, b, output, Count);
+    }
     if constexpr (First == Second)
       run_any<tail, 1, 1>(own.swapped ? b : a, own.swapped ? a : b, output, Count);
     else if (Kind != Operation::multiply && own.swapped)
@@ -104,6 +107,29 @@ struct Int8Combiner {
   }
 
  private:
+  template <int Tail>
+  [[gnu::noinline]] void add_linearly(const std::int8_t* a, const std::int8_t* b, std::int8_t* output,
+                                      int count) const {
+    using L = IntegerLanes;
+    const LinearSum sum = own.linear;
+    const auto block = [&]<int Count>(Int<Count>) INGOT_INLINE_LAMBDA {
+      repeat<ceil_div(Count, L::count)>([&](auto v) INGOT_INLINE_LAMBDA {
+        constexpr int at = v * L::count;
+        constexpr int lanes = min(Count - at, L::count);
+        const L::Vector x = lanes == L::count ? L::load_at<at>(a) : L::load<lanes>(a + at);
+        const L::Vector y = lanes == L::count ? L::load_at<at>(b) : L::load<lanes>(b + at);
+        const L::Vector low = L::add_products(sum.low_offset, x, y, sum.lows);
+        const L::Vector high = L::add_products(sum.high_offset, x, y, sum.highs);
+        L::store<lanes>(L::saturate<8>((high + (low >> 16)) >> sum.shift), output + at);
+      });
+    };
+    constexpr int step = 4 * L::count;
+    for (const std::int8_t* const end = output + (count - Tail); output != end;
+         a += step, b += step, output += step)
+      block(Int<step>{});
+    block(Int<Tail>{});
+  }
+
   template <int Tail, int First, int Second>
   [[gnu::noinline]] void run_any(const std::int8_t* a, const std::int8_t* b, std::int8_t* output,
                                  int count) const {

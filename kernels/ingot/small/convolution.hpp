@@ -18,8 +18,8 @@ namespace ingot::inline INGOT_ISA::detail::small_core {
 
 template <class Value, int Group, bool Paired>
 #if defined(INGOT_HELIUM)
-using TileFor =
-    std::conditional_t<std::is_integral_v<Value>, HeliumMatrix<Value>, LaneMatrix<Value, Group, Paired>>;
+using TileFor = std::conditional_t<std::is_integral_v<Value>, HeliumMatrix<Value, Group>,
+                                   LaneMatrix<Value, Group, Paired>>;
 #elif defined(INGOT_DSP)
 using TileFor = std::conditional_t<std::is_integral_v<Value>, DspMatrix, LaneMatrix<Value, Group, Paired>>;
 #else
@@ -152,7 +152,7 @@ class Convolution {
       widen(weights, widened, groups);
       weights = widened;
     }
-    constexpr TileLoop loop{Rows, padded_depth, padded_depth, 0, has_offsets};
+    constexpr TileLoop loop{Rows, padded_depth, padded_depth, 0, has_offsets, plan.tile.lifts_first};
     if constexpr (plan.is_deep) {
       multiply_deep<Rows>(operands, weights, numbers, in_scratch<std::int32_t>(job, plan.sums_at), results,
                           epilogue.range);
@@ -163,8 +163,9 @@ class Convolution {
     } else if constexpr (Key.types.output == ElementType::int32) {
       Matrix::template sum<loop>(operands, weights, numbers, results, groups);
     } else {
-      Matrix::template multiply<TileLoop{Rows, padded_depth, padded_depth, padded_channels, has_offsets}>(
-          operands, weights, numbers, results, groups, epilogue);
+      Matrix::template multiply<TileLoop{Rows, padded_depth, padded_depth, padded_channels, has_offsets,
+                                         loop.lifts_first}>(operands, weights, numbers, results, groups,
+                                                            epilogue);
     }
   }
 

@@ -40,6 +40,29 @@ INGOT_INLINE void copy_one_unit(const std::byte* from, std::byte* to) {
 #endif
 }
 
+// Copies `Count` units, and moves both pointers past them.
+template <int Count, int Unit>
+INGOT_INLINE void copy_units(const std::byte*& from, std::byte*& to) {
+#if defined(INGOT_HELIUM)
+  // g++ 12 gives each intrinsic an address of its own, and keeps them on the stack.
+  if constexpr (Count > 1) {
+    INGOT_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      int8x16_t unit;
+      asm volatile("vldrb.8 %q0, [%1], #16\n vstrb.8 %q0, [%2], #16"
+                   : "=&w"(unit), "+r"(from), "+r"(to)
+                   :
+                   : "memory");
+    }
+    return;
+  }
+#endif
+  INGOT_UNROLL
+  for (int i = 0; i < Count; ++i) copy_one_unit<Unit>(from + i * Unit, to + i * Unit);
+  from += Count * Unit;
+  to += Count * Unit;
+}
+
 // Both runs start at a multiple of `Alignment` bytes.
 template <int Count, int Alignment = 1, class T>
 INGOT_INLINE void copy(const T* source, T* destination) {
@@ -52,10 +75,7 @@ INGOT_INLINE void copy(const T* source, T* destination) {
     __builtin_memcpy(to, from, bytes);
   } else {
     for_blocks<bytes / unit, 8>([&](int /*first*/, auto units) INGOT_INLINE_LAMBDA {
-      INGOT_UNROLL
-      for (int i = 0; i < units.value; ++i) copy_one_unit<unit>(from + i * unit, to + i * unit);
-      from += units * unit;
-      to += units * unit;
+      copy_units<decltype(units)::value, unit>(from, to);
       if constexpr (bytes / unit >= 16) conceal(to);
     });
     // The last unit overlaps the one before it.

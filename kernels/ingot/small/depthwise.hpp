@@ -138,6 +138,11 @@ class Depthwise {
         continue;
       }
       const Value* from = image + window.input_index(0, source, 0);
+      // Pixels that are smaller than a move are copied as one run.
+      if constexpr (multiplier == 1 && slice == channels && slice * sizeof(Value) < copy_unit) {
+        copy<copied * channels, Alignment>(from, to);
+        continue;
+      }
       for_blocks<copied, 6>([&](int first, auto count) INGOT_INLINE_LAMBDA {
         INGOT_UNROLL
         for (int i = 0; i < count.value; ++i)

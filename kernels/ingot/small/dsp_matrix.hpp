@@ -4,6 +4,11 @@
 // 16 MACs takes 13 instructions and all 14 registers, which is why this is assembly. Where a flag such as
 // -ffixed-r9 reserves one of them, it takes 15.
 //
+// A layer of one pixel has no rows to share the widening, so it does half of it. Each half of its words of
+// weights is 256 times the second channel's weight, plus the first one's made unsigned. A word is multiplied
+// as it is, and then with its low bytes alone. The two sums give those of both channels, in 14 instructions
+// for 16 MACs.
+//
 // A Cortex-M7 issues a plain load or a widening beside a multiply, but nothing beside a load of two words or
 // one that moves its address. Its step has 14 instructions, ordered so that four such pairs form.
 #pragma once
@@ -65,8 +70,8 @@ struct DspMatrix {
     } else {
       for (; groups > 0; --groups, weights += Loop.count * group, channels += group, output += group) {
         std::int32_t sums[group * Loop.rows];
-        sum<TileLoop{Loop.rows, Loop.depth, Loop.count, 0, Loop.offsets}>(operands, weights, channels, sums,
-                                                                          1);
+        sum<TileLoop{Loop.rows, Loop.depth, Loop.count, 0, Loop.offsets, Loop.lifts_first}>(
+            operands, weights, channels, sums, 1);
         finish_sums<Loop.rows, Loop.stride>(sums, channels, output, group, epilogue);
       }
     }
@@ -120,10 +125,19 @@ struct DspMatrix {
   "ldr r12, [%[x]], #4\n  smlad " first ", r12, %[t], " a "\n  smlad " second ", r12, lr, " b "\n"
 #define INGOT_NEXT_FOUR_ROWS INGOT_FOUR_ROWS("r0", "r1", "r2", "r4", "r5", "r6")
 #define INGOT_ONE_ROW(weights, pair)            \
-  "sxtb16 %[t], " weights "\n"                  \
-  "sxtb16 " weights ", " weights ", ror #8\n"   \
-  "smlad r3, " pair ", %[t], r3\n"              \
-  "smlad r7, " pair ", " weights ", r7\n"
+  ".if %c[lifted]\n"                            \
+    "smlad r7, " pair ", " weights ", r7\n"     \
+    "uxtb16 " weights ", " weights "\n"         \
+    "smlad r3, " pair ", " weights ", r3\n"     \
+  ".else\n"                                     \
+    "sxtb16 %[t], " weights "\n"                \
+    "sxtb16 " weights ", " weights ", ror #8\n" \
+    "smlad r3, " pair ", %[t], r3\n"            \
+    "smlad r7, " pair ", " weights ", r7\n"     \
+  ".endif\n"
+// With lifted weights r7 starts as r3, and gains 256 times the second channel's products. The spare collects
+// those, before they outgrow 24 bits.
+#define INGOT_COLLECT(sum) "sub r7, r7, r3\n  add " sum ", %[t], r7, asr #8\n"
 #define INGOT_ONE_ROW_FOUR_STEPS                           \
   "ldm %[w]!, {r0, r1, r2, r4}\n"                          \
   "ldm %[x]!, {r5, r6, r12, lr}\n"                         \
@@ -153,16 +167,23 @@ struct DspMatrix {
   [[gnu::noinline]] static void run(const Operand* operands, const std::int8_t* weights, const Channel* channels,
                                     void* output, const Channel* end, std::int32_t doubled_zero_point) {
     constexpr int steps = Loop.count / 2;
-    constexpr int unroll = Loop.rows == 1 ? 32 : 8;
+    constexpr int unroll = Loop.lifts_first ? 64 : Loop.rows == 1 ? 32 : 8;
     constexpr int lead = (steps - 1) % unroll + 1;
     constexpr bool biased = requires { channels->biases; };
+    // What takes the lift out of the first channel's sum, or else where the operands end.
+    auto extra = reinterpret_cast<std::uintptr_t>(operands + Loop.rows * steps);
+    if constexpr (Loop.lifts_first) {
+      extra = 0;
+      INGOT_UNROLL_BY(1)
+      for (int i = 0; i < steps; ++i) asm("smlad %0, %1, %2, %0" : "+r"(extra) : "r"(operands[i]), "r"(0xff80ff80));
+    }
     register const void* r0 asm("r0") = operands;
     register const void* r1 asm("r1") = weights;
     register const void* r2 asm("r2") = channels;
     register const void* r3 asm("r3") = output;
     register std::int32_t r4 asm("r4") = doubled_zero_point;
     register const void* r5 asm("r5") = end;
-    register const void* r6 asm("r6") = operands + Loop.rows * steps;
+    register std::uintptr_t r6 asm("r6") = extra;
     // An array of them would take room on the stack.
     std::uintptr_t high0;
     std::uintptr_t high1;
@@ -176,19 +197,25 @@ struct DspMatrix {
         ".set .Lingot_pairs, .Lingot_has_r11 * %c[dual]\n"
         "push {r7, r11}\n"
         "mov r7, r0\n"
-        // At sp: channels, output, zero point, the channels' end, the operands' end, the operands.
+        // At sp: channels, output, zero point, the channels' end, `extra`, the operands.
         "push {r2-r7}\n"
         "mov %[w], r1\n"
         "mov %[x], r2\n"
         "mov r12, r3\n"
         "1:\n"
         "strd %[x], r12, [sp]\n"
-        ".if %c[biased]\n"
-          "ldr r3, [%[x]]\n  ldr r7, [%[x], #%c[size]]\n"
+        ".if %c[lifted]\n"
+          "ldr r3, [%[x]]\n  ldr %[t], [%[x], #%c[size]]\n"
+          "ldrd r7, %[x], [sp, #16]\n"
+          "add r3, r7\n  mov r7, r3\n"
         ".else\n"
-          "movs r3, #0\n  movs r7, #0\n"
+          ".if %c[biased]\n"
+            "ldr r3, [%[x]]\n  ldr r7, [%[x], #%c[size]]\n"
+          ".else\n"
+            "movs r3, #0\n  movs r7, #0\n"
+          ".endif\n"
+          "ldr %[x], [sp, #20]\n"
         ".endif\n"
-        "ldr %[x], [sp, #20]\n"
         ".if %c[rows] == 4\n"
           ".set .Lingot_step, 0\n .set .Lingot_steps, %c[lead]\n"
           INGOT_FOUR_ROWS("r3", "r3", "r3", "r7", "r7", "r7")
@@ -204,13 +231,22 @@ struct DspMatrix {
         ".if %c[loops]\n"
           ".set .Lingot_step, 0\n .set .Lingot_steps, 8\n"
           "2:\n"
-          ".rept 8\n"
+          ".if %c[lifted]\n" INGOT_COLLECT("%[t]") "mov r7, r3\n .endif\n"
+          ".rept 8 << %c[lifted]\n"
             ".if %c[rows] == 4\n" INGOT_NEXT_FOUR_ROWS ".else\n" INGOT_ONE_ROW_FOUR_STEPS ".endif\n"
           ".endr\n"
-          "ldr r12, [sp, #16]\n"
+          ".if %c[lifted]\n"
+            "ldr r12, [sp, #20]\n"
+            "movw lr, #%c[bytes] & 0xffff\n"
+            ".if %c[bytes] >> 16\n  movt lr, #%c[bytes] >> 16\n .endif\n"
+            "add r12, lr\n"
+          ".else\n"
+            "ldr r12, [sp, #16]\n"
+          ".endif\n"
           "cmp %[x], r12\n"
           "bne 2b\n"
         ".endif\n"
+        ".if %c[lifted]\n" INGOT_COLLECT("r7") ".endif\n"
         ".if %c[offsets] && %c[rows] == 4\n"
           "ldrd r12, lr, [%[x]]\n      add r0, r12\n  add r4, r12\n  add r1, lr\n  add r5, lr\n"
           "ldrd r12, lr, [%[x], #8]\n  add r2, r12\n  add r6, r12\n  add r3, lr\n  add r7, lr\n"
@@ -243,10 +279,12 @@ struct DspMatrix {
         : [rows] "n"(Loop.rows), [lead] "n"(lead), [loops] "n"(steps / unroll - lead / unroll),
           [stride] "n"(Loop.stride), [biased] "n"(biased ? 1 : 0), [offsets] "n"(Loop.offsets ? 1 : 0),
           [two_sided] "n"(F == Form::two_sided ? 1 : 0), [general] "n"(F >= Form::general ? 1 : 0),
-          [size] "n"(sizeof(Channel)), [dual] "n"(INGOT_DUAL_ISSUE)
+          [size] "n"(sizeof(Channel)), [dual] "n"(INGOT_DUAL_ISSUE), [lifted] "n"(Loop.lifts_first ? 1 : 0),
+          [bytes] "n"(4 * steps)
         : "r12", "lr", "cc", "memory");
-    static_assert(offsetof(IntegerChannel, scale) == 4);
+    static_assert(offsetof(IntegerChannel, scale) == 4 && (!Loop.lifts_first || (biased && Loop.rows == 1)));
   }
+#undef INGOT_COLLECT
 #undef INGOT_NEXT_PAIR
 #undef INGOT_STORE_CHANNEL
 #undef INGOT_FOUR_ROWS

@@ -53,6 +53,9 @@ struct IntegerLanes {
   INGOT_INLINE static Vector affine(Vector value, std::int32_t gain, std::int32_t offset) {
     return vaddq_n_s32(vmulq_n_s32(value, gain), offset);
   }
+  INGOT_INLINE static Vector add_products(std::int32_t sum, Vector a, Vector b, std::int32_t factors) {
+    return vmlaq_n_s32(vmlaq_n_s32(broadcast(sum), a, static_cast<std::int16_t>(factors)), b, factors >> 16);
+  }
   INGOT_INLINE static Vector broadcast(std::int32_t value) { return vdupq_n_s32(value); }
   INGOT_INLINE static std::int32_t lane(Vector value, int index) { return value[index]; }
   INGOT_INLINE static Vector add(Vector a, Vector b) { return vaddq_s32(a, b); }

@@ -62,6 +62,16 @@ struct ScalarLanes : OneLane<std::int32_t> {
   INGOT_INLINE static Vector affine(Vector value, std::int32_t gain, std::int32_t offset) {
     return value * gain + offset;
   }
+  // `factors` has one of 16 bits for each operand.
+  INGOT_INLINE static Vector add_products(std::int32_t sum, Vector a, Vector b, std::int32_t factors) {
+#if defined(INGOT_DSP)
+    asm("pkhbt %0, %1, %2, lsl #16" : "=r"(a) : "r"(a), "r"(b));
+    asm("smlad %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(factors), "r"(sum));
+    return sum;
+#else
+    return sum + a * static_cast<std::int16_t>(factors) + b * (factors >> 16);
+#endif
+  }
   // These two wrap.
   INGOT_INLINE static Vector add(Vector a, Vector b) {
     return static_cast<Vector>(static_cast<std::uint32_t>(a) + static_cast<std::uint32_t>(b));

@@ -72,6 +72,9 @@ struct ConvolutionPlan : MatrixPlan {
       if (has_nibbles) return pack_nibbles(stored, item, words, source);
     }
     pack_whole(stored, item, words, source);
+    if constexpr (sizeof(W) == 1) {
+      for (int i = 0; tile.lifts_first && i < weights.item_words; i += tile.group) words[i] ^= INT8_MIN;
+    }
   }
 
  private:
@@ -116,7 +119,10 @@ struct ConvolutionPlan : MatrixPlan {
                1,
                depth * tile.group / (has_nibbles ? 2 : 1),
                step_size % 4 == 0 || has_nibbles || !reads_bytes ? 4 : 1,
-               (item_steps + 16) * step_size * (has_nibbles ? 8 : 1),
+               (item_steps + 16) * step_size *
+                   (has_nibbles        ? 8
+                    : tile.lifts_first ? 2
+                                       : 1),
                reads_bytes ? Word::int8 : Word::float32};
   }
 

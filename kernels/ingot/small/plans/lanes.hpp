@@ -1,6 +1,7 @@
 // The lanes of small/lanes.hpp as values, and the packers of their rescales.
 #pragma once
 
+#include "ingot/common/linear_sum.hpp"
 #include "ingot/common/rescale_form.hpp"
 #include "ingot/core/elementwise.hpp"
 #include "ingot/core/plan.hpp"
@@ -87,6 +88,7 @@ struct CombinerNumbers {
   Form form = Form::general;
   bool swapped = false;
   std::int16_t unused = 0;
+  LinearSum linear{};  // of the operands as they are stored, and with the result's zero point
 
   static constexpr std::int32_t first_gain(Operation kind) {
     return kind == Operation::multiply ? 1 : 1 << (BinaryRescales::headroom - 1);
@@ -105,6 +107,10 @@ constexpr void write_combiner(std::int32_t* words, int lanes, Operation kind,
     own.second_gain =
         smaller.multiplier == 0 ? 0 : 1 << (BinaryRescales::headroom + (smaller.shift == 0 ? 1 : 0));
     smaller.shift = min(smaller.shift, -1);
+  }
+  if (kind == Operation::add && own.form != Form::general) {
+    own.linear = LinearSum::of(rescales, rescales.zero_points[0], own.form == Form::rectified);
+    own.linear.high_offset += rescales.range.zero_point * (1 << own.linear.shift);
   }
   own.offsets[0] = -rescales.zero_points[own.swapped ? 1 : 0] * CombinerNumbers::first_gain(kind);
   own.offsets[1] = -rescales.zero_points[own.swapped ? 0 : 1] * own.second_gain;

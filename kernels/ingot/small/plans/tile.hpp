@@ -21,9 +21,15 @@ struct TileShape {
   Order order = Order::by_tap;
   bool reads_in_place = true;  // staging does not change a patch
   bool pairs_rows = false;     // one multiply serves two rows
+  bool lifts_first = false;    // the weights of a group's first channel are stored with 128 added
 
   static constexpr TileShape of(const Machine& machine, const MatrixTypes& types, int pixels, int channels) {
     const int bytes = size_of(types.input);
+    const bool is_one_row = pixels == 1 && bytes == 1 && !types.has_weight_zero_point();
+    if (is_one_row && machine.multiply == Multiply::vmladav && channels % 8 == 0)
+      return {"vmladav", 1, 8, 16, 1, 1, 2, 48, Order::by_channel};
+    if (is_one_row && machine.multiply == Multiply::smlad && types.weight_bits == 8)
+      return {"smlad row", 1, 2, 4, 2, 4, 14, 100, Order::skipping, false, false, true};
     if (types.is_integer() && machine.multiply == Multiply::vmladav)
       return {"vmladav", 2, 4, 16 / bytes, bytes, 1, 2, 48, Order::by_channel};
     if (types.is_integer() && machine.multiply == Multiply::smlad)
@@ -50,10 +56,11 @@ struct TileShape {
 // What the code of one call of a tile depends on.
 struct TileLoop {
   int rows;
-  int depth;             // of a staged patch
-  int count;             // of the products in one sum
-  int stride = 0;        // between the output's rows
-  bool offsets = false;  // a word for each row follows the patches, and is added to that row's sums
+  int depth;                 // of a staged patch
+  int count;                 // of the products in one sum
+  int stride = 0;            // between the output's rows
+  bool offsets = false;      // a word for each row follows the patches, and is added to that row's sums
+  bool lifts_first = false;  // as in TileShape
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail::small_core
