@@ -1,8 +1,8 @@
-// A band of a float convolution whose operands are mostly zeros, as they often are after a ReLU.
+// A band of a convolution whose operands are mostly zeros, as they often are after a ReLU.
 //
 // A tile has few rows and many channels, and a mask with a bit for each operand that is not zero in all of
-// its rows. It multiplies only those, in the order of the dense tile, so both give the same numbers. Each
-// pass over the band takes as many weights as stay in the first-level cache.
+// its rows. An int8 operand is a pair of values. It multiplies only those, in the order of the dense tile, so
+// both give the same numbers. Each pass over the band takes as many weights as stay in the first-level cache.
 #pragma once
 
 #include <bit>
@@ -19,6 +19,7 @@ class SparseBand {
   static constexpr SparsePlan plan = dense.sparse;
   static constexpr int channels = dense.window.output_channels;
   static constexpr int lanes = dense.lanes;
+  static constexpr int mask_lanes = max(lanes, max_lanes);
   static constexpr int rows = plan.rows;
   static constexpr int words = plan.words;
   static constexpr int words_per_run = plan.words_per_run;
@@ -63,21 +64,21 @@ class SparseBand {
     using Word = typename Sums::value_type;
     std::uint64_t mask = 0;
     INGOT_UNROLL
-    for (int first = 0; first < Count; first += 4 * max_lanes) {
-      Ints<max_lanes> any[4];
+    for (int first = 0; first < Count; first += 4 * mask_lanes) {
+      Ints<mask_lanes> any[4];
       INGOT_UNROLL
       for (int i = 0; i < 4; ++i) {
-        const int vector = first / max_lanes + i;
-        any[i] = Ints<max_lanes>(0);
+        const int vector = first / mask_lanes + i;
+        any[i] = Ints<mask_lanes>(0);
         INGOT_UNROLL
         for (int r = 0; r < rows; ++r) {
-          if (vector * max_lanes < Count)
+          if (vector * mask_lanes < Count)
             any[i] |= __builtin_bit_cast(
-                Ints<max_lanes>,
-                load_vector<max_lanes, Count>(reinterpret_cast<const Word*>(from[r] + offset), vector));
+                Ints<mask_lanes>,
+                load_vector<mask_lanes, Count>(reinterpret_cast<const Word*>(from[r] + offset), vector));
         }
       }
-      mask |= Isa<max_lanes>::nonzero_lanes(any) << first;
+      mask |= Isa<mask_lanes>::nonzero_lanes(any) << first;
     }
     return mask;
   }
