@@ -46,13 +46,13 @@ struct ConvolutionPlan : MatrixPlan {
 
     staged = dot.converts || run_length % dot.group != 0 || y.padded() || x.padded();
     row_length = (staged ? x.reach(x.output) : x.input) * window.input_channels;
+    sparse = SparsePlan(key, machine, dot, tile, pixels, y.taps * runs_per_row, run_steps);
     band = choose_band(machine);
     // A run may be read up to its last step's end, where the weights are zero.
     const std::size_t staged_bytes = staged ? band_bytes(band) + (dot.group - 1) * dot.activation_bytes : 0;
     corrects = key.types.has_weight_zero_point() && dot.weight == Word::int8;
     corrections_at = round_up<std::size_t>(staged_bytes, 4);
     scratch_bytes = corrects ? corrections_at + sizeof(std::int32_t) * band : staged_bytes;
-    sparse = SparsePlan(key, machine, dot, tile, pixels, y.taps * runs_per_row, run_steps);
     sparse_at = machine.aligned(scratch_bytes);
     if (sparse.rows > 0) scratch_bytes = sparse_at + sparse.scratch_bytes(band);
     division =
@@ -92,10 +92,13 @@ struct ConvolutionPlan : MatrixPlan {
     const bool streams =
         std::int64_t{panel_items} * dot.group * window.output_channels * bytes_of(dot.weight) >
         machine.l1_bytes;
-    const auto budget = max<std::size_t>(staged ? machine.l1_bytes / 2 - 192 : machine.l1_bytes,
-                                         band_bytes(streams ? 36 : tile.rows));
+    const std::size_t budget = staged ? machine.l1_bytes / 2 - 192 : machine.l1_bytes;
+    const auto is_too_large = [&](int count) {
+      return band_bytes(count) > band_bytes(streams ? 36 : tile.rows) &&
+             band_bytes(count) + (staged ? sparse.scratch_bytes(count) : 0) > budget;
+    };
     int count = round_up(min(pixels, 2048), tile.rows);
-    while (count > tile.rows && band_bytes(count) > budget) count -= tile.rows;
+    while (count > tile.rows && is_too_large(count)) count -= tile.rows;
     return count;
   }
 };
