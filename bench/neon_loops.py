@@ -127,10 +127,17 @@ def compile_layers(target: Target, cases: list[tuple[str, Layer]]) -> dict[str, 
     return functions
 
 
-def reachable(functions: dict[str, list[str]], symbol: str) -> Iterator[list[str]]:
+def dense_functions(functions: dict[str, list[str]], symbol: str) -> list[list[str]]:
+    """Leaves out Winograd's transforms and the loop that skips zeros, which do more than multiply."""
+    names = list(reachable(functions, symbol))
+    products = [name for name in names if "Winograd" in name and "8multiply" in name]
+    return [functions[name] for name in products or names if "SparseBand" not in name]
+
+
+def reachable(functions: dict[str, list[str]], symbol: str) -> Iterator[str]:
     pending = [symbol]
     for name in pending:
-        yield functions[name]
+        yield name
         targets = (line.split()[-1].removesuffix("(PLT)") for line in functions[name] if BRANCH.match(line))
         pending += [name for name in dict.fromkeys(targets) if name in functions and name not in pending]
 
@@ -166,7 +173,9 @@ def measure(target: Target) -> Iterator[Loop]:
     functions = compile_layers(target, cases)
     for index, (element, layer) in enumerate(cases):
         name = f"{'f32' if element == 'float' else 's8'} {layer}"
-        bodies = [body for lines in reachable(functions, f"layer_{index}") for body in inner_loops(lines)]
+        bodies = [
+            body for lines in dense_functions(functions, f"layer_{index}") for body in inner_loops(lines)
+        ]
         if not bodies:
             raise LookupError(f"found no inner loop in {name}")
         for body in bodies:
