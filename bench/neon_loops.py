@@ -89,6 +89,7 @@ class Loop:
     layer: str
     instructions: list[str]
     rates: dict[str, float]  # by core, as a share of the register-only loop's
+    skips_zeros: bool  # such a loop loads a vector of weights for each multiply
 
     @property
     def multiplies(self) -> list[str]:
@@ -127,11 +128,10 @@ def compile_layers(target: Target, cases: list[tuple[str, Layer]]) -> dict[str, 
     return functions
 
 
-def dense_functions(functions: dict[str, list[str]], symbol: str) -> list[list[str]]:
-    """Leaves out Winograd's transforms and the loop that skips zeros, which do more than multiply."""
+def matrix_functions(functions: dict[str, list[str]], symbol: str) -> list[str]:
+    """Leaves out Winograd's transforms, which are no matrix products."""
     names = list(reachable(functions, symbol))
-    products = [name for name in names if "Winograd" in name and "8multiply" in name]
-    return [functions[name] for name in products or names if "SparseBand" not in name]
+    return [name for name in names if "Winograd" in name and "8multiply" in name] or names
 
 
 def reachable(functions: dict[str, list[str]], symbol: str) -> Iterator[str]:
@@ -173,13 +173,12 @@ def measure(target: Target) -> Iterator[Loop]:
     functions = compile_layers(target, cases)
     for index, (element, layer) in enumerate(cases):
         name = f"{'f32' if element == 'float' else 's8'} {layer}"
-        bodies = [
-            body for lines in dense_functions(functions, f"layer_{index}") for body in inner_loops(lines)
-        ]
+        symbols = matrix_functions(functions, f"layer_{index}")
+        bodies = [("SparseBand" in symbol, body) for symbol in symbols for body in inner_loops(functions[symbol])]
         if not bodies:
             raise LookupError(f"found no inner loop in {name}")
-        for body in bodies:
-            loop = Loop(name, body, {})
+        for skips_zeros, body in bodies:
+            loop = Loop(name + ", skipping zeros" * skips_zeros, body, {}, skips_zeros)
             for core in target.cores:
                 loop.rates[core] = cycles(register_only(loop.multiplies), core) / cycles(body, core)
             yield loop

@@ -1,4 +1,6 @@
 // The command line of `ingot`.
+#include <cmath>
+
 #include "commands/commands.hpp"
 #include "compiler/opencl.hpp"
 #include "configuration.hpp"
@@ -13,6 +15,16 @@ void add_model_changes(CLI::App& command, Request& request) {
   add_graph_flags(command, request.import);
   command.add_option("--weights", request.weights, "Take the weights from this file of `ingot weights`")
       ->type_name("FILE");
+  command.add_option("--tuned", request.tuned, "Take the kernels that this file of `ingot tune` names")
+      ->type_name("FILE");
+}
+
+void add_seconds(CLI::App& command, Request& request, const char* help) {
+  const auto set = [&request](double seconds) {
+    if (std::isnan(seconds)) throw UsageError("--seconds needs a number");
+    request.seconds = seconds;
+  };
+  command.add_option_function<double>("--seconds", set, help)->check(CLI::Range(0.001, 3600.0));
 }
 
 void add_sample(CLI::App& command, Request& request) {
@@ -71,11 +83,23 @@ void add_commands(CLI::App& app, Request& request) {
                                 request, bench_command);
   add_placement(bench, request);
   add_sample(bench, request);
-  bench.add_option("--seconds", request.seconds, "How long to measure on the host (default: 1)")
-      ->check(CLI::Range(0.001, 3600.0));
+  add_seconds(bench, request, "How long to measure on the host (default: 1)");
   bench.add_flag("--layers", request.layers, "Also measure each step");
   bench.add_flag("--json", request.json, "Print one JSON object");
   add_gpu_flags(bench, request.gpu);
+
+  CLI::App& tune = add_command(app, "tune", "Time other kernels on this machine, and write down the fastest",
+                               request, tune_command);
+  tune.remove_option(tune.get_option("--tuned"));
+  tune.add_option("-o,--output", request.product, "The file to write, for --tuned")
+      ->required()
+      ->type_name("FILE");
+  add_sample(tune, request);
+  add_memory_flags(tune, request.placement);
+  add_thread_flag(tune, request.placement);
+  tune.add_option("--candidates", request.candidates, "The most kernels to try for each layer (default: 6)")
+      ->check(CLI::Range(1, 100));
+  add_seconds(tune, request, "How long each measurement takes (default: 0.1)");
 
   CLI::App& build =
       add_command(app, "build", "Write a static Linux program that runs a model, with run's flags", request,

@@ -21,7 +21,7 @@ from helpers import (
 
 ROWS = {row["name"]: row for row in index_of(SHARED / "models")} if (SHARED / "models").is_dir() else {}
 QUICK = [*MLPERF_TINY, "wakeword_vad_int8", "mnist_onnx"]
-HAVE_IDLE_CHANNELS = ["vww_int8"]
+MACS_WITHOUT_IDLE_CHANNELS = {"vww_int8": "3873360"}
 
 
 def check_detections(ingot, folder, backend, scratch):
@@ -47,8 +47,5 @@ def test_each_backend_gives_the_goldens(ingot, shared, name, tmp_path):
     shapes = [np.load(path).shape for path in numbered(folder / "case0", "input")]
     words = ["-s", ":".join(listed(shape) for shape in shapes)] if name == "silero_vad_onnx" else []
     report = json.loads(ingot("inspect", model_in(folder), "-c", fast, "--json", *words).stdout)
-    if name in HAVE_IDLE_CHANNELS:
-        assert report["macs"] < 0.6 * int(ROWS[name]["macs"])
-    else:
-        assert ROWS[name]["macs"] in ("-", str(report["macs"]))
+    assert MACS_WITHOUT_IDLE_CHANNELS.get(name, ROWS[name]["macs"]) in ("-", str(report["macs"]))
     assert all(step["backend"] == "CpuAcc" for step in report["steps"] if step["macs"] > 0)

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -14,15 +13,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json time_on_host(CompiledModel& compiled, std::string_view inputs, const Request& request) {
-  Json description = compiled.plan();
-  Json report = compiled.time(inputs, request.seconds.value_or(1), request.layers);
-  report["instruction_set"] = description["instruction_set"];
-  if (request.layers) {
-    for (std::size_t index = 0; auto& step : description["steps"])
-      step["min_us"] = report["step_min_us"][index++];
-    report.erase("step_min_us");
-    report["steps"] = description["steps"];
-  }
+  Json report = compiled.time(inputs, request.seconds.value_or(1));
+  report["instruction_set"] = compiled.plan()["instruction_set"];
+  if (request.layers) report["steps"] = compiled.time_steps(inputs, request.seconds.value_or(1));
   return report;
 }
 
@@ -68,7 +61,6 @@ void print_counts(const Json& report, const Target& target) {
 
 void bench_command(const Request& request) {
   const Target& target = target_named(request.target);
-  if (request.seconds && std::isnan(*request.seconds)) throw UsageError("--seconds needs a number");
   if (request.seconds && !target.is_host())
     throw UsageError(cat("--seconds is for the host: --target ", target.name,
                          " counts the instructions of one inference"));

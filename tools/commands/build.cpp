@@ -4,7 +4,6 @@
 #include "emit/model_files.hpp"
 #include "messages.hpp"
 #include "model/spelling.hpp"
-#include "rewrite/prune.hpp"
 #include "rewrite/specialize.hpp"
 #include "session/standalone.hpp"
 
@@ -118,11 +117,14 @@ void build_command(const Request& request) {
   Model model = load_model(request);
   specialize(model, IdleChannels::kept);
   std::vector<FileContent> whole;
-  if (has_idle_channels(model)) whole = header_with_linked_numbers(model, "whole");
-  remove_idle_channels(model);
+  if (can_specialize(model)) {
+    whole = header_with_linked_numbers(model, "whole");
+    specialize(model);
+  }
   check_writable(request.product, request.sources(model.other_files));
   check_pins(placement, model);
   const Toolchain toolchain = Toolchain::find(target).for_runner();
+  check_tuned_for(model, {toolchain.machine()});
   const std::string program = about(request.model.string(), [&] {
     std::vector<Unit> units = front_end();
     Unit& own = units.emplace_back(Unit{"model.cpp", header_with_linked_numbers(model)});

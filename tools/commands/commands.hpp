@@ -18,8 +18,10 @@ struct Request : RunOptions {
   bool dot = false;
   bool layers = false;
   std::optional<double> seconds;
+  std::size_t candidates = 6;
   fs::path weights;
-  fs::path product;  // of compile, build, export and weights
+  fs::path tuned;
+  fs::path product;  // of compile, build, export, tune and weights
   std::string name_space;
   bool loadable = false;
   bool no_self_test = false;
@@ -47,6 +49,7 @@ void export_command(const Request& request);
 void inspect_command(const Request& request);
 void operators_command();
 void timeline_command(const Request& request);
+void tune_command(const Request& request);
 void weights_command(const Request& request, bool packs);
 
 }  // namespace ingot::tool

@@ -73,6 +73,7 @@ void compile_command(const Request& request) {
   if (!machines.empty() && is_special(request.product))
     throw UsageError("--target writes more files beside the header, so -o must name a plain file");
   const Model model = load_model(request, true);
+  check_tuned_for(model, machines);
   check_writable(request.product, request.sources(model.other_files));
   if (machines.empty() && weight_bytes(model) > 4'000'000)
     note(

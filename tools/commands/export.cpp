@@ -36,6 +36,7 @@ bool floats_feed_a_quantizer(const Model& model) {
 std::string self_test_for(const CInterface& interface, Model model, const Placement& placement,
                           const Request& request) {
   specialize(model);
+  model.tuned = {};  // it may be for a target that is not this machine
   const std::string inputs = given_or_seeded_inputs(interface.ports.inputs, request);
   CompiledModel compiled(model, request.model, placement, target_named("host"));
   if (interface.machines.empty()) compiled.description().warn_of_fallbacks();
@@ -66,6 +67,7 @@ void export_command(const Request& request) {
   Model model = load_model(request);
   check_pins(placement, model);
   std::vector<detail::Machine> machines = request.machines({"host", baseline_machine()});
+  if (!request.loadable) check_tuned_for(model, machines);
   if (request.loadable || !ModelPlan::can_plan(model)) machines.clear();
   std::vector<std::string> machine_names;
   machine_names.reserve(machines.size());

@@ -41,6 +41,7 @@ std::string describe_on(const Target& target, const Model& model, const Placemen
   if (!ModelPlan::can_plan(model))
     return CompiledModel(model, path, placement, target, std::nullopt).description().fields();
   const detail::Machine machine = machine_of(target);
+  check_tuned_for(model, {machine});
   return about(path.string(), [&] { return describe(ModelPlan(model, placement, machine)); });
 }
 

@@ -1,4 +1,5 @@
 #include "commands/commands.hpp"
+#include "emit/tuning_file.hpp"
 #include "emit/weight_file.hpp"
 #include "model/model_file.hpp"
 #include "onnx/importer.hpp"
@@ -56,6 +57,13 @@ Model load_model(const Request& request, bool keeps_header_paths) {
     const std::string weights = read_file_of(Content::weights, request.weights);
     about(request.weights.string(), [&] { take_weights(weights, model, import_at); });
     model.other_files.push_back(request.weights);
+  }
+  if (!request.tuned.empty()) {
+    const std::string file = read_file(request.tuned);
+    model.tuned =
+        about(request.tuned.string(), [&] { return parse_tuning_file(file, architecture_of(model)); });
+    model.other_files.push_back(request.tuned);
+    apply_tuning(model);
   }
   for (const std::string& word : options.fixed)
     model.other_files.emplace_back(split_at_equals(word, "--fix", "INPUT=VALUES").second);

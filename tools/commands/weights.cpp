@@ -14,6 +14,7 @@ void weights_command(const Request& request, bool packs) {
   std::string packed;
   if (packs && ModelPlan::can_plan(model)) {
     const detail::Machine machine = machine_of(target);
+    check_tuned_for(model, {machine});
     about(request.model.string(), [&] {
       const ModelPlan plan(model, placement, machine);
       for (const Diagnostic& fallback : plan.diagnostics) warn(fallback.text().data());

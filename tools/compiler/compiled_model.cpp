@@ -49,6 +49,7 @@ CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Pla
       target_(&target),
       toolchain_(Toolchain::find(target).with_headers(model.headers)) {
   check_pins(placement, model);
+  if (!model.tuned.instruction_set.empty()) check_tuned_for(model, {toolchain_.machine()});
   if (placement.names_gpu()) {
     gpu_ = gpu.value_or(GpuFlags{});
     toolchain_ = toolchain_.with_library("-lOpenCL");
@@ -138,14 +139,21 @@ std::string CompiledModel::ask_run(std::size_t count, std::string_view request, 
 
 Json CompiledModel::plan() { return Json::parse(description().plan); }
 
-Json CompiledModel::time(std::string_view inputs, double seconds, bool each_step) {
-  const auto microseconds = static_cast<std::size_t>(seconds * 1e6);
+Json CompiledModel::ask_times(Purpose purpose, std::string_view inputs, double seconds) {
   return about(path(), [&] {
-    Json report = Json::parse(ask(Purpose::run, "time", microseconds, inputs));
-    if (each_step)
-      report["step_min_us"] = Json::parse(ask(Purpose::observe, "time", microseconds, inputs))["step_min_us"];
-    return report;
+    return Json::parse(ask(purpose, "time", static_cast<std::size_t>(seconds * 1e6), inputs));
   });
+}
+
+Json CompiledModel::time(std::string_view inputs, double seconds) {
+  return ask_times(Purpose::run, inputs, seconds);
+}
+
+Json CompiledModel::time_steps(std::string_view inputs, double seconds) {
+  const Json times = ask_times(Purpose::observe, inputs, seconds)["step_min_us"];
+  Json steps = plan()["steps"];
+  for (std::size_t index = 0; Json & step : steps) step["min_us"] = times[index++];
+  return steps;
 }
 
 Json CompiledModel::count(std::string_view inputs) {

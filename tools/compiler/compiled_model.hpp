@@ -27,8 +27,9 @@ class CompiledModel final : public Engine {
 
   // The steps and the memory.
   [[nodiscard]] nlohmann::ordered_json plan();
-  // On the host: times of whole inferences, and with `each_step` those of the steps too.
-  [[nodiscard]] nlohmann::ordered_json time(std::string_view inputs, double seconds, bool each_step);
+  // On the host: the times of whole inferences, and the plan's steps with the fastest time of each.
+  [[nodiscard]] nlohmann::ordered_json time(std::string_view inputs, double seconds);
+  [[nodiscard]] nlohmann::ordered_json time_steps(std::string_view inputs, double seconds);
   // On any other target: the instructions of one inference, and a board's flash and RAM.
   [[nodiscard]] nlohmann::ordered_json count(std::string_view inputs);
   [[nodiscard]] std::vector<std::int64_t> count_steps(std::string_view inputs);
@@ -45,6 +46,7 @@ class CompiledModel final : public Engine {
   // `mode` is as runner/main.cpp takes it.
   [[nodiscard]] std::string ask(Purpose purpose, const std::string& mode, std::size_t amount,
                                 std::string_view input = {});
+  [[nodiscard]] nlohmann::ordered_json ask_times(Purpose purpose, std::string_view inputs, double seconds);
   void check_arena();
 
   const Model* model_;

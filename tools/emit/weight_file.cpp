@@ -103,6 +103,7 @@ Layer as_digested(Layer layer) {
       [](auto& options) {
         if constexpr (requires { options.shifts; }) options.shifts = false;
         if constexpr (requires { options.weight_bits; }) options.weight_bits = 8;
+        if constexpr (requires { options.tuning; }) options.tuning = {};
         if constexpr (requires { options.rounding = InputRounding::none; })
           options.rounding = InputRounding::none;
       },

@@ -10,6 +10,7 @@
 #include "io/port_length.hpp"
 #include "model/layer.hpp"
 #include "model/level.hpp"
+#include "model/tuning.hpp"
 
 namespace ingot::tool {
 
@@ -100,6 +101,8 @@ struct Model {
   std::string source{};  // its file's operators, options and connections, and the import's flags
   std::set<std::uint64_t>
       settings{};  // digests of the constants that went into its graph, and not its weights
+
+  TunedLayers tuned{};  // which `apply_tuning` gives to its nodes
 
   [[nodiscard]] const ModelTensor& tensor(int id) const { return tensors.at(static_cast<std::size_t>(id)); }
 };

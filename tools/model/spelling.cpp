@@ -1,6 +1,7 @@
 #include "model/spelling.hpp"
 
 #include "format.hpp"
+#include "model/tuning.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -45,6 +46,13 @@ std::string literal(InputRounding value) {
 std::string literal(Filler value) { return "Filler::" + word(value, {"zero", "one", "lowest", "highest"}); }
 std::string literal(Update value) {
   return "Update::" + word(value, {"replace", "add", "subtract", "multiply", "maximum", "minimum"});
+}
+
+std::string literal(const KernelTuning& tuning) {
+  const KernelChoice& choice = tuning.choice;
+  return cat("{\"", tuning.instruction_set,
+             "\", {KernelMethod::", method_names[static_cast<int>(choice.method)], ", ", choice.rows, ", ",
+             choice.vectors, "}}");
 }
 
 std::string spelled(const UnaryOptions& options) {

@@ -79,6 +79,7 @@ void specialize(Model& model, IdleChannels idle) {
   for (Port& output : model.outputs) update(output.tensor);
   model.nodes = std::move(kept);
   if (idle == IdleChannels::removed) remove_idle_channels(model);
+  apply_tuning(model);  // some layers have other shapes now
 }
 
 }  // namespace ingot::tool

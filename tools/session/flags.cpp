@@ -249,13 +249,17 @@ void add_memory_flags(CLI::App& command, PlacementFlags& flags) {
                    "Save RAM by letting an inference overwrite its inputs");
 }
 
-void add_placement_flags(CLI::App& command, PlacementFlags& flags) {
-  add_backend_flags(command, flags);
-  add_memory_flags(command, flags);
+void add_thread_flag(CLI::App& command, PlacementFlags& flags) {
   command
       .add_option("--threads,--number-of-threads", flags.threads,
                   "Threads that share one inference (default: 1)")
       ->check(CLI::Range(0, 64));
+}
+
+void add_placement_flags(CLI::App& command, PlacementFlags& flags) {
+  add_backend_flags(command, flags);
+  add_memory_flags(command, flags);
+  add_thread_flag(command, flags);
 }
 
 void add_import_flags(CLI::App& command, RunOptions& options) {

@@ -21,7 +21,8 @@ CLI::Option* add_files(CLI::App& command, const char* names, std::vector<fs::pat
 
 void add_backend_flags(CLI::App& command, PlacementFlags& flags);
 void add_memory_flags(CLI::App& command, PlacementFlags& flags);
-// Both of those, and the threads.
+void add_thread_flag(CLI::App& command, PlacementFlags& flags);
+// All three of those.
 void add_placement_flags(CLI::App& command, PlacementFlags& flags);
 void add_import_flags(CLI::App& command, RunOptions& options);
 // Those that change the graph, which a runner from `ingot build` cannot.

@@ -68,7 +68,9 @@ struct Conv2dOptions {
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
   int weight_bits = 8;       // 4 promises QSymmS8 weights from -8 to 7, which a kernel may then keep in pairs
-  INGOT_FIELDS(filters, kernel, stride, dilation, padding, groups, activation, rounds_once, weight_bits)
+  KernelTuning tuning{};
+  INGOT_FIELDS(filters, kernel, stride, dilation, padding, groups, activation, rounds_once, weight_bits,
+               tuning)
 
   static constexpr const char* name = "Conv2d";
   static constexpr int channel_axis = 0;
@@ -115,7 +117,8 @@ struct DepthwiseConv2dOptions {
   Padding padding = valid;
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
-  INGOT_FIELDS(multiplier, kernel, stride, dilation, padding, activation, rounds_once)
+  KernelTuning tuning{};
+  INGOT_FIELDS(multiplier, kernel, stride, dilation, padding, activation, rounds_once, tuning)
 
   static constexpr const char* name = "DepthwiseConv2d";
   static constexpr int channel_axis = 3;

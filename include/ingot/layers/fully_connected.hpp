@@ -11,7 +11,8 @@ struct FullyConnectedOptions {
   Clamp activation = Clamp::none;
   bool rounds_once = false;  // 8-bit results as ONNX rounds them, not as TFLite does
   int weight_bits = 8;       // 4 promises QSymmS8 weights from -8 to 7, which a kernel may then keep in pairs
-  INGOT_FIELDS(units, keep_dims, activation, rounds_once, weight_bits)
+  KernelTuning tuning{};
+  INGOT_FIELDS(units, keep_dims, activation, rounds_once, weight_bits, tuning)
 
   static constexpr const char* name = "FullyConnected";
   static constexpr int channel_axis = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/core/layer.hpp"
+#include "ingot/core/tuning.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 

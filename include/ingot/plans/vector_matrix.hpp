@@ -5,13 +5,11 @@
 #include "ingot/simd/plans/attention.hpp"
 #include "ingot/simd/plans/blockwise.hpp"
 #include "ingot/simd/plans/cells.hpp"
-#include "ingot/simd/plans/convolution.hpp"
-#include "ingot/simd/plans/depthwise.hpp"
+#include "ingot/simd/plans/choices.hpp"
 #include "ingot/simd/plans/matmul.hpp"
 #include "ingot/simd/plans/narrow.hpp"
 #include "ingot/simd/plans/rescale.hpp"
 #include "ingot/simd/plans/shortcuts.hpp"
-#include "ingot/simd/plans/winograd.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -32,11 +30,17 @@ constexpr void add_vector_struct(PlanWriter& plan, const char* name, const simd:
 // 16-bit activations take two passes: their high bytes, and their low ones moved into the range of int8.
 inline constexpr std::int32_t zero_points_of_passes[2] = {0, -128};
 
-constexpr MatrixKey key_of(const VectorPlanner& /*planner*/, const auto& layer) {
+constexpr MatrixKey key_of(const VectorPlanner& planner, const auto& layer) {
   MatrixKey key = layer.key();
-  if (key.types.input != ElementType::qsymm_s16) return key;
-  key.types = MatrixTypes::int8(key.types.weights, ElementType::int32);
-  key.epilogue = {.raw = true};
+  if (key.types.input == ElementType::qsymm_s16) {
+    key.types = MatrixTypes::int8(key.types.weights, ElementType::int32);
+    key.epilogue = {.raw = true};
+  }
+  const KernelTuning& tuning = layer.options.tuning;
+  if (!tuning.choice.is_usual() &&
+      std::string_view(tuning.instruction_set) == planner.machine.instruction_set &&
+      simd::is_possible(tuning.choice, key, planner.machine))
+    key.choice = tuning.choice;
   return key;
 }
 

@@ -3,6 +3,7 @@
 
 #include "ingot/core/clamp.hpp"
 #include "ingot/core/element.hpp"
+#include "ingot/core/tuning.hpp"
 #include "ingot/core/window.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
@@ -37,6 +38,7 @@ struct MatrixKey {
   MatrixTypes types{};
   EpilogueKey epilogue{};
   bool depthwise = false;
+  KernelChoice choice{};  // only the vector kernels have one
 
   // Several filters on one channel are a plain convolution, whose weights are stored in another order.
   [[nodiscard]] constexpr bool needs_depthwise_kernel() const {

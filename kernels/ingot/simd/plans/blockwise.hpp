@@ -26,7 +26,7 @@ struct BlockwisePlan {
         is_direct(key.rows <= 2 && key.depth % key.block == 0) {
     const int vectors = ceil_div(key.channels, lanes);
     tile = is_direct ? Tile{key.rows, min(vectors, machine.registers / 4 / key.rows)}
-                     : choose_tile(DotStep::of(machine, false, false, key.depth), key.rows, vectors, 0);
+                     : choose_tile(DotStep::of(machine, false, false, key.depth), {key.rows, vectors});
     const int tiles = ceil_div(key.rows, tile.rows);
     band = ceil_div(tiles, ceil_div(tiles, max(machine.l2_bytes / 4 / key.depth, 64) / tile.rows + 1));
     division = Division::of_rows(key.rows, key.depth, key.channels, tile.rows);

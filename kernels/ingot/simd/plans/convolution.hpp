@@ -13,6 +13,7 @@ struct ConvolutionPlan : MatrixPlan {
   int run_length = 1;
   int run_steps = 1;
   DotStep dot{};
+  TiledArea area{};
   Tile tile{};
   bool staged = false;
   int row_length = 1;  // of the input as the tile reads it
@@ -37,8 +38,8 @@ struct ConvolutionPlan : MatrixPlan {
     zero_in_bias = dot.zero_in_bias;
     excess = dot.excess;
     run_steps = ceil_div(run_length, dot.group);
-    tile = choose_tile(dot, pixels, ceil_div(window.output_channels, lanes),
-                       x.output == 1 || y.output == 1 ? 0 : x.output);
+    area = {pixels, ceil_div(window.output_channels, lanes), x.output == 1 || y.output == 1 ? 0 : x.output};
+    tile = choose_tile(dot, area, key.choice);
     panel_width = tile.vectors * lanes;
     panel_items = y.taps * runs_per_row * run_steps;
     weights = dot.panel_step(lanes, tile.vectors, machine);
@@ -46,7 +47,8 @@ struct ConvolutionPlan : MatrixPlan {
 
     staged = dot.converts || run_length % dot.group != 0 || y.padded() || x.padded();
     row_length = (staged ? x.reach(x.output) : x.input) * window.input_channels;
-    sparse = SparsePlan(key, machine, dot, tile, pixels, y.taps * runs_per_row, run_steps);
+    if (key.choice.method != KernelMethod::dense)
+      sparse = SparsePlan(key, machine, dot, tile, pixels, y.taps * runs_per_row, run_steps);
     band = choose_band(machine);
     // A run may be read up to its last step's end, where the weights are zero.
     const std::size_t staged_bytes = staged ? band_bytes(band) + (dot.group - 1) * dot.activation_bytes : 0;
@@ -57,7 +59,8 @@ struct ConvolutionPlan : MatrixPlan {
     if (sparse.rows > 0) scratch_bytes = sparse_at + sparse.scratch_bytes(band);
     division =
         Division::of_window(window, tile.rows, ceil_div(window.output_channels, sparse.panels * panel_width));
-    name << (window.taps() == 1 ? "gemm " : "conv ") << dot.name << " " << tile.rows << "x" << panel_width;
+    name << (key.choice.method == KernelMethod::dense ? "dense " : "")
+         << (window.taps() == 1 ? "gemm " : "conv ") << dot.name << " " << tile.rows << "x" << panel_width;
   }
 
   constexpr void pack(StoredWeights stored, int item, auto* words, auto /*source*/) const {

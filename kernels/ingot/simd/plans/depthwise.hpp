@@ -93,6 +93,10 @@ struct DepthwisePlan : MatrixPlan {
     tile_width = ceil_div(x.output, ceil_div(x.output, widest));
     // A narrow image leaves registers for more channels.
     tile_vectors = min<int>(4, std::bit_floor<unsigned>(tap.most_sums / tile_width));
+    if (!key.choice.is_usual()) {
+      tile_width = key.choice.rows;
+      tile_vectors = key.choice.vectors;
+    }
     division = Division::of_window(window, x.output);
     name << "depthwise " << (is_integer ? "s8 " : "f32 ") << tile_width << "x"
          << min(tile_vectors, ceil_div(channels, lanes)) * lanes;

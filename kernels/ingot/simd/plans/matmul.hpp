@@ -22,7 +22,7 @@ struct MatMulPlan {
   constexpr MatMulPlan(const MatrixProduct& sizes, bool is_integer, const Machine& machine)
       : lanes(machine.lanes_for(sizes.columns)),
         dot(DotStep::of(machine, is_integer, false, sizes.depth)),
-        tile(choose_tile(dot, sizes.rows, ceil_div(sizes.columns, lanes), 0)),
+        tile(choose_tile(dot, {sizes.rows, ceil_div(sizes.columns, lanes)})),
         steps(ceil_div(sizes.depth, dot.group)),
         by_rows(!is_integer && sizes.rows <= (sizes.transpose_a ? 1 : 2)),
         staged(is_integer || (sizes.transpose_a && !by_rows)) {

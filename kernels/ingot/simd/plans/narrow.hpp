@@ -9,7 +9,7 @@ namespace ingot::inline INGOT_ISA::detail::simd {
 // lanes together.
 constexpr bool suits_narrow(const MatrixKey& key, const Machine& machine) {
   const Window& window = key.window;
-  return !key.types.is_integer() && !key.depthwise && is_pointwise(window) &&
+  return key.choice.is_usual() && !key.types.is_integer() && !key.depthwise && is_pointwise(window) &&
          window.output_channels <= min(machine.lanes / 2, 4) &&
          window.input_channels >= 8 * window.output_channels;
 }

@@ -25,7 +25,8 @@ struct SparsePlan {
     const int lanes = machine.lanes_for(key.window.output_channels);
     const int vectors = ceil_div(key.window.output_channels, lanes);
     const bool is_x86 = machine.family == Family::x86;
-    // The raw sums are those of recurrent layers, whose operands are not rectified. ARMv7 loads too slowly.
+    // Recurrent, dynamic and int16 layers store raw sums, and their operands are rarely zero. ARMv7 loads too
+    // slowly.
     if ((key.types.is_integer() && machine.multiply != Multiply::madd) || key.epilogue.raw ||
         (!is_x86 && machine.registers < 32))
       return;
@@ -42,6 +43,8 @@ struct SparsePlan {
     const int word_bytes =
         dot.group * bytes_of(dot.weight) * ceil_div(run_steps, words_per_run) * width * lanes;
     words_per_pass = pixels <= rows ? words : clamp(machine.l1_bytes / word_bytes, 1, words);
+    // A narrow tile spends more of its time on the mask. The limits for x86 are where the two ways tie on a
+    // Zen 3, and those for NEON allow for the slow loads of in-order cores.
     most_percent = !is_x86                          ? (machine.multiply == Multiply::smlal ? 35 : 55)
                    : key.types.is_integer()         ? (width < 6 ? 55 : 80)
                    : width * rows < 8 && pixels > 1 ? 50

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "ingot/core/plan.hpp"
+#include "ingot/core/tuning.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::simd {
 
@@ -91,25 +92,38 @@ struct DotStep {
 };
 
 struct Tile {
+  static constexpr int max_rows = 12;
   static constexpr int max_vectors = 8;
   int rows = 1;
   int vectors = 1;
 };
 
-// Returns the tile that covers `rows` by `vectors` most cheaply, partial tiles included. Rows that are not
-// evenly spaced need a pointer each: those of a tile are, if its height divides `even_rows`.
-constexpr Tile choose_tile(const DotStep& dot, int rows, int vectors, int even_rows) {
+// A matrix of sums to cover with tiles. Rows that are not evenly spaced need a pointer each: those of a tile
+// are, if its height divides `even_rows`.
+struct TiledArea {
+  int rows = 1;
+  int vectors = 1;
+  int even_rows = 0;
+
+  // It counts the partial tiles too, and is INT64_MAX for a tile that has too few registers.
+  [[nodiscard]] constexpr std::int64_t cost(const DotStep& dot, Tile tile) const {
+    const bool even = even_rows == 0 || even_rows % tile.rows == 0;
+    if (!dot.fits(tile.rows, tile.vectors) || (!even && tile.rows > 8)) return INT64_MAX;
+    const auto panel = [&](int width) {
+      return std::int64_t{rows / tile.rows} * dot.cost(tile.rows, width) + dot.cost(rows % tile.rows, width);
+    };
+    return (vectors / tile.vectors * panel(tile.vectors) + panel(vectors % tile.vectors)) * (even ? 32 : 33);
+  }
+};
+
+// Returns the tile of `given`, or else the cheapest.
+constexpr Tile choose_tile(const DotStep& dot, const TiledArea& area, const KernelChoice& given = {}) {
+  if (!given.is_usual()) return {given.rows, given.vectors};
   Tile best;
   std::int64_t best_cost = INT64_MAX;
-  for (int v = 1; v <= min(vectors, +Tile::max_vectors); ++v) {
-    for (int r = 1; r <= min(rows, 12); ++r) {
-      const bool even = even_rows == 0 || even_rows % r == 0;
-      if (!dot.fits(r, v) || (!even && r > 8)) continue;
-      const auto panel = [&](int width) {
-        return std::int64_t{rows / r} * dot.cost(r, width) + dot.cost(rows % r, width);
-      };
-      const std::int64_t cost = (vectors / v * panel(v) + panel(vectors % v)) * (even ? 32 : 33);
-      if (cost < best_cost) {
+  for (int v = 1; v <= min(area.vectors, +Tile::max_vectors); ++v) {
+    for (int r = 1; r <= min(area.rows, +Tile::max_rows); ++r) {
+      if (const std::int64_t cost = area.cost(dot, {r, v}); cost < best_cost) {
         best = {r, v};
         best_cost = cost;
       }

@@ -10,6 +10,7 @@ namespace ingot::inline INGOT_ISA::detail::simd {
 
 // With few channels the transforms cost more than they save; with few patches the larger weights do.
 constexpr bool suits_winograd(const MatrixKey& key, const Machine& machine) {
+  if (!key.choice.is_usual()) return key.choice.is_winograd();
   const Window& window = key.window;
   for (const WindowAxis& axis : {window.y, window.x}) {
     if (axis.taps != 3 || axis.stride != 1 || axis.dilation != 1 || axis.output < 4) return false;
@@ -24,17 +25,23 @@ constexpr bool suits_winograd(const MatrixKey& key, const Machine& machine) {
 // 1 and 2, which integers take.
 inline constexpr float winograd_points[2] = {0.625F, 1.5F};
 
+// With patches of 4 an integer result comes 64 times too large, and must still fit 32 bits.
+constexpr bool has_exact_winograd4(const MatrixKey& key) {
+  return !key.types.is_integer() ||
+         (!key.types.has_weight_zero_point() && 9 * key.window.input_channels * 255 * 128 < 1 << 25);
+}
+
+constexpr int winograd_patches(const Window& window, int size) {
+  return ceil_div(window.y.output, size) * ceil_div(window.x.output, size);
+}
+
 // Returns the outputs along each side of a patch.
 constexpr int winograd_size(const MatrixKey& key) {
-  const Window& window = key.window;
-  // With size 4 an integer result comes 64 times too large, and must still fit 32 bits.
-  if (key.types.is_integer() &&
-      (key.types.has_weight_zero_point() || 9 * window.input_channels * 255 * 128 >= 1 << 25))
-    return 2;
+  if (!key.choice.is_usual()) return key.choice.method == KernelMethod::winograd4 ? 4 : 2;
+  if (!has_exact_winograd4(key)) return 2;
   // Fetching a weight costs as much as using it for a few patches.
   const auto cost = [&](int size) {
-    return std::int64_t{size + 2} * (size + 2) *
-           (ceil_div(window.y.output, size) * ceil_div(window.x.output, size) + 4);
+    return std::int64_t{size + 2} * (size + 2) * (winograd_patches(key.window, size) + 4);
   };
   return cost(4) < cost(2) ? 4 : 2;
 }
@@ -50,6 +57,7 @@ struct WinogradPlan : MatrixPlan {
   int block = 1;        // the points in such a vector
   int across = 1;       // patches in a row
   int patches = 1;
+  TiledArea area{};
   Tile tile{};
   int band = 1;  // in patches
   int point_stride = 1;
@@ -71,8 +79,9 @@ struct WinogradPlan : MatrixPlan {
     point_lanes = key.types.is_integer() ? machine.lanes_for(steps) : lanes;
     block = 4 * point_lanes / dot.activation_bytes;
     across = ceil_div(window.x.output, size);
-    patches = ceil_div(window.y.output, size) * across;
-    tile = choose_tile(dot, patches, ceil_div(channels, lanes), 0);
+    patches = winograd_patches(window, size);
+    area = {patches, ceil_div(channels, lanes)};
+    tile = choose_tile(dot, area, key.choice);
     panel_width = tile.vectors * lanes;
     panel_items = points * steps;
     weights = dot.panel_step(lanes, tile.vectors, machine);
