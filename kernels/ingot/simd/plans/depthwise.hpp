@@ -23,9 +23,10 @@ struct TapStep {
     const bool interleaves =
         is_integer && rows >= 3 && machine.multiply != Multiply::madd && machine.multiply != Multiply::smlal;
     const int stacked = ceil_div(rows, ceil_div(rows, 4));
-    if (machine.family == Family::x86 && interleaves) return {Word::int8, 1, stacked};
-    if (machine.family == Family::x86)
-      return {.most_sums = is_integer && taps <= 3 ? machine.registers * 3 / 4 : 8};
+    if (machine.family == Family::x86) {
+      const int sums = machine.registers == 32 ? 20 : is_integer && !interleaves && taps <= 3 ? 12 : 8;
+      return interleaves ? TapStep{Word::int8, 1, stacked, 1, sums} : TapStep{.most_sums = sums};
+    }
     // This leaves room for the weights, two operands and some constants.
     const auto sums_beside = [&](int operands, int each) {
       return clamp(machine.registers - (operands + 2) * each - 2, 4, machine.registers * 5 / 8);

@@ -72,8 +72,15 @@ struct DotStep {
   [[nodiscard]] constexpr int cost(int rows, int vectors) const {
     if (rows == 0 || vectors == 0) return 0;
     // In quarter cycles, on a core with two multipliers of latency 4 and two vector loads per cycle.
-    if (family == Family::x86)
-      return max(4 * rows * vectors, 36) + rows + 2 * vectors + (rows > 4 * vectors ? 2 * rows : 0);
+    if (family == Family::x86) {
+      // With AVX-512 a row costs more, and still more where an odd width splits its bytes over several
+      // stores.
+      const int row_cost = registers < 32                                               ? 1
+                           : weight != Word::float32 && vectors > 1 && vectors % 2 == 1 ? 4
+                                                                                        : 2;
+      return max(4 * rows * vectors, 36) + row_cost * rows + 2 * vectors +
+             (rows > 4 * vectors ? 2 * rows : 0);
+    }
     // The instructions of a round, or the wait for the sums if they are few. A width that is no power of two
     // splits the stores, and one above four loads more than a small core can, at 64 bits per cycle.
     if (pairs_rows) rows = round_up(rows, 2);
