@@ -37,13 +37,16 @@ class Bench:
         self.command = command
         self.shared = shared
         self.results: dict[tuple[str, str, str, bool], Figures] = {}
+        self.revived: set[str] = set()
 
     def folder(self, model: str) -> Path:
         if not model.endswith(REVIVED):
             return self.shared / "models" / model
         build = self.command.parent
         words = [ROOT / "bench/revive.py", self.folder(model.removesuffix(REVIVED)), build / model]
-        subprocess.run([build / "peers/bin/python", *words], check=True)
+        if model not in self.revived:
+            subprocess.run([build / "peers/bin/python", *words], check=True)
+            self.revived.add(model)
         return build / model
 
     def ingot(self, model: str, target: str, flag: str = "", reuse: bool = False) -> Figures:

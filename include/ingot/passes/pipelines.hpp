@@ -123,23 +123,10 @@ class GroupPlanner {
            input_tensor(step) == before.first_output && graph_->uses[before.first_output].use_count == 1;
   }
 
-  // Of its input, what two neighbouring chunks both read.
-  [[nodiscard]] constexpr std::size_t shared_bytes(int step) const {
-    const Division& division = needs_[step].division;
-    if (division.input_row == 0) return 0;
-    return std::size_t{1} * max(division.rows.span() - division.rows.stride, 0) * division.input_row *
-           size_of(input(step).type);
-  }
-
   [[nodiscard]] constexpr int chunk(int step) const {
     const Division& division = needs_[step].division;
     const std::size_t bytes = max(output(step).bytes(), division.input_row > 0 ? input(step).bytes() : 0);
-    // Shared rows are copied as a window slides, so they should be a small part of a chunk. The step before
-    // computes no more at a time than this one asks for.
-    const std::size_t shared = max(shared_bytes(step), follows(step) ? shared_bytes(step - 1) : 0);
-    const std::size_t budget = objective_ == Objective::memory
-                                   ? lean_chunk_bytes
-                                   : clamp(5 * shared, fast_chunk_bytes(), 2 * fast_chunk_bytes());
+    const std::size_t budget = objective_ == Objective::memory ? lean_chunk_bytes : fast_chunk_bytes();
     return static_cast<int>(clamp<std::uint64_t>(std::uint64_t{budget} * division.row_blocks() / bytes, 1,
                                                  division.row_blocks()));
   }
