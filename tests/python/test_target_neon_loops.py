@@ -19,4 +19,4 @@ def test_inner_loops(isa):
     for loop in neon_loops.measure(target):
         assert loop.stack_accesses == 0, loop.layer
         for core, rate in loop.rates.items():
-            assert rate >= (0.5 if loop.skips_zeros else 0.75), f"{loop.layer} on {core}"
+            assert rate >= 0.75, f"{loop.layer} on {core}"

@@ -123,6 +123,8 @@ class SparseBand {
         if constexpr (rows > 1) own = Isa<lanes>::pinned(own);
         INGOT_UNROLL
         for (int r = 0; r < rows; ++r) sums[r][v] = Dot::step(sums[r][v], values[r], own);
+        // Or g++ would load all the weights first, and run out of registers.
+        if (native_machine.family == Family::neon && v % 8 == 7) asm volatile("" ::: "memory");
       }
     }
   }
