@@ -89,7 +89,6 @@ class Loop:
     layer: str
     instructions: list[str]
     rates: dict[str, float]  # by core, as a share of the register-only loop's
-    skips_zeros: bool  # such a loop loads a vector of weights for each multiply
 
     @property
     def multiplies(self) -> list[str]:
@@ -178,7 +177,7 @@ def measure(target: Target) -> Iterator[Loop]:
         if not bodies:
             raise LookupError(f"found no inner loop in {name}")
         for skips_zeros, body in bodies:
-            loop = Loop(name + ", skipping zeros" * skips_zeros, body, {}, skips_zeros)
+            loop = Loop(name + ", skipping zeros" * skips_zeros, body, {})
             for core in target.cores:
                 loop.rates[core] = cycles(register_only(loop.multiplies), core) / cycles(body, core)
             yield loop

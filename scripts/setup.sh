@@ -17,7 +17,7 @@ for group in "$@"; do
   case $group in
     command) packages+=(g++ make cmake libxsimd-dev libflatbuffers-dev flatbuffers-compiler libcli11-dev
       nlohmann-json3-dev libstb-dev libprotozero-dev libeigen3-dev rapidjson-dev libxxhash-dev libzip-dev
-      libturbojpeg0-dev libexif-dev) ;;
+      libturbojpeg0-dev libexif-dev libsndfile1-dev) ;;
     tests) packages+=(doctest-dev python3-numpy python3-pytest python3-pil graphviz python3-onnx
       pkg-config dpkg-dev file git) ;;
     bench) packages+=(libbenchmark-dev python3-venv) ;;

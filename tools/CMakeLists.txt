@@ -15,6 +15,8 @@ ingot_require_header(XXHASH_INCLUDE_DIR xxhash.h libxxhash-dev)
 ingot_require_header(ZIP_INCLUDE_DIR zip.h libzip-dev)
 ingot_require_header(TURBOJPEG_INCLUDE_DIR turbojpeg.h libturbojpeg0-dev)
 ingot_require_header(EXIF_INCLUDE_DIR libexif/exif-data.h libexif-dev)
+ingot_require_header(SNDFILE_INCLUDE_DIR sndfile.h libsndfile1-dev)
+find_library(SNDFILE_LIBRARY sndfile REQUIRED)
 find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 find_library(EXIF_LIBRARY exif REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp HINTS ${CLI11_DIR}/../../../include REQUIRED)
@@ -90,9 +92,9 @@ target_compile_definitions(ingot_tool PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_include_directories(ingot_tool PUBLIC . runner)
 target_include_directories(ingot_tool SYSTEM PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${STB_INCLUDE_DIR}
   ${PROTOZERO_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${ZIP_INCLUDE_DIR} ${TURBOJPEG_INCLUDE_DIR}
-  ${EXIF_INCLUDE_DIR})
+  ${EXIF_INCLUDE_DIR} ${SNDFILE_INCLUDE_DIR})
 target_link_libraries(ingot_tool PUBLIC ingot::ingot ingot_warnings nlohmann_json::nlohmann_json CLI11::CLI11 Threads::Threads
-  ${TURBOJPEG_LIBRARY} ${EXIF_LIBRARY} ${CMAKE_DL_LIBS})
+  ${TURBOJPEG_LIBRARY} ${EXIF_LIBRARY} ${SNDFILE_LIBRARY} ${CMAKE_DL_LIBS})
 
 add_executable(ingot_command main.cpp)
 target_link_libraries(ingot_command PRIVATE ingot_tool)

@@ -13,6 +13,17 @@ namespace {
 
 void add_model_changes(CLI::App& command, Request& request) {
   add_graph_flags(command, request.import);
+  command
+      .add_option("--stream", request.streamed_samples,
+                  "Take this many new samples in each run, and keep the rest of the frame")
+      ->check(CLI::Range(1, 1 << 24));
+  CLI::Option* then = command
+                          .add_option("--then", request.second_model,
+                                      "A second model, which reads a window of the first one's outputs")
+                          ->type_name("MODEL");
+  command.add_option("--every", request.period, "Run the second model only in every Nth inference")
+      ->check(CLI::Range(1, 1 << 24))
+      ->needs(then);
   command.add_option("--weights", request.weights, "Take the weights from this file of `ingot weights`")
       ->type_name("FILE");
   command.add_option("--tuned", request.tuned, "Take the kernels that this file of `ingot tune` names")
@@ -32,6 +43,7 @@ void add_sample(CLI::App& command, Request& request) {
             "One file per input (default: seeded noise)");
   command.add_flag("-q,--quantize-input", request.reading.quantize,
                    "The files of quantized inputs hold floats");
+  add_sample_rate(command, request.reading.sound);
 }
 
 CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request& request,

@@ -9,14 +9,16 @@ import numpy as np
 from helpers import ROOT, output_of
 
 NAMES = re.findall(r"\b[A-Z][A-Z0-9_]+\b", (ROOT / "tools/tflite/names.cpp").read_text())
+SCHEMA = (ROOT / "tools/tflite/schema.fbs").read_text()
 ELEMENTS = {"float32": 0, "float16": 1, "int32": 2, "uint8": 3, "int64": 4, "bool": 6, "int16": 7, "int8": 9}
-ELEMENTS["resource"] = 13
+ELEMENTS |= {"complex64": 8, "uint64": 12, "resource": 13, "uint32": 15}
 
 
 class Builder:
     def __init__(self):
         self.graph = {"tensors": [], "inputs": [], "outputs": [], "operators": []}
         self.file = {"version": 3, "kinds": [], "graphs": [self.graph], "buffers": [{}]}
+        self.schema = SCHEMA
 
     @contextmanager
     def subgraph(self):
@@ -49,11 +51,18 @@ class Builder:
         self.graph["operators"].append(operator)
         return outputs[0] if outputs else None
 
+    def custom(self, name, inputs, outputs, **options):
+        self.operator("CUSTOM", inputs, outputs, custom_name=name)
+        self.graph["operators"][-1]["custom_options"] = options
+        self.schema = SCHEMA.replace("custom_options: [ubyte]", "custom_options: [ubyte] (flexbuffer)")
+
     def write(self, folder, *outputs):
         self.graph["outputs"] = list(outputs)
         source = folder / "model.json"
         source.write_text(json.dumps(self.file))
-        output_of("flatc", "-b", "-o", folder, ROOT / "tools/tflite/schema.fbs", source)
+        (schema := folder / "schema.fbs").write_text(self.schema)
+        output_of("flatc", "-b", "-o", folder, schema, source)
+        schema.unlink()
         return (folder / "model.bin").rename(folder / "model.tflite")
 
 

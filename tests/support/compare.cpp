@@ -233,7 +233,7 @@ void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
   std::size_t output = 0;
   int layers = 0;
   for (int node = 0; node < graph.size.nodes; ++node) {
-    if (sums_products(graph, node)) ++layers;
+    if (sums_products(graph, node) || std::string_view(graph.declarations[node].type()) == "Fft") ++layers;
     if (graph.declarations[node].kind != NodeKind::output) continue;
     if (match == FloatMatch::close && graph.tensors[graph.source(node, 0)].type == ElementType::float32)
       compare_floats(expected[output], actual[output], std::max(layers, 1));

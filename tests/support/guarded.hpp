@@ -110,9 +110,9 @@ struct GuardedWorkload : Inner {
   static void run(const Args& original) {
     const auto inner = [](void* erased) { detail::invoke<Inner>(*static_cast<Args*>(erased)); };
     Args arguments = original;
-    run_fenced_twice(arguments.inputs, arguments.outputs, arguments.scratch,
-                     {arguments.state, Inner::state_bytes}, S::signature.inputs, S::signature.outputs,
-                     Inner::scratch_bytes, inner, &arguments);
+    run_fenced_twice(arguments.inputs, std::span(arguments.outputs).subspan(Inner::output_is_state ? 1 : 0),
+                     arguments.scratch, {arguments.state, Inner::state_bytes}, S::signature.inputs,
+                     S::signature.outputs, Inner::scratch_bytes, inner, &arguments);
     if constexpr (Inner::overlap.allowed) {
       arguments = original;
       run_overlapped(arguments.inputs[0], arguments.outputs[0], S::input().bytes(), S::output().bytes(),

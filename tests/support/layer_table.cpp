@@ -15,8 +15,9 @@ using enum ElementType;
 using Operands = std::vector<TensorInfo>;
 
 constexpr std::pair<ElementType, const char*> types[] = {
-    {float32, "f32"},   {qasymm_s8, "q8"}, {qasymm_u8, "qu8"}, {qsymm_s16, "q16"}, {float16, "f16"},
-    {bfloat16, "bf16"}, {int32, "i32"},    {int64, "i64"},     {boolean, "bool"}};
+    {float32, "f32"}, {qasymm_s8, "q8"},  {qasymm_u8, "qu8"}, {qsymm_s16, "q16"},
+    {float16, "f16"}, {bfloat16, "bf16"}, {int16, "i16"},     {uint32, "u32"},
+    {uint64, "u64"},  {int32, "i32"},     {int64, "i64"},     {boolean, "bool"}};
 constexpr Shape image{1, 4, 4, 4};
 constexpr Shape volume{1, 4, 4, 4, 4};
 
@@ -146,6 +147,19 @@ void movement_rows() {
   row<Require>([](ElementType type) { return Operands{{type}, {boolean}}; });
 }
 
+void signal_rows() {
+  rows<Fft<{4}>, Framer<>, OverlapAdd<>>(equal(1));
+  row<Taper<>>(equal(2, {4}));
+  rows<AutoScale, Energy<>, NoiseReduction<>, ChannelLog<>>(equal(1, {4}));
+  row<FilterBank>([](ElementType type) {
+    Operands operands(6, {int16, {4}});
+    operands[0].type = type;
+    return operands;
+  });
+  row<ChannelRoot>([](ElementType type) { return Operands{{type, {4}}, {int32}}; });
+  row<Pcan<>>([](ElementType type) { return Operands{{type, {4}}, {type, {4}}, {int16, {125}}}; });
+}
+
 }  // namespace
 
 int main() {
@@ -153,5 +167,6 @@ int main() {
   matrix_rows();
   reduction_rows();
   movement_rows();
+  signal_rows();
   return 0;
 }

@@ -21,6 +21,9 @@ struct Request : RunOptions {
   std::size_t candidates = 6;
   fs::path weights;
   fs::path tuned;
+  fs::path second_model;  // of --then
+  int period = 1;         // of its runs
+  int streamed_samples = 0;
   fs::path product;  // of compile, build, export, tune and weights
   std::string name_space;
   bool loadable = false;

@@ -1,6 +1,7 @@
 #include "commands/commands.hpp"
 #include "emit/tuning_file.hpp"
 #include "emit/weight_file.hpp"
+#include "model/chain.hpp"
 #include "model/model_file.hpp"
 #include "onnx/importer.hpp"
 #include "rewrite/specialize.hpp"
@@ -51,7 +52,22 @@ Model load_model(const Request& request, bool keeps_header_paths) {
   options.samples = request.input_files;
   options.samples_have_steps = request.reading.sequence;
   options.copied = [&] { file.release(); };
-  const auto import_at = [&](int level) { return import_file(file.bytes(), request.model, options, level); };
+  if (request.streamed_samples > 0) {
+    if (request.reading.sound.hop)
+      throw UsageError("--hop and --stream would both make the frames overlap; give one");
+    options.samples.clear();
+  }
+  const auto import_at = [&](int level) {
+    Model model = import_file(file.bytes(), request.model, options, level);
+    if (request.streamed_samples > 0) model = with_streamed_input(std::move(model), request.streamed_samples);
+    if (request.second_model.empty()) return model;
+    model.other_files.push_back(request.second_model);
+    ImportOptions plain;
+    plain.custom_operators = options.custom_operators;
+    return chained(std::move(model),
+                   import_file(ModelFile(request.second_model).bytes(), request.second_model, plain, level),
+                   request.period);
+  };
   Model model = import_at(options.level);
   if (!request.weights.empty()) {
     const std::string weights = read_file_of(Content::weights, request.weights);

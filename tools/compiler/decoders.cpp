@@ -1,13 +1,30 @@
 #include "io/decoders.hpp"
 
 #include <libexif/exif-data.h>
+#include <sndfile.h>
 #include <turbojpeg.h>
 
+#include "compiler/process.hpp"
 #include "error.hpp"
 #include "format.hpp"
 #include "ingot/host/npz.hpp"
 
 namespace ingot::tool {
+
+Sound decode_wav(std::string_view bytes) {
+  const Descriptor copy(anonymous_file());
+  if (!copy.write_all(bytes) || lseek(copy.number(), 0, SEEK_SET) != 0)
+    throw Error("cannot write a temporary file: " + system_reason());
+  SF_INFO info{};
+  const std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file(sf_open_fd(copy.number(), SFM_READ, &info, SF_FALSE),
+                                                         sf_close);
+  if (!file) throw Error(cat("it is not a WAV file, or is damaged: ", sf_strerror(nullptr)));
+  Sound sound{{}, info.channels, info.samplerate};
+  std::vector<float> block(std::size_t{1024} * info.channels);
+  while (const sf_count_t count = sf_read_float(file.get(), block.data(), std::ssize(block)))
+    sound.samples.insert(sound.samples.end(), block.begin(), block.begin() + count);
+  return sound;
+}
 
 Bitmap decode_jpeg(std::string_view bytes) {
   const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);

@@ -34,8 +34,13 @@ std::string quoted(const std::string& name) { return cat('"', name, '"'); }
 // No character has 64 bits.
 std::string list_of(const ModelTensor& constant) {
   std::string text = "{";
-  for (int index = 0; const std::int64_t value : elements_of<std::int64_t>(constant))
-    text += cat(index++ % 8 == 0 ? "\n    " : " ", value == INT64_MIN ? "INT64_MIN" : cat(value), ",");
+  for (int index = 0; const std::int64_t value : elements_of<std::int64_t>(constant)) {
+    text += cat(index++ % 8 == 0 ? "\n    " : " ",
+                constant.info.type == ElementType::uint64 ? cat(static_cast<std::uint64_t>(value), "U")
+                : value == INT64_MIN                      ? "INT64_MIN"
+                                                          : cat(value),
+                ",");
+  }
   return text + "\n}";
 }
 
@@ -52,8 +57,9 @@ void append_arrays(std::string& text, const ModelTensor& tensor, const std::stri
     text += cat("extern \"C\" const ", spell(detail::stored_as(tensor.info.type)), " ", symbol,
                 "[];\ninline constexpr Values values_of_", stem, "(", symbol, ", ",
                 tensor.info.shape.elements(), ");\n\n");
-  } else if (tensor.is_constant() && tensor.info.type == ElementType::int64) {
-    text += cat("inline constexpr std::int64_t values_of_", stem, "[] = ", list_of(tensor), ";\n\n");
+  } else if (tensor.is_constant() && size_of(tensor.info.type) == 8) {
+    text += cat("inline constexpr ", spell(tensor.info.type), " values_of_", stem, "[] = ", list_of(tensor),
+                ";\n\n");
   } else if (tensor.is_constant()) {
     text += cat("inline constexpr Values values_of_", stem, " = Values::encoded<",
                 spell(detail::stored_as(tensor.info.type)), ">(");

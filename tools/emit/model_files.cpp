@@ -94,12 +94,6 @@ std::string optimized_steps(const ModelFiles& files, const fs::path& header, con
 
 }  // namespace
 
-std::size_t weight_bytes(const Model& model) {
-  std::size_t bytes = 0;
-  for (const int id : declared_tensors(model)) bytes += model.tensor(id).values.size();
-  return bytes;
-}
-
 std::vector<FileContent> header_with_linked_numbers(const Model& model, const std::string& name) {
   const HeaderOptions options{.numbers = NumbersAre::linked,
                               .numbers_symbol = cat("ingot_", name, "_numbers")};

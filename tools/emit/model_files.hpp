@@ -33,7 +33,4 @@ struct ModelFiles {
 // compiled with their folder on the include path.
 std::vector<FileContent> header_with_linked_numbers(const Model& model, const std::string& name = "model");
 
-// Returns the bytes of all its constants.
-std::size_t weight_bytes(const Model& model);
-
 }  // namespace ingot::tool

@@ -10,7 +10,14 @@
 
 namespace ingot::tool {
 
+struct Sound {
+  std::vector<float> samples;  // from -1 to 1, with the channels of each moment side by side
+  int channels = 1;
+  int rate = 0;
+};
+
 // These throw an Error.
+Sound decode_wav(std::string_view bytes);
 Bitmap decode_jpeg(std::string_view bytes);
 detail::FileArrays read_npz(std::string_view bytes);
 

@@ -7,6 +7,7 @@
 #include "ingot/weights/format.hpp"
 #include "io/image.hpp"
 #include "io/npy.hpp"
+#include "io/sound.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -60,6 +61,7 @@ Format format_of(std::string_view head, const fs::path& path) {
     return {"a weight file", Content::weights, "give it with --weights, beside its model"};
   if (is_npy(head)) return {"a NumPy array", Content::tensor, "give it with -d, beside a model"};
   if (is_image(head)) return {"an image", Content::tensor, "give it with -d, beside a model"};
+  if (is_wav(head)) return {"a WAV file", Content::tensor, "give it with -d, beside a model"};
   if (detail::is_safetensors(head)) return {"a .safetensors file", {}, from_weights_alone};
   if (head.starts_with("\x89HDF\r\n")) return {"a Keras file in HDF5", {}, from_keras};
   if (head.starts_with("PK\3\4")) return archive_format(head);

@@ -42,6 +42,7 @@ struct TensorData {
 // An element in the fewest digits that read back the same.
 inline std::string exact_text(const TensorData& data, std::size_t index) {
   const Exact value = data.exact_at(index);
+  if (data.type == ElementType::uint64) return std::to_string(static_cast<std::uint64_t>(value));
   return is_floating(data.type) ? shortest(static_cast<float>(value))
                                 : std::to_string(static_cast<std::int64_t>(value));
 }

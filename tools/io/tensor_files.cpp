@@ -120,7 +120,7 @@ TensorData quantized(const fs::path& path, const TensorData& real, const PortInf
 Shape real_shape(const fs::path& path, std::string_view bytes, const PortInfo& port,
                  const ReadOptions& options) {
   Shape shape = port.info.shape;
-  if (port.lengths.empty() || is_image(bytes)) return shape;
+  if (port.lengths.empty() || is_image(bytes) || is_wav(bytes)) return shape;
   const bool is_raw = has_raw_name(path) && !is_npy(bytes);
   std::int64_t count = is_raw ? std::ssize(bytes) / size_of(port.info.type) : 0;
   if (!is_raw && (is_npy(bytes) || detail::is_zip(bytes))) {
@@ -153,7 +153,11 @@ InputFile read_input(const fs::path& path, const PortInfo& bounded, const ReadOp
   port.info.shape = real_shape(path, bytes, bounded, options);
   const bool is_scaled = is_quantized(port.info.type);
   InputFile file{{}, (is_image(bytes) && !has_raw_name(path)) || has_image_name(path), port.info.shape};
-  if (file.is_image) {
+  file.is_sound = (is_wav(bytes) && !has_raw_name(path)) || has_wav_name(path);
+  if (file.is_sound) {
+    file.data =
+        about(path.string(), [&] { return read_sound(bytes, port, options.sound, options.sequence); });
+  } else if (file.is_image) {
     file.data = about(path.string(), [&] { return read_image(bytes, port, options.image); });
   } else {
     file.data = from_numbers(path, bytes, port,
@@ -197,7 +201,7 @@ FileContent output_file(const fs::path& path, const PortInfo& port, const Tensor
 }
 
 void check_output_format(const fs::path& path) {
-  if (has_image_name(path) || extension_of(path) == ".npz")
+  if (has_image_name(path) || has_wav_name(path) || extension_of(path) == ".npz")
     throw Error(
         cat(path.string(), ": an output is written as text, .npy or .bin, not as ", extension_of(path)));
 }

@@ -1,8 +1,9 @@
-// A model's inputs and outputs as files: NumPy's, text, raw bytes, or for an input an image.
+// A model's inputs and outputs as files: NumPy's, text, raw bytes, or for an input an image or a sound.
 #pragma once
 
 #include "io/files.hpp"
 #include "io/image.hpp"
+#include "io/sound.hpp"
 #include "io/tensor_data.hpp"
 
 namespace ingot::tool {
@@ -12,12 +13,14 @@ struct ReadOptions {
   bool quantize = false;        // the file of a quantized input holds floats
   bool shares_archive = false;  // one .npz file holds all the inputs, by their names
   ImageOptions image{};
+  SoundOptions sound{};
 };
 
 struct InputFile {
   TensorData data;  // of the port's type
   bool is_image = false;
   Shape shape{};  // of one step, with its real lengths
+  bool is_sound = false;
 };
 
 InputFile read_input(const fs::path& path, const PortInfo& bounded, const ReadOptions& options);

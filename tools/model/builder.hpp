@@ -49,6 +49,8 @@ class ModelBuilder {
   int add(const Layer& layer, const Ids& inputs, Scaling scaling = {}) {
     return add_all(layer, inputs, {scaling}).front();
   }
+  // Adds a node that has been checked already, and whose outputs exist.
+  void append(ModelNode node);
 
   [[nodiscard]] const ModelTensor& operator[](int id) const { return tensors_.at(id).tensor; }
   [[nodiscard]] const Shape& shape(int id) const { return (*this)[id].info.shape; }
@@ -61,6 +63,7 @@ class ModelBuilder {
   [[nodiscard]] bool varies(int id) const { return !(*this)[id].lengths.empty(); }
   [[nodiscard]] bool varies(int id, int axis) const { return (*this)[id].lengths.contains(axis); }
   [[nodiscard]] std::size_t node_count() const { return nodes_.size(); }
+  [[nodiscard]] const ModelNode& node(std::size_t index) const { return nodes_.at(index); }
 
   // Null for an input or a constant.
   [[nodiscard]] ModelNode* producer(int id) { return tensors_.at(id).producer; }
@@ -108,7 +111,6 @@ class ModelBuilder {
 
   void fold_constants(const Layer& layer, const std::vector<const ModelTensor*>& operands,
                       ModelTensor& output) const;
-  void append(ModelNode node);
   // Drops the nodes that nothing needs, and moves each Assign up to its operands.
   std::vector<ModelNode> take_needed_nodes();
 

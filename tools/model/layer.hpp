@@ -62,7 +62,9 @@ using Layer = std::variant<
     GatherOptions, ScatterOptions, RecurrentOptions<Cell::rnn>, RecurrentOptions<Cell::gru>,
     RecurrentOptions<Cell::lstm>, SvdfOptions, DetectionOptions, VariableOptions, Assign, If, Require,
     LoopLayer, CustomLayer, AttentionOptions, BlockwiseOptions, DynamicQuantizationOptions,
-    SuppressionOptions, LengthOptions, FillPastOptions, AppendOptions, Narrowing>;
+    SuppressionOptions, LengthOptions, FillPastOptions, AppendOptions, Narrowing, FftOptions, TaperOptions,
+    AutoScale, EnergyOptions, FilterBank, ChannelRoot, NoiseReductionOptions, PcanOptions, ChannelLogOptions,
+    FramerOptions, OverlapAddOptions>;
 
 Traits traits_of(const Layer& layer);
 // Of a convolution or a fully connected layer: its weights' axis of output channels. Otherwise -1.

@@ -20,4 +20,10 @@ std::vector<int> declared_tensors(const Model& model) {
   return order;
 }
 
+std::size_t weight_bytes(const Model& model) {
+  std::size_t bytes = 0;
+  for (const int id : declared_tensors(model)) bytes += model.tensor(id).values.size();
+  return bytes;
+}
+
 }  // namespace ingot::tool

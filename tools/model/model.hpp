@@ -110,4 +110,7 @@ struct Model {
 // In the order of the generated header: a constant comes just before its first reader.
 std::vector<int> declared_tensors(const Model& model);
 
+// Returns the bytes of all its constants.
+std::size_t weight_bytes(const Model& model);
+
 }  // namespace ingot::tool

@@ -44,6 +44,7 @@ std::string literal(InputRounding value) {
   return "InputRounding::" + word(value, {"none", "symmetric", "asymmetric", "ties_to_even"});
 }
 std::string literal(Filler value) { return "Filler::" + word(value, {"zero", "one", "lowest", "highest"}); }
+std::string literal(Lead value) { return "Lead::" + word(value, {"silence", "first_input", "nothing"}); }
 std::string literal(Update value) {
   return "Update::" + word(value, {"replace", "add", "subtract", "multiply", "maximum", "minimum"});
 }
@@ -97,6 +98,7 @@ template <class Options>
 std::string spelled(const Options& options) {
   auto usual = fields_of(Options{});
   if constexpr (requires { options.window; }) usual[1].second = literal(options.window);  // a pool's stride
+  if constexpr (requires { options.history; }) usual[2].second = literal(options.size - options.step);
   std::vector<std::string> given;
   for (std::size_t i = 0; const auto& [name, value] : fields_of(options)) {
     if (value != usual[i++].second) given.push_back(cat(".", name, " = ", value));
@@ -125,10 +127,11 @@ std::string spelled(const ConvertOptions& options) {
 }
 std::string spelled(const CastOptions& options) { return cat("Cast<", spell(options.to), ">"); }
 std::string spelled(const VariableOptions& options) { return cat("Variable<", spell(options.tensor), ">"); }
-std::string spelled(const Select& /*options*/) { return Select::name; }
-std::string spelled(const Assign& /*options*/) { return Assign::name; }
-std::string spelled(const If& /*options*/) { return If::name; }
-std::string spelled(const Require& /*options*/) { return Require::name; }
+template <class Plain>
+  requires std::is_empty_v<Plain>
+std::string spelled(const Plain& /*layer*/) {
+  return Plain::name;
+}
 std::string spelled(const Narrowing& /*options*/) { return Narrowing::name; }
 std::string spelled(const CustomLayer& options) { return options.spelling; }
 std::string spelled(const ReshapeOptions& options) { return with_list("Reshape", options.shape); }

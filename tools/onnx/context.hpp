@@ -149,6 +149,7 @@ std::span<const Translator> attention_translators();
 std::span<const Translator> fused_translators();
 std::span<const Translator> integer_operator_translators();
 std::span<const Translator> sampling_translators();
+std::span<const Translator> signal_translators();
 const Translator* find_translator(std::string_view operator_name);
 
 // function.cpp: adds the nodes of a function that the model defines.

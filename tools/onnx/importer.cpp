@@ -18,7 +18,8 @@ const TranslatorTable<Translator>& translators() {
       elementwise_translators(), movement_translators(),         reduction_translators(),
       convolution_translators(), matrix_translators(),           resize_translators(),
       sequence_translators(),    quantization_translators(),     attention_translators(),
-      fused_translators(),       integer_operator_translators(), sampling_translators()};
+      fused_translators(),       integer_operator_translators(), sampling_translators(),
+      signal_translators()};
   return table;
 }
 

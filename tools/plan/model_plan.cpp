@@ -126,7 +126,7 @@ void ModelPlan::plan_memory() {
   lives.trace_reads(graph, program, group_needs.data(), !placement.reuse_inputs);
   lives.make_buffers(graph, program, group_needs.data());
   if (lives.has_state_outputs && placement.names_gpu())
-    throw Error("GpuAcc cannot read a cache that grows in place; leave it out of -c");
+    throw Error("GpuAcc cannot read a cache or a window that lies in the state; leave it out of -c");
   if (!placement.reuse_inputs) lives.copy_passed_inputs(graph, program.count + 1);
 
   using Search = detail::PlanSearch<detail::any_size>;

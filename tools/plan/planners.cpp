@@ -2,6 +2,7 @@
 
 #include "ingot/plans/cpu_eigen.hpp"
 #include "ingot/plans/gpu_acc.hpp"
+#include "ingot/plans/signal.hpp"
 #include "ingot/plans/small.hpp"
 #include "ingot/plans/vector.hpp"
 

@@ -75,13 +75,18 @@ void add_sizes(const std::string& text, ImportOptions& options) {
 
 void add_input_flags(CLI::App& command, RunOptions& options) {
   command.option_defaults()->group("Inputs");
-  CLI::Option* files =
-      add_files(command, "-d,--input-tensor-data", options.input_files,
-                "One text, .npy, .npz, .bin or image file per input, or several such sets (default: zeros)");
+  CLI::Option* files = add_files(
+      command, "-d,--input-tensor-data", options.input_files,
+      "One text, .npy, .npz, .bin, image or WAV file per input, or several such sets (default: zeros)");
   command.add_flag("-q,--quantize-input", options.reading.quantize,
                    "The files of quantized inputs hold floats");
   command.add_flag("--sequence", options.reading.sequence, "Each file has a leading axis of steps")
       ->needs(files);
+  command
+      .add_option("--hop", options.reading.sound.hop,
+                  "The samples from one frame of a WAV file to the next (default: the input's length)")
+      ->check(CLI::Range(1, 1 << 24));
+  add_sample_rate(command, options.reading.sound);
   ImageOptions& image = options.reading.image;
   add_list(command, "--image-range", image.range, "What the pixel values 0 and 255 become")
       ->type_name("LOW,HIGH");
@@ -191,7 +196,8 @@ void check_idle_flags(const CLI::App& command) {
 void check_execution(const CLI::App& command, const RunOptions& options) {
   if (!(options.threshold_ms >= 0)) throw UsageError("--threshold-time (-r) must be 0 or more");
   if (options.reading.sequence && (options.iterations > 1 || options.concurrent > 1))
-    throw UsageError("--sequence runs its steps once and in order, so -I and -P cannot be more than 1");
+    throw UsageError(
+        "--sequence, or a WAV file, runs its steps once and in order, so -I and -P cannot be more than 1");
   const auto executor = command["-T"]->empty() ? std::string("parser") : command["-T"]->as<std::string>();
   if (executor == "tflite")
     throw UsageError("--tflite-executor (-T) tflite is not supported: TFLite's interpreter is not built in");
@@ -324,7 +330,15 @@ void add_run_flags(CLI::App& command, RunOptions& options) {
   add_idle_flags(command);
 }
 
+void add_sample_rate(CLI::App& command, SoundOptions& options) {
+  command
+      .add_option("--sample-rate", options.sample_rate, "The rate that a WAV file must have (default: 16000)")
+      ->check(CLI::Range(1, 1 << 24));
+}
+
 void check_run_flags(const CLI::App& command, RunOptions& options) {
+  if (options.reading.sound.hop || std::ranges::any_of(options.input_files, has_wav_name))
+    options.reading.sequence = true;
   const ImportOptions& import = options.import;
   if (!import.shapes.empty() && !import.input_names.empty() &&
       import.shapes.size() != import.input_names.size()) {

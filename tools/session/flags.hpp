@@ -27,6 +27,7 @@ void add_placement_flags(CLI::App& command, PlacementFlags& flags);
 void add_import_flags(CLI::App& command, RunOptions& options);
 // Those that change the graph, which a runner from `ingot build` cannot.
 void add_graph_flags(CLI::App& command, ImportOptions& options);
+void add_sample_rate(CLI::App& command, SoundOptions& options);
 void add_gpu_flags(CLI::App& command, GpuFlags& flags);
 
 // All of them, and these groups but for the graph's. After parsing, `check_run_flags` must be called.

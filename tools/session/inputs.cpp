@@ -88,16 +88,20 @@ std::vector<std::string> read_inputs(const std::vector<PortInfo>& all, const Run
 
   std::vector<std::string> inputs;
   bool has_image = false;
+  bool has_sound = false;
   for (std::size_t first = 0; first < files.size(); first += ports.size()) {
     std::vector<Loaded> set(ports.size());
     for (std::size_t i = 0; i < ports.size(); ++i) {
       InputFile file = read_input(files[first + i], ports[order[i]], reading);
       has_image = has_image || file.is_image;
+      has_sound = has_sound || file.is_sound;
       set[order[i]] = {&files[first + i], std::move(file.data), file.shape};
     }
     for (std::string& one : interleave(set, all)) inputs.push_back(std::move(one));
   }
   if (options.reading.image.any() && !has_image) throw UsageError("the --image options need an image in -d");
+  if ((reading.sound.hop || reading.sound.sample_rate) && !has_sound)
+    throw UsageError("--hop and --sample-rate need a WAV file in -d");
   if (!files.empty()) return inputs;
 
   if (!ports.empty()) note("the inputs are zeros; -d names input files");

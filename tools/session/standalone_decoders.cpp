@@ -51,6 +51,11 @@ int exif_orientation(std::string_view image) {
   return 1;
 }
 
+Sound decode_wav(std::string_view /*bytes*/) {
+  throw Error(
+      "a runner from `ingot build` reads no WAV files; give the samples as a .raw file, with --sequence");
+}
+
 detail::FileArrays read_npz(std::string_view /*bytes*/) {
   throw Error("a runner from `ingot build` reads no .npz files; save the array with numpy.save");
 }

@@ -4,6 +4,7 @@
 
 #include "model/boundary.hpp"
 #include "model/custom.hpp"
+#include "model/streams.hpp"
 #include "tflite/operators.hpp"
 
 namespace ingot::tool::tflite {
@@ -35,6 +36,7 @@ void Translation::define(int index, int tensor) {
   if (computed.contains(index) || unusable.contains(index) || !file.tensor(index).data.empty())
     throw Error(cat("the model is damaged: tensor ", index, " gets its value twice"));
   computed[index] = tensor;
+  if (ready >= 0) conditions[index] = ready;
 }
 
 int Translation::tensor(int index, const char* role, std::optional<int> channel_axis) {
@@ -71,7 +73,11 @@ void Translation::translate(const wire::Operator& op, const std::string& suffix)
     throw Refusal{file.is_custom(op) ? unknown_custom_operator : "this operator is not supported"};
   builder.set_scope(translator->stem + suffix);
   builder.begin_operator();
-  translator->translate(context);
+  const std::size_t first_node = builder.node_count();
+  if (!translate_complex(context, *translator, op)) translator->translate(context);
+  for (std::size_t i = first_node; ready >= 0 && name != "CIRCULAR_BUFFER" && i < builder.node_count(); ++i)
+    require(!has_state(builder.node(i).layer),
+            "state is not supported after a CIRCULAR_BUFFER whose cycles_max is above 1");
   builder.end_operator();
 }
 

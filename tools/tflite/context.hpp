@@ -38,6 +38,9 @@ struct Translation {
   std::set<InputRounding>* roundings = nullptr;
   // The constants that stand for the outputs of DENSIFY.
   std::map<int, int> densified{};
+  std::map<int, int> imaginary{};   // the other parts of complex tensors
+  int ready = -1;                   // a bool: whether this run gets past the CIRCULAR_BUFFERs so far
+  std::map<int, int> conditions{};  // what that was as a tensor was computed
 
   // A constant is added when it is first asked for. `channel_axis` marks it as weights.
   int tensor(int index, const char* role, std::optional<int> channel_axis = {});

@@ -18,7 +18,10 @@ enum class Element : std::int8_t {
   int64 = 4,
   boolean = 6,
   int16 = 7,
+  complex64 = 8,
   int8 = 9,
+  uint64 = 12,
+  uint32 = 15,
   int4 = 17,
   bfloat16 = 18
 };

@@ -1,6 +1,7 @@
 #include "tflite/importer.hpp"
 
 #include "model/boundary.hpp"
+#include "model/streams.hpp"
 #include "model/translator_table.hpp"
 #include "rewrite/rules.hpp"
 #include "tflite/operators.hpp"
@@ -10,9 +11,9 @@ namespace ingot::tool::tflite {
 namespace {
 
 const TranslatorTable<Translator>& translators() {
-  static const TranslatorTable<Translator> table{elementwise_translators(), movement_translators(),
-                                                 network_translators(), recurrent_translators(),
-                                                 control_translators()};
+  static const TranslatorTable<Translator> table{
+      elementwise_translators(), movement_translators(), network_translators(), recurrent_translators(),
+      control_translators(),     signal_translators(),   complex_translators()};
   return table;
 }
 
@@ -28,6 +29,7 @@ std::vector<std::string> dimension_names(const FileTensor& stored) {
 }
 
 DeclaredInput declared_input(const FileTensor& stored) {
+  require(stored.element != Element::complex64, "complex64 inputs are not supported");
   DeclaredInput input{stored.name, element_and_scale(stored), {}, true, dimension_names(stored)};
   Shape& shape = input.tensor.info.shape = to_shape(stored.dims);
   for (int axis = 0; axis < shape.rank; ++axis) {
@@ -85,8 +87,7 @@ class Importer {
     builder_.set_scope("output");
     for (const int index : to_vector(graph.outputs())) {
       const std::string label = main_.file.tensor(index).name;
-      attempt("an output", cat("'", label, "'"), {},
-              [&] { outputs.push_back({main_.tensor(index, "constant"), label}); });
+      attempt("an output", cat("'", label, "'"), {}, [&] { outputs.push_back({output(index), label}); });
     }
     attempt("a variable", "at the end", {}, [&] { keep_resources(builder_, resources_); });
     report_.throw_if_any();
@@ -96,6 +97,14 @@ class Importer {
   }
 
  private:
+  // A complex one gets a last axis of 2.
+  int output(int index) {
+    int x = main_.tensor(index, "constant");
+    if (main_.imaginary.contains(index))
+      x = stack(builder_, {x, main_.imaginary[index]}, builder_.shape(x).rank);
+    return main_.conditions.contains(index) ? held(builder_, main_.conditions[index], x) : x;
+  }
+
   void attempt(const std::string& subject, const std::string& place, const std::vector<int>& results,
                auto action) {
     try {

@@ -9,10 +9,11 @@ ElementType stored_type_of(const FileTensor& tensor) {
   if (*tensor.unsupported != '\0') throw Refusal{cat(tensor.unsupported, " is not supported")};
   using enum ElementType;
   constexpr std::pair<Element, ElementType> types[] = {
-      {Element::float32, float32}, {Element::float16, float16}, {Element::bfloat16, bfloat16},
-      {Element::int64, int64},     {Element::int32, int32},     {Element::int16, int16},
-      {Element::int8, int8},       {Element::int4, int8},       {Element::uint8, uint8},
-      {Element::boolean, boolean}};
+      {Element::float32, float32},  {Element::float16, float16}, {Element::bfloat16, bfloat16},
+      {Element::int64, int64},      {Element::int32, int32},     {Element::int16, int16},
+      {Element::int8, int8},        {Element::int4, int8},       {Element::uint8, uint8},
+      {Element::boolean, boolean},  {Element::uint32, uint32},   {Element::uint64, uint64},
+      {Element::complex64, float32}};  // each of its parts
   for (const auto& [element, type] : types) {
     if (element == tensor.element) return type;
   }
@@ -21,6 +22,7 @@ ElementType stored_type_of(const FileTensor& tensor) {
 
 // Its stored values, without any scale.
 ModelTensor plain_constant(FileTensor& tensor) {
+  require(tensor.element != Element::complex64, "complex64 constants are not supported");
   ModelTensor constant;
   constant.info = {stored_type_of(tensor), to_shape(tensor.dims)};
   require(is_valid_or_empty(constant.info.shape), detail::invalid_shape);

@@ -14,6 +14,7 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #include "ingot/backends/cpu_acc/dynamic_quantization.hpp"
+#include "ingot/backends/cpu_acc/signal.hpp"
 #include "ingot/backends/cpu_acc/simd/convolution.hpp"
 #include "ingot/backends/cpu_acc/simd/elementwise.hpp"
 #include "ingot/backends/cpu_acc/simd/matmul.hpp"
@@ -23,6 +24,7 @@
 #pragma GCC diagnostic pop
 #else
 #include "ingot/backends/cpu_acc/dynamic_quantization.hpp"
+#include "ingot/backends/cpu_acc/signal.hpp"
 #include "ingot/backends/cpu_acc/small/convolution.hpp"
 #include "ingot/backends/cpu_acc/small/elementwise.hpp"
 #include "ingot/backends/cpu_acc/small/matmul.hpp"

@@ -34,15 +34,17 @@ enum class ElementType : std::uint8_t {
   int16,
   int8,
   uint8,
-  boolean
+  boolean,
+  uint32,
+  uint64
 };
 
 namespace detail {
 
 // These are in the order of ElementType.
-using ElementList =
-    std::tuple<float, std::int32_t, QAsymmS8, QSymmS8, QAsymmU8, QSymmS16, QAsymmS16, QSymmS32, Float16,
-               BFloat16, std::int64_t, std::int16_t, std::int8_t, std::uint8_t, bool>;
+using ElementList = std::tuple<float, std::int32_t, QAsymmS8, QSymmS8, QAsymmU8, QSymmS16, QAsymmS16,
+                               QSymmS32, Float16, BFloat16, std::int64_t, std::int16_t, std::int8_t,
+                               std::uint8_t, bool, std::uint32_t, std::uint64_t>;
 inline constexpr int element_type_count = std::tuple_size_v<ElementList>;
 
 struct ElementFacts {
@@ -60,7 +62,8 @@ inline constexpr ElementFacts element_facts[element_type_count] = {
     {"Float16", "Float16", 2, ElementType::float16},   {"BFloat16", "BFloat16", 2, ElementType::bfloat16},
     {"int64_t", "Signed64", 8, ElementType::int64},    {"int16_t", "Signed16", 2, ElementType::int16},
     {"int8_t", "Signed8", 1, ElementType::int8},       {"uint8_t", "Unsigned8", 1, ElementType::uint8},
-    {"bool", "Boolean", 1, ElementType::boolean}};
+    {"bool", "Boolean", 1, ElementType::boolean},      {"uint32_t", "Unsigned32", 4, ElementType::uint32},
+    {"uint64_t", "Unsigned64", 8, ElementType::uint64}};
 
 // The number of types, if T is none of them.
 template <class T, class... Listed>
@@ -100,6 +103,10 @@ constexpr auto with_storage(ElementType type, Action action) {
       return action(std::uint8_t{});
     case ElementType::boolean:
       return action(bool{});
+    case ElementType::uint32:
+      return action(std::uint32_t{});
+    case ElementType::uint64:
+      return action(std::uint64_t{});
     default:
       return action(std::int8_t{});
   }
@@ -127,6 +134,15 @@ constexpr bool is_floating(ElementType type) {
 constexpr bool is_integer(ElementType type) {
   return !is_quantized(type) && !is_floating(type) && type != ElementType::boolean;
 }
+
+namespace detail {
+
+// The wide unsigned types are only for the signal layers, and for those that move or cast elements.
+constexpr bool is_arithmetic_integer(ElementType type) {
+  return is_integer(type) && !is_one_of(type, ElementType::uint32, ElementType::uint64);
+}
+
+}  // namespace detail
 
 constexpr int size_of(ElementType type) { return detail::element_facts[static_cast<int>(type)].size; }
 

@@ -114,6 +114,8 @@ class Values {
     const std::int16_t* s16;
     const std::int8_t* s8;
     const std::uint8_t* u8;
+    const std::uint32_t* u32;
+    const std::uint64_t* u64;
     const char* c8;
     const char16_t* c16;
     const char32_t* c32;
@@ -127,6 +129,8 @@ class Values {
     constexpr explicit Pointer(const std::int16_t* p) : s16(p) {}
     constexpr explicit Pointer(const std::int8_t* p) : s8(p) {}
     constexpr explicit Pointer(const std::uint8_t* p) : u8(p) {}
+    constexpr explicit Pointer(const std::uint32_t* p) : u32(p) {}
+    constexpr explicit Pointer(const std::uint64_t* p) : u64(p) {}
     constexpr explicit Pointer(const char* p) : c8(p) {}
     constexpr explicit Pointer(const char16_t* p) : c16(p) {}
     constexpr explicit Pointer(const char32_t* p) : c32(p) {}
@@ -152,6 +156,10 @@ class Values {
       return pointer_.s8;
     else if constexpr (std::is_same_v<T, std::uint8_t>)
       return pointer_.u8;
+    else if constexpr (std::is_same_v<T, std::uint32_t>)
+      return pointer_.u32;
+    else if constexpr (std::is_same_v<T, std::uint64_t>)
+      return pointer_.u64;
     else if constexpr (std::is_same_v<T, char>)
       return pointer_.c8;
     else if constexpr (std::is_same_v<T, char16_t>)

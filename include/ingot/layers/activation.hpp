@@ -52,7 +52,8 @@ struct UnaryOptions {
       return type == ElementType::float32 ? Inference(inputs[0]) : "the input must be float";
     const bool on_integers = only_limits() || function == Function::abs || function == Function::negate ||
                              function == Function::sign || function == Function::square;
-    if (detail::is_activation_type(type) || (on_integers && is_integer(type))) return inputs[0];
+    if (detail::is_activation_type(type) || (on_integers && detail::is_arithmetic_integer(type)))
+      return inputs[0];
     return detail::not_an_activation_type;
   }
 

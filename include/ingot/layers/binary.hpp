@@ -51,7 +51,8 @@ struct BinaryOptions {
       if (type != ElementType::boolean) return "the inputs must be bool";
     } else if (is_quantized(type) && operation >= Operation::power && !detail::gives_bool(operation)) {
       return "the inputs must not be quantized";
-    } else if (!detail::is_activation_type(type) && !(is_integer(type) && operation != Operation::atan2) &&
+    } else if (!detail::is_activation_type(type) &&
+               !(detail::is_arithmetic_integer(type) && operation != Operation::atan2) &&
                !(type == ElementType::boolean && detail::gives_bool(operation))) {
       return "the inputs must be float, integers, QAsymmS8, QAsymmU8 or QSymmS16";
     }

@@ -89,7 +89,8 @@ struct ScatterOptions {
   [[nodiscard]] constexpr GatherOptions inverse() const { return {axis, 0, addressing}; }
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (const Status status = detail::check_indexed(inputs, 3); !status.ok()) return status;
-    if (update != Update::replace && inputs[0].type != ElementType::float32 && !is_integer(inputs[0].type))
+    if (update != Update::replace && inputs[0].type != ElementType::float32 &&
+        !detail::is_arithmetic_integer(inputs[0].type))
       return "this update needs float or integers";
     const Inference picked = inverse().infer({inputs.tensors, inputs.ids, 2});
     if (!picked.status.ok()) return picked;

@@ -28,7 +28,8 @@ struct ReduceOptions {
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (inputs.count != 1) return "takes one input";
     const auto& [type, input] = inputs[0];
-    if (!detail::is_activation_type(type) && !is_integer(type) && !(picks && type == ElementType::boolean))
+    if (!detail::is_activation_type(type) && !detail::is_arithmetic_integer(type) &&
+        !(picks && type == ElementType::boolean))
       return "the input must be float, integers, QAsymmS8, QAsymmU8 or QSymmS16";
     if (Kind == Reduction::product && is_quantized(type)) return "the input must not be quantized";
     if (axes.rank == 0 || axes.rank > max_rank) return "needs 1 to 6 axes";
@@ -75,7 +76,7 @@ namespace detail {
 
 constexpr Status check_ordered_line(Inputs inputs, int axis) {
   if (inputs.count != 1) return "takes one input";
-  if (!is_activation_type(inputs[0].type) && !is_integer(inputs[0].type))
+  if (!is_activation_type(inputs[0].type) && !detail::is_arithmetic_integer(inputs[0].type))
     return "the input must be float, integers, QAsymmS8, QAsymmU8 or QSymmS16";
   return resolve_axis(axis, inputs[0].shape.rank) < 0 ? axis_outside : "";
 }

@@ -1,6 +1,7 @@
 // CpuAcc's plans for the layers that its two families of kernels treat alike.
 #pragma once
 
+#include "ingot/common/loop_nest.hpp"
 #include "ingot/common/walk_division.hpp"
 #include "ingot/plans/reference.hpp"
 
@@ -16,11 +17,17 @@ constexpr void plan_as_reference(const Planner& planner, const auto& options, co
 // These run CpuRef's loop.
 template <class Options>
   requires Remaps<Options> || OneOf<Options, GatherOptions, ScatterOptions, ReshapeOptions, SplitOptions,
-                                    CastOptions, VariableOptions, Assign, If, Require, NormalizationOptions,
-                                    LengthOptions, FillPastOptions, AppendOptions, SuppressionOptions>
+                                    VariableOptions, Assign, If, Require, NormalizationOptions, LengthOptions,
+                                    FillPastOptions, AppendOptions, SuppressionOptions>
 constexpr void plan_step(const CpuAccPlanner& planner, const Options& options, const StepView& step,
                          auto& plan) {
   plan_as_reference(planner, options, step, plan);
+}
+
+constexpr void plan_step(const CpuAccPlanner& planner, const CastOptions& options, const StepView& step,
+                         auto& plan) {
+  plan_as_reference(planner, options, step, plan);
+  plan.kernel = KernelName{} << (plan.is_view ? "view" : "cast");
 }
 
 constexpr Status claim(const CpuAccPlanner& /*planner*/, const NormalizationOptions& options,
@@ -54,6 +61,34 @@ constexpr void plan_step(const CpuAccPlanner& /*planner*/,
 constexpr void plan_step(const CpuAccPlanner& /*planner*/, const DynamicQuantizationOptions& /*options*/,
                          const StepView& /*step*/, auto& plan) {
   plan.kernel << "quantize in range";
+}
+
+// Models build their masks and indices from these.
+constexpr bool works_on_masks(const BinaryOptions& options, ElementType type) {
+  const bool picks = options.operation == Operation::maximum || options.operation == Operation::minimum;
+  return gives_bool(options.operation) ? !is_quantized(type)
+                                       : is_integer(type) && (is_ring(options.operation) || picks ||
+                                                              options.operation == Operation::divide);
+}
+
+template <class Options>
+constexpr void plan_masks(const Planner& planner, const Options& options, const StepView& step, auto& plan) {
+  plan_as_reference(planner, options, step, plan);
+  Shape shapes[3];
+  for (int input = 0; input < step.input_count; ++input) shapes[input] = step.input(input).shape;
+  const auto loops =
+      LoopNest<3>::over(step.output().shape, {shapes, static_cast<std::size_t>(step.input_count)});
+  if constexpr (std::is_same_v<Options, BinaryOptions>) {
+    plan.kernel = KernelName{} << "divide";
+    if (options.operation == Operation::divide) return;  // it can fail, which a part cannot report
+  }
+  plan.kernel = KernelName{} << "masks";
+  plan.division = Division::of_rows(loops.rows(), 0, loops.dims[0]);
+}
+
+constexpr void plan_step(const CpuAccPlanner& planner, const Select& options, const StepView& step,
+                         auto& plan) {
+  plan_masks(planner, options, step, plan);
 }
 
 // On vectors, each of `outer` groups of lines is a row block.

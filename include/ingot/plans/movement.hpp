@@ -48,7 +48,10 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const Walks auto& 
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const CastOptions& options,
                          const StepView& step, auto& plan) {
   plan.kernel << "reference";
-  plan.is_view = stored_as(step.input().type) == stored_as(options.to);
+  const ElementType from = stored_as(step.input().type);
+  const ElementType to = stored_as(options.to);
+  plan.is_view =
+      from == to || (is_integer(from) && is_integer(to) && size_of(from) == size_of(to) && size_of(to) >= 4);
 }
 
 template <class Options>

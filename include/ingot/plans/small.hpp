@@ -39,6 +39,7 @@ constexpr void plan_step(const SmallPlanner& planner, const UnaryOptions& option
 }
 
 constexpr Status claim(const SmallPlanner& /*planner*/, const BinaryOptions& options, const NodeView& node) {
+  if (works_on_masks(options, node.inputs[0].type)) return "";
   const bool quantized = is_quantized(node.output.type);
   if (!has_vector_form(options.operation) || (quantized && options.operation == Operation::divide))
     return no_kernel_for_function;
@@ -52,6 +53,7 @@ constexpr bool has_int8_combiner(const BinaryOptions& options, ElementType type)
 
 constexpr void plan_step(const SmallPlanner& planner, const BinaryOptions& options, const StepView& step,
                          auto& plan) {
+  if (works_on_masks(options, step.input().type)) return plan_masks(planner, options, step, plan);
   if (!has_int8_combiner(options, step.input().type))
     return plan_on_tables(planner, options, step, plan, "elementwise");
   plan.kernel << "elementwise";

@@ -6,34 +6,12 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
-// Models build their masks and indices from these.
-constexpr bool works_on_masks(const BinaryOptions& options, ElementType type) {
-  const bool picks = options.operation == Operation::maximum || options.operation == Operation::minimum;
-  return gives_bool(options.operation) ? !is_quantized(type)
-                                       : is_integer(type) && (is_ring(options.operation) || picks);
-}
-
 constexpr Status claim(const VectorPlanner& /*planner*/, const UnaryOptions& options, const NodeView& node) {
   return claim_elementwise(options, node);
 }
 
 constexpr Status claim(const VectorPlanner& /*planner*/, const BinaryOptions& options, const NodeView& node) {
   return works_on_masks(options, node.inputs[0].type) ? "" : claim_elementwise(options, node);
-}
-
-constexpr void plan_masks(const StepView& step, Plan& plan) {
-  Shape shapes[3];
-  for (int input = 0; input < step.input_count; ++input) shapes[input] = step.input(input).shape;
-  const auto loops =
-      LoopNest<3>::over(step.output().shape, {shapes, static_cast<std::size_t>(step.input_count)});
-  plan.kernel = KernelName{} << "masks";
-  plan.division = Division::of_rows(loops.rows(), 0, loops.dims[0]);
-}
-
-constexpr void plan_step(const VectorPlanner& planner, const Select& options, const StepView& step,
-                         auto& plan) {
-  plan_as_reference(planner, options, step, plan);
-  plan_masks(step, plan);
 }
 
 constexpr bool absorbs(const VectorPlanner& /*planner*/,
@@ -65,8 +43,7 @@ constexpr void plan_step(const VectorPlanner& planner, [[maybe_unused]] const Op
       return add_activation_entries(step, plan);
     }
   } else if (works_on_masks(options, step.input().type)) {
-    plan_as_reference(planner, options, step, plan);
-    return plan_masks(step, plan);
+    return plan_masks(planner, options, step, plan);
   }
   const auto loops = chain_loops<max_fused_layers + 1>(step, planner.machine);
   plan.kernel << "elementwise";

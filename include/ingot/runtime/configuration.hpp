@@ -89,7 +89,7 @@ struct Configuration {
 
   static constexpr bool uses_device = Device::template is_used<S>();
   static_assert(!uses_device || !Layout::lives.has_state_outputs,
-                "a device cannot read the state of an Append");
+                "a device cannot read the state of an Append or a Framer");
   static_assert(!uses_device || !has<CallerBuffers>,
                 "with steps on a device, leave out CallerBuffers: `run` then copies");
 };

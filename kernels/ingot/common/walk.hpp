@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/common/copy.hpp"
+#include "ingot/common/generate.hpp"
 #include "ingot/common/walk_division.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
@@ -13,6 +14,15 @@ INGOT_INLINE T* walk(const T* input, T* output) {
   constexpr int stride = W.strides[Axis];
   if constexpr (Axis + 1 == W.rank && stride == 1) {
     copy_run<count>(input, output);
+    return output + count;
+  } else if constexpr (Axis + 1 == W.rank && stride == 2 && longest_vector_run > 0) {
+    // Vectors load whole pairs, so the last element goes alone.
+    for_blocks<count - 1, 16>([&](int first, auto block) INGOT_INLINE_LAMBDA {
+      T pairs[block][2];
+      __builtin_memcpy(pairs, input + 2 * first, sizeof pairs);
+      generate<block>(output + first, [&](int i) INGOT_INLINE_LAMBDA { return pairs[i][0]; });
+    });
+    output[count - 1] = input[2 * (count - 1)];
     return output + count;
   } else if constexpr (Axis + 1 == W.rank) {
     for (int i = 0; i < count; ++i) output[i] = input[i * stride];

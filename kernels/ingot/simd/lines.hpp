@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "ingot/common/generate.hpp"
 #include "ingot/core/walk.hpp"
 #include "ingot/simd/functions.hpp"
 
@@ -64,10 +65,20 @@ struct LineVectors {
 template <Lines L, Operation Kind, int Divisor>
 void reduce(const float* input, float* output) {
   using Own = LineVectors<L>;
-  Own::each_group([&](int first, int result, auto count) INGOT_INLINE_LAMBDA {
-    const auto total = Own::template fold<Kind, count>(input + first, [](auto value) { return value; });
-    store<Own::lanes, count>(total * (1.0F / Divisor), output + result);
-  });
+  if constexpr (Kind == Operation::add && L.inner == 1 && L.length <= 4) {
+    // A line such as a complex number's parts would fill no vector.
+    generate<L.outer>(output, [&](int line) INGOT_INLINE_LAMBDA {
+      float total = input[line * L.length];
+      INGOT_UNROLL
+      for (int i = 1; i < L.length; ++i) total += input[line * L.length + i];
+      return total * (1.0F / Divisor);
+    });
+  } else {
+    Own::each_group([&](int first, int result, auto count) INGOT_INLINE_LAMBDA {
+      const auto total = Own::template fold<Kind, count>(input + first, [](auto value) { return value; });
+      store<Own::lanes, count>(total * (1.0F / Divisor), output + result);
+    });
+  }
 }
 
 template <Lines L>

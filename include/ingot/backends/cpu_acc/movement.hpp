@@ -10,6 +10,7 @@
 #include "ingot/backends/cpu_ref/variable.hpp"
 #include "ingot/backends/cpu_ref/wrapped.hpp"
 #include "ingot/common/copy.hpp"
+#include "ingot/common/generate.hpp"
 #include "ingot/common/pad.hpp"
 #include "ingot/common/walk.hpp"
 
@@ -79,6 +80,36 @@ struct Implementation<CpuAcc, Layer> : detail::acc::ClaimsOf<Layer> {
 template <class Layer>
   requires detail::Remaps<decltype(Layer::options)>
 struct Implementation<CpuAcc, Layer> : detail::acc::AsFixedLoop {};
+template <MirrorPadOptions Options>
+struct Implementation<CpuAcc, MirrorPad<Options>> {
+  template <class S>
+  struct For : detail::acc::Tuned<S> {
+    static void run(const auto& arguments) { fill<0>(arguments.input(), arguments.output()); }
+
+    // Below the last padded axis, the input's elements lie in the output as they are.
+    template <int Axis, class T>
+    static void fill(const T* input, T* output) {
+      constexpr Shape from = S::input().shape;
+      constexpr int run = Options.run(from);
+      if constexpr (from.product(Axis, from.rank) == S::output().shape.product(Axis, from.rank)) {
+        detail::copy_run<run>(input, output);
+      } else {
+        constexpr int length = from[Axis];
+        constexpr int input_stride = from.product(Axis + 1, from.rank);
+        constexpr int output_stride = S::output().shape.product(Axis + 1, from.rank);
+        const auto each = [&](int begin, int end) INGOT_INLINE_LAMBDA {
+          for (int at = begin; at < end; ++at)
+            fill<Axis + 1>(input + Options.inside(at - Options.before[Axis], length) * input_stride,
+                           output + at * output_stride);
+        };
+        constexpr int middle = input_stride == output_stride ? length : 0;
+        each(0, Options.before[Axis]);
+        if constexpr (middle > 0) detail::copy_run<middle * run>(input, output + Options.before[Axis] * run);
+        each(Options.before[Axis] + middle, S::output().shape[Axis]);
+      }
+    }
+  };
+};
 template <GatherOptions Options>
 struct Implementation<CpuAcc, Gather<Options>> : detail::acc::AsFixedLoop {};
 template <ScatterOptions Options>
@@ -93,7 +124,17 @@ struct Implementation<CpuAcc, Reshape<Dims...>> : Implementation<CpuRef, Reshape
 template <SplitOptions Options>
 struct Implementation<CpuAcc, Split<Options>> : Implementation<CpuRef, Split<Options>> {};
 template <Element To>
-struct Implementation<CpuAcc, Cast<To>> : Implementation<CpuRef, Cast<To>> {};
+struct Implementation<CpuAcc, Cast<To>> {
+  template <class S>
+  struct For : detail::acc::Tuned<S> {
+    static void run(const auto& arguments) {
+      detail::generate<S::output().shape.elements()>(
+          arguments.output(), [input = arguments.input()](int i) INGOT_INLINE_LAMBDA {
+            return detail::cast<Storage<element_type<To>>>(input[i]);
+          });
+    }
+  };
+};
 template <class TensorType>
 struct Implementation<CpuAcc, Variable<TensorType>> : Implementation<CpuRef, Variable<TensorType>> {};
 template <>

@@ -6,9 +6,9 @@
 
 #include "ingot/backends/chain.hpp"
 #include "ingot/backends/cpu_acc/lookup.hpp"
+#include "ingot/backends/cpu_acc/masks.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/simd/elementwise.hpp"
-#include "ingot/simd/masks.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail::acc {
@@ -43,39 +43,6 @@ struct Int8Binary : Tuned<S> {
     simd::combine_int8<nest, options.operation, bounds_of(options.activation).rectifies()>(
         arguments.template input<0>(), arguments.template input<1>(),
         *table<"combiner", simd::Combiner<nest.lanes>>(arguments), arguments.output(), part);
-  }
-};
-
-template <class S, class Places = std::make_integer_sequence<int, S::input_count>>
-struct Masks;
-
-template <class S, int... Place>
-struct Masks<S, std::integer_sequence<int, Place...>> : Tuned<S> {
-  static constexpr Shape shapes[] = {S::input(Place).shape...};
-  static constexpr auto nest = LoopNest<S::input_count>::over(S::output().shape, shapes);
-
-  template <class T>
-  INGOT_INLINE static T one(std::uint8_t is_first, T first, T second) {
-    return is_first != 0 ? first : second;
-  }
-  template <class T>
-  INGOT_INLINE static auto one(T a, T b) {
-    constexpr BinaryOptions options = S::template Layer<0>::options;
-    if constexpr (options.operation == Operation::logical_and)
-      return static_cast<T>(a & b);
-    else if constexpr (options.operation == Operation::logical_or)
-      return static_cast<T>(a | b);
-    else if constexpr (gives_bool(options.operation))
-      return ref::compare(options.operation, a, b);
-    else
-      return ref::calculate(options, a, b);
-  }
-
-  template <class Extent = Whole>
-  static void run(const auto& arguments, const Extent part = {}) {
-    simd::each_element<nest>([](auto... lanes) INGOT_INLINE_LAMBDA { return one(lanes...); },
-                             arguments.output(), part.row_blocks(nest.rows()),
-                             std::integer_sequence<int, Place...>{}, arguments.template input<Place>()...);
   }
 };
 
@@ -121,15 +88,10 @@ struct Implementation<CpuAcc, Unary<Options>> : detail::acc::ClaimsOf<Unary<Opti
 template <BinaryOptions Options>
 struct Implementation<CpuAcc, Binary<Options>> : detail::acc::ClaimsOf<Binary<Options>> {
   template <class S>
-  using For = std::conditional_t<detail::works_on_masks(Options, S::input().type), detail::acc::Masks<S>,
-                                 std::conditional_t<is_quantized(S::input().type), detail::acc::Int8Binary<S>,
-                                                    detail::acc::FloatChain<S>>>;
-};
-
-template <>
-struct Implementation<CpuAcc, Select> : detail::acc::ClaimsOf<Select> {
-  template <class S>
-  using For = detail::acc::Masks<S>;
+  using For =
+      std::conditional_t<detail::works_on_masks(Options, S::input().type), detail::acc::BinaryMasks<S>,
+                         std::conditional_t<is_quantized(S::input().type), detail::acc::Int8Binary<S>,
+                                            detail::acc::FloatChain<S>>>;
 };
 
 template <ConvertOptions Options>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/backends/cpu_acc/lookup.hpp"
+#include "ingot/backends/cpu_acc/masks.hpp"
 #include "ingot/backends/cpu_ref/unary.hpp"
 #include "ingot/common/loop_nest.hpp"
 #include "ingot/small/arithmetic.hpp"
@@ -94,7 +95,8 @@ struct Implementation<CpuAcc, Convert<Options>>
 template <BinaryOptions Options>
 struct Implementation<CpuAcc, Binary<Options>> : detail::acc::ClaimsOf<Binary<Options>> {
   template <class S>
-  using For = detail::acc::BinaryWorkload<S>;
+  using For = std::conditional_t<detail::works_on_masks(Options, S::input().type),
+                                 detail::acc::BinaryMasks<S>, detail::acc::BinaryWorkload<S>>;
 };
 
 template <AddNOptions Options>

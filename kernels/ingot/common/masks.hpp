@@ -6,7 +6,7 @@
 
 #include "ingot/common/loop_nest.hpp"
 
-namespace ingot::inline INGOT_ISA::detail::simd {
+namespace ingot::inline INGOT_ISA::detail {
 
 // g++ puts no bool into a vector.
 template <class T>
@@ -25,7 +25,7 @@ template <auto Nest, class Result, int... Operand, class... T>
 INGOT_INLINE void each_element(auto function, Result* output, Range rows,
                                std::integer_sequence<int, Operand...> /*places*/, const T*... operands) {
   constexpr int length = Nest.dims[0];
-  constexpr int piece = 32;
+  constexpr int piece = native_machine.family == Family::small ? 1 : 32;
   for (int row = rows.begin; row < rows.end; ++row) {
     const auto compute = [&]<int Count>(int first) INGOT_INLINE_LAMBDA {
       [&](const auto&... pieces) INGOT_INLINE_LAMBDA {
@@ -43,4 +43,4 @@ INGOT_INLINE void each_element(auto function, Result* output, Range rows,
   }
 }
 
-}  // namespace ingot::inline INGOT_ISA::detail::simd
+}  // namespace ingot::inline INGOT_ISA::detail
