@@ -24,7 +24,7 @@ for group in "$@"; do
     gpu) packages+=(opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd oclgrind libclblast-dev clang-19) ;;
     lint) packages+=(git clang-19 clang-format-19 clang-tidy-22 shellcheck python3-venv
       gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
-    targets) packages+=(clang-19 libclang-rt-19-dev libsimde-dev llvm-19 qemu-user qemu-system-arm
+    targets) packages+=(arduino-builder clang-19 libclang-rt-19-dev libsimde-dev llvm-19 qemu-user qemu-system-arm
       g++-aarch64-linux-gnu g++-arm-linux-gnueabihf gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
     riscv) packages+=(gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc g++-riscv64-linux-gnu) ;;
     peers) packages+=(python3-venv) && trap install_peers EXIT ;;

@@ -76,14 +76,64 @@ CLI::Option* add_packing_targets(CLI::App& command, Request& request, const char
       ->type_name("TARGET");
 }
 
+CLI::Option* add_bytes(CLI::App& command, const char* name, auto& bytes, const char* help) {
+  return command.add_option(name, bytes, help)
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(CLI::Range(1LL, 1LL << 40).description(""))
+      ->type_name("BYTES");
+}
+
+void add_ram_limit(CLI::App& command, Request& request) {
+  add_bytes(command, "--ram-limit", request.ram_limit,
+            "Choose a schedule whose arena and state fit, as in 64K");
+}
+
+void add_fast_ram(CLI::App& command, Request& request) {
+  add_bytes(command, "--fast-ram", request.placement.fast_bytes,
+            "Put the busiest buffers in a second region of this size");
+}
+
 void add_placement(CLI::App& command, Request& request) {
   add_placement_flags(command, request.placement);
+  add_ram_limit(command, request);
   add_target(command, request);
+}
+
+void add_export(CLI::App& app, Request& request) {
+  CLI::App& command =
+      add_command(app, "export", "Write a model as a library with a C interface", request, export_command);
+  command.add_option("-o,--output", request.product, "The folder to write")->required()->type_name("DIR");
+  command.add_option("--name", request.name_space,
+                     "What the files and functions start with (default: the folder's name)");
+  add_backend_flags(command, request.placement);
+  add_memory_flags(command, request.placement);
+  add_ram_limit(command, request);
+  add_fast_ram(command, request);
+  add_sample(command, request);
+  add_packing_targets(command, request,
+                      "Pack the weights for these, and hold only their kernels (default: this machine)");
+  CLI::Option* prebuilt =
+      command.add_flag("--prebuilt", request.prebuilt, "Compile it for the target, into a static library");
+  command
+      .add_option("--flags", request.processor_flags,
+                  "More flags for that compiler, as in --flags=-mfloat-abi=softfp")
+      ->needs(prebuilt);
+  command
+      .add_flag("--loadable", request.loadable,
+                "Pack the weights into RAM at start-up, and take weight files")
+      ->excludes(command.add_flag("--in-place", request.in_place,
+                                  "Hold no weights, and read a packed weight file where it lies"));
+  command.add_flag("--shared-arena", request.shares_arena,
+                   "Work in memory that the program gives, and may share");
+  command.add_flag("--hook", request.has_hook, "Call a function of the program's around each step");
+  command.add_flag("--no-self-test", request.no_self_test,
+                   "Write no self-test; sources then need no compiler");
 }
 
 void add_commands(CLI::App& app, Request& request) {
   CLI::App& run = *app.add_subcommand("run", "Compile a model and run it; takes ExecuteNetwork's flags");
   add_target(run, request);
+  add_ram_limit(run, request);
   add_model_changes(run, request);
   add_run_flags(run, request);
   run.callback([&] {
@@ -129,21 +179,7 @@ void add_commands(CLI::App& app, Request& request) {
   compile.get_option("--compute")->needs(packs);
   compile.get_option("--pin")->needs(packs);
 
-  CLI::App& exported = add_command(app, "export", "Write a model as a folder of sources with a C interface",
-                                   request, export_command);
-  exported.add_option("-o,--output", request.product, "The folder to write")->required()->type_name("DIR");
-  exported.add_option("--name", request.name_space,
-                      "What the files and functions start with (default: the folder's name)");
-  add_backend_flags(exported, request.placement);
-  add_memory_flags(exported, request.placement);
-  add_sample(exported, request);
-  exported
-      .add_flag("--loadable", request.loadable,
-                "Pack the weights into RAM at start-up, and take weight files")
-      ->excludes(
-          add_packing_targets(exported, request, "Pack the weights for these (default: this machine)"));
-  exported.add_flag("--no-self-test", request.no_self_test,
-                    "Write no self-test; the export then needs no compiler");
+  add_export(app, request);
 
   CLI::App& weights =
       add_command(app, "weights", "Write a model's weights as a file that a built program can load", request,
@@ -167,6 +203,7 @@ void add_commands(CLI::App& app, Request& request) {
   CLI::App& inspect =
       add_command(app, "inspect", "Show a model's steps, kernels and memory", request, inspect_command);
   add_placement(inspect, request);
+  add_fast_ram(inspect, request);
   CLI::Option* json = inspect.add_flag("--json", request.json, "Print one JSON object");
   inspect.add_flag("--dot", request.dot, "Print the graph for Graphviz")->excludes(json);
 

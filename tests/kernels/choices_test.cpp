@@ -33,16 +33,18 @@ constexpr Options with_choice(Options options, const Shape& input, const Shape& 
   }
 }
 
-template <class T, Geometry G, KernelMethod Method, int Seed>
+template <class T, Geometry (*GeometryOf)(int), KernelMethod Method, int Seed>
 struct Chosen {
-  static constexpr Shape weights{G.outputs, G.kernel.height, G.kernel.width, G.input[3]};
-  using Model = ConvCase<T, G.input, G.outputs, G.kernel,
-                         with_choice<T>(options_of<Conv2dOptions>(G), G.input, weights, Method, Seed)>;
+  static constexpr Geometry g = GeometryOf(Seed);
+  static constexpr Shape input = g.input;
+  static constexpr Shape weights{g.outputs, g.kernel.height, g.kernel.width, input[3]};
+  static constexpr auto options = with_choice<T>(options_of<Conv2dOptions>(g), input, weights, Method, Seed);
+  using Model = Weighted<T, Conv2d<options>, input, weights, g.outputs>;
 };
 
 template <class T, int Seed>
-struct ChosenDirect : Chosen<T, seeded_geometry(Seed),
-                             Seed % 3 == 0 ? KernelMethod::dense : KernelMethod::direct, Seed>::Model {};
+struct ChosenDirect
+    : Chosen<T, seeded_geometry, Seed % 3 == 0 ? KernelMethod::dense : KernelMethod::direct, Seed>::Model {};
 
 constexpr Geometry winograd_geometry(int seed) {
   Dice dice(seed);
@@ -56,16 +58,20 @@ constexpr Geometry winograd_geometry(int seed) {
 
 template <class T, int Seed>
 struct ChosenWinograd
-    : Chosen<T, winograd_geometry(Seed), Seed % 2 == 0 ? KernelMethod::winograd2 : KernelMethod::winograd4,
+    : Chosen<T, winograd_geometry, Seed % 2 == 0 ? KernelMethod::winograd2 : KernelMethod::winograd4,
              Seed>::Model {};
 
-template <class T, int Seed, Geometry G = seeded_geometry(Seed)>
-using ChosenDepthwiseOf = DepthwiseCase<T, G.input, 1, G.kernel,
-                                        with_choice<T>(options_of<DepthwiseConv2dOptions>(G), G.input,
-                                                       {1, G.kernel.height, G.kernel.width, G.input[3]},
-                                                       KernelMethod::depthwise, Seed)>;
 template <class T, int Seed>
-struct ChosenDepthwise : ChosenDepthwiseOf<T, Seed> {};
+struct DepthwiseChoice {
+  static constexpr Geometry g = seeded_geometry(Seed);
+  static constexpr Shape input = g.input;
+  static constexpr Shape weights{1, g.kernel.height, g.kernel.width, input[3]};
+  static constexpr auto options =
+      with_choice<T>(options_of<DepthwiseConv2dOptions>(g), input, weights, KernelMethod::depthwise, Seed);
+  using Model = Weighted<T, DepthwiseConv2d<options>, input, weights, input[3]>;
+};
+template <class T, int Seed>
+struct ChosenDepthwise : DepthwiseChoice<T, Seed>::Model {};
 
 TEST_CASE_TEMPLATE("seeded choices on seeded shapes", T, float, QAsymmS8) {
   constexpr int first = std::is_same_v<T, float> ? 5000 : 6000;

@@ -71,9 +71,13 @@ def run_on_board(folder, sources, board, *flags):
     output_of(
         "arm-none-eabi-g++", *machine, *bare, *link, *flags, *sources, files / "startup.cpp", "-o", image
     )
+    return run_image(image, board)
+
+
+def run_image(image, board, *flags, **options):
     quiet = ["-display", "none", "-monitor", "none", "-serial", "none", "-semihosting"]
-    words = ["qemu-system-arm", "-M", BOARDS[board]["qemu"], *quiet, "-kernel", image]
-    return subprocess.run(words, capture_output=True, text=True, timeout=60, check=False)
+    words = ["qemu-system-arm", "-M", BOARDS[board]["qemu"], *quiet, *flags, "-kernel", image]
+    return subprocess.run(words, capture_output=True, text=True, timeout=60, check=False, **options)
 
 
 def in_parallel(function, items):

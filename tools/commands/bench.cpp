@@ -67,8 +67,9 @@ void bench_command(const Request& request) {
   if (request.placement.threads > 1 && !target.is_host())
     throw UsageError(
         cat("--threads is for the host: --target ", target.name, " counts the instructions of one thread"));
-  const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
+  const Placement asked = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_specialized_model(request);
+  const Placement placement = within_ram_limit(request, model, asked);
   const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
   request.gpu.check(placement.names_gpu(), request.sources(model.other_files));
   CompiledModel compiled(model, request.model, placement, target, request.gpu);

@@ -113,7 +113,7 @@ void build_command(const Request& request) {
     throw UsageError(cat("a runner needs Linux, which --target ", target.name,
                          " lacks; `ingot compile` writes a header for firmware"));
   }
-  const Placement placement = placement_of(request.placement, no_gpu_in_a_runner);
+  const Placement asked = placement_of(request.placement, no_gpu_in_a_runner);
   Model model = load_model(request);
   specialize(model, IdleChannels::kept);
   std::vector<FileContent> whole;
@@ -121,6 +121,7 @@ void build_command(const Request& request) {
     whole = header_with_linked_numbers(model, "whole");
     specialize(model);
   }
+  const Placement placement = within_ram_limit(request, model, asked);
   check_writable(request.product, request.sources(model.other_files));
   check_pins(placement, model);
   const Toolchain toolchain = Toolchain::find(target).for_runner();

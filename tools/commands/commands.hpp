@@ -26,7 +26,13 @@ struct Request : RunOptions {
   int streamed_samples = 0;
   fs::path product;  // of compile, build, export, tune and weights
   std::string name_space;
+  std::optional<std::size_t> ram_limit;
   bool loadable = false;
+  bool in_place = false;
+  bool shares_arena = false;
+  bool has_hook = false;
+  bool prebuilt = false;
+  std::string processor_flags;
   bool no_self_test = false;
   bool clear = false;
   fs::path capture;
@@ -42,6 +48,8 @@ struct Request : RunOptions {
 Model load_model(const Request& request, bool keeps_header_paths = false);
 // The same, as it runs with the weights that it has now.
 Model load_specialized_model(const Request& request);
+// Returns the placement that meets --ram-limit on the request's target.
+Placement within_ram_limit(const Request& request, const Model& model, const Placement& placement);
 
 void run_command(const Request& request);
 void bench_command(const Request& request);

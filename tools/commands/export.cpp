@@ -1,16 +1,20 @@
 #include <set>
 
 #include "commands/commands.hpp"
+#include "compiler/archive.hpp"
 #include "compiler/build.hpp"
 #include "compiler/compiled_model.hpp"
 #include "compiler/machines.hpp"
 #include "configuration.hpp"
 #include "emit/c_interface.hpp"
 #include "emit/library_copy.hpp"
+#include "emit/literals.hpp"
 #include "emit/model_files.hpp"
+#include "emit/package.hpp"
 #include "emit/seal.hpp"
 #include "messages.hpp"
 #include "model/builder.hpp"
+#include "plan/ram_limit.hpp"
 #include "rewrite/specialize.hpp"
 #include "session/inputs.hpp"
 
@@ -33,9 +37,10 @@ bool floats_feed_a_quantizer(const Model& model) {
   return false;
 }
 
-std::string self_test_for(const CInterface& interface, Model model, const Placement& placement,
+std::string self_test_for(const CInterface& interface, Model model, Placement placement,
                           const Request& request) {
   specialize(model);
+  placement.fast_bytes = 0;
   model.tuned = {};  // it may be for a target that is not this machine
   const std::string inputs = given_or_seeded_inputs(interface.ports.inputs, request);
   CompiledModel compiled(model, request.model, placement, target_named("host"));
@@ -44,73 +49,207 @@ std::string self_test_for(const CInterface& interface, Model model, const Placem
                              floats_feed_a_quantizer(model));
 }
 
-void add_licences(std::vector<FileContent>& files) {
+void add_licences(std::vector<FileContent>& files, bool needs_xsimd) {
   files.push_back({"ingot/LICENSE", std::string(bundled_source("LICENSE"))});
   const auto has_xsimd = [](const FileContent& file) { return file.path == "xsimd/xsimd.hpp"; };
   const fs::path notice = fs::path(configuration::xsimd_folder) / "../share/doc/libxsimd-dev/copyright";
-  if (std::ranges::none_of(files, has_xsimd))
+  const bool holds_xsimd = std::ranges::any_of(files, has_xsimd);
+  if (needs_xsimd && !holds_xsimd)
     warn("xsimd's headers are missing, so a build for x86 or NEON needs its own, or -DINGOT_NO_SIMD");
-  else if (std::error_code ignored; fs::exists(notice, ignored))
+  if (std::error_code ignored; holds_xsimd && fs::exists(notice, ignored))
     files.push_back({"xsimd/LICENSE", read_file(notice)});
 }
 
+// Copies the headers of --include, and those that they include by a path in quotes, beside the model's.
+void add_users_headers(Model& model, const std::string& name, std::vector<FileContent>& files) {
+  std::map<fs::path, std::string> copies;
+  std::vector<fs::path> pending;
+  const auto copy_of = [&](const fs::path& header) {
+    const auto [place, is_new] = copies.try_emplace(fs::canonical(header));
+    if (!is_new) return place->second;
+    // The ending keeps a header apart from the sources, and from the export's other files.
+    const std::string stem = cat(name, "_", plain_text(header.stem().string(), "-"));
+    const bool is_taken =
+        stem.starts_with(name + "_model") ||
+        std::ranges::any_of(copies, [&](const auto& other) { return other.second == stem + ".hpp"; });
+    pending.push_back(header);
+    return place->second = cat(stem, is_taken ? cat(".", copies.size()) : "", ".hpp");
+  };
+  for (std::string& header : model.headers) header = copy_of(header);
+  for (std::size_t next = 0; next < pending.size();
+       ++next) {  // NOLINT(modernize-loop-convert): the list grows
+    const fs::path header = pending[next];
+    std::vector<fs::path> folders = include_folders();
+    folders.insert(folders.begin(), header.parent_path());
+    model.other_files.push_back(header);
+    files.push_back({copy_of(header),
+                     with_includes_replaced(read_file(header), [&](const fs::path& written) -> std::string {
+                       for (const fs::path& folder :
+                            is_library_header(written) ? std::vector<fs::path>{} : folders) {
+                         if (std::error_code ignored; fs::is_regular_file(folder / written, ignored))
+                           return copy_of(folder / written);
+                       }
+                       return "";
+                     })});
+  }
+}
+
+// Where the interface needs the arena's size, it takes the largest.
+void plan_shared_arena(const Model& model, const Placement& placement,
+                       const std::vector<detail::Machine>& machines, CInterface& interface) {
+  if (!ModelPlan::can_plan(model))
+    throw Error("--shared-arena cannot size the arena of a model with custom layers");
+  for (const detail::Machine& machine : machines) {
+    interface.shared_arena_bytes = std::max(
+        {interface.shared_arena_bytes, ModelPlan(model, placement, machine).memory.bytes, std::size_t{1}});
+    interface.alignment = std::max(interface.alignment, machine.alignment);
+  }
+}
+
+class Export {
+ public:
+  explicit Export(const Request& request)
+      : request_(&request),
+        folder_((fs::weakly_canonical(fs::absolute(request.product)) / "").parent_path()),
+        name_(request.chosen_name("--name", folder_.filename().string())),
+        placement_(placement_of(request.placement, [] { return "an export holds no OpenCL"; })) {
+    if (placement_.names("CpuEigen"))
+      throw UsageError("an export holds no Eigen; `ingot compile` writes a header for CpuEigen");
+    if (std::error_code ignored; fs::exists(folder_, ignored) && !fs::is_directory(folder_, ignored))
+      throw Error(cat(request.product.string(), ": cannot write it: it is not a folder"));
+    if (request.prebuilt) toolchain_ = toolchain_for_library();
+    machines_ =
+        toolchain_ ? std::vector{toolchain_->machine()} : request.machines({"host", baseline_machine()});
+    roots_.emplace_back(configuration::xsimd_folder);
+  }
+
+  void run() {
+    Package package = Package::in(folder_, request_->prebuilt);
+    Model model = load_model(*request_);
+    check_pins(placement_, model);
+    if (toolchain_) toolchain_ = toolchain_->with_headers(model.headers);
+    const CInterface interface = interface_for(model);
+    std::vector<FileContent> files = sources(interface, model);
+    std::vector<FileContent> extras = interface.examples(!request_->no_self_test);
+    if (toolchain_) {
+      const FileContent library{cat("lib", name_, ".a"), build_archive(*toolchain_, files, name_ + "_")};
+      std::erase_if(files, [&](const FileContent& file) {
+        return file.path != name_ + ".h" && file.path.filename() != "LICENSE";
+      });
+      std::ranges::for_each(files, seal);
+      if (const std::string core = arduino_core(toolchain_->processor_flags()); !core.empty())
+        extras.insert(extras.end(), {{"src" / files[0].path, files[0].bytes},
+                                     {fs::path("src") / core / library.path, library.bytes}});
+      files.push_back(library);
+    } else {
+      std::ranges::for_each(files, seal);
+    }
+    for (const detail::Machine& machine :
+         request_->in_place&& ModelPlan::can_plan(model) ? machines_ : std::vector<detail::Machine>{})
+      files.push_back(
+          {cat(name_, "_for_", name_of(machine), ".weights"), about(request_->model.string(), [&] {
+             return packed_weight_file(ModelPlan(model, placement_, machine), model);
+           })});
+    package.models[name_] = package.models[name_] || !request_->no_self_test;
+    std::ranges::move(package.files(), std::back_inserter(extras));
+    write(std::move(files), std::move(extras), model);
+  }
+
+ private:
+  [[nodiscard]] Toolchain toolchain_for_library() const {
+    const std::vector<std::string>& named = request_->packed_for;
+    if (named.size() > 1 || (named.size() == 1 && !names_target(named[0])))
+      throw UsageError(
+          "--prebuilt needs one --target that can be compiled for, such as cortex-m4; --flags adjusts it");
+    const std::string macro = "-D" + upper_case(name_);
+    const auto in_section = [&](const char* ending) {
+      return cat("=__attribute__((section(\".bss.", name_, ending, "\")))");
+    };
+    return Toolchain::find(target_named(named.empty() ? "host" : named[0]))
+        .for_library(request_->processor_flags, {macro + "_DEBUG", macro + "_MEMORY" + in_section("_memory"),
+                                                 macro + "_FAST_MEMORY" + in_section("_fast_memory")});
+  }
+
+  [[nodiscard]] bool embeds_weights() const { return !request_->loadable && !request_->in_place; }
+
+  CInterface interface_for(const Model& model) {
+    CInterface interface{name_,
+                         placement_.spelled(),
+                         "",
+                         ports_of(model),
+                         request_->loadable,
+                         request_->in_place,
+                         placement_.reuse_inputs,
+                         request_->has_hook};
+    if (!request_->loadable) check_tuned_for(model, machines_);
+    if (request_->ram_limit || request_->shares_arena) {
+      Model running = model;
+      if (embeds_weights()) specialize(running);
+      if (request_->ram_limit)
+        placement_ = fitted_to_ram(running, placement_, machines_, *request_->ram_limit);
+      if (request_->shares_arena) plan_shared_arena(running, placement_, machines_, interface);
+    }
+    interface.policies = placement_.policies();
+    interface.fast_bytes = placement_.fast_bytes;
+    for (const detail::Machine& machine :
+         embeds_weights() && ModelPlan::can_plan(model) ? machines_ : std::vector<detail::Machine>{})
+      interface.machines.push_back(name_of(machine));
+    if (!request_->packed_for.empty()) kernels_ = KernelFamilies(machines_);
+    interface.lacks_kernels = kernels_.condition_for_others();
+    if (toolchain_) interface.prebuilt_for = join(toolchain_->processor_flags(), " ");
+    return interface;
+  }
+
+  // The C header comes first.
+  std::vector<FileContent> sources(const CInterface& interface, Model& model) const {
+    std::vector<FileContent> files = {{name_ + ".h", interface.header()},
+                                      {name_ + ".cpp", interface.source()}};
+    if (!request_->no_self_test)
+      files.push_back({name_ + "_self_test.cpp", self_test_for(interface, model, placement_, *request_)});
+    add_users_headers(model, name_, files);
+    const std::string source = request_->model.filename().string();
+    const ModelFiles headers{&model, name_ + "_model", source, placement_, {}};
+    if (request_->in_place)
+      files.push_back({name_ + "_model.hpp",
+                       emit_header(model, name_ + "_model", source, {.numbers = NumbersAre::left_out})});
+    else if (!toolchain_ || interface.machines.empty())
+      files.push_back(std::move(headers.for_header(name_ + "_model.hpp").front()));
+    for (std::size_t i = 0; i < interface.machines.size(); ++i) {
+      files.push_back({cat(name_, "_model_for_", interface.machines[i], ".hpp"),
+                       about(request_->model.string(), [&] { return headers.packed_header(machines_[i]); })});
+    }
+    add_library_headers(files, roots_, kernels_);
+    add_licences(files, kernels_.has_vectors());
+    return files;
+  }
+
+  void write(std::vector<FileContent> files, std::vector<FileContent> extras, const Model& model) const {
+    const auto check = [&](const FileContent& file) {
+      std::vector<fs::path> read = request_->sources(model.other_files);
+      for (const fs::path& root : roots_) read.push_back(root / file.path);
+      if (std::error_code ignored; fs::exists(folder_ / file.path, ignored))
+        check_writable(folder_ / file.path, read);
+    };
+    std::ranges::for_each(files, check);
+    check_replaceable(folder_, files);
+    const std::vector<fs::path> stale = add_unsealed(folder_, std::move(extras), files);
+    for (FileContent& file : files) file.path = folder_ / file.path;
+    write_tree(files);
+    for (const fs::path& path : stale) fs::remove(path);
+  }
+
+  const Request* request_;
+  fs::path folder_;
+  std::string name_;
+  Placement placement_;
+  std::optional<Toolchain> toolchain_;  // of a prebuilt library
+  std::vector<detail::Machine> machines_;
+  KernelFamilies kernels_;
+  std::vector<fs::path> roots_ = find_header_folders();
+};
+
 }  // namespace
 
-void export_command(const Request& request) {
-  const fs::path folder = (fs::weakly_canonical(fs::absolute(request.product)) / "").parent_path();
-  const std::string name = request.chosen_name("--name", folder.filename().string());
-  const Placement placement = placement_of(request.placement, [] { return "an export holds no OpenCL"; });
-  if (placement.names("CpuEigen"))
-    throw UsageError("an export holds no Eigen; `ingot compile` writes a header for CpuEigen");
-  if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_directory(folder, ignored))
-    throw Error(cat(request.product.string(), ": cannot write it: it is not a folder"));
-  Model model = load_model(request);
-  check_pins(placement, model);
-  std::vector<detail::Machine> machines = request.machines({"host", baseline_machine()});
-  if (!request.loadable) check_tuned_for(model, machines);
-  if (request.loadable || !ModelPlan::can_plan(model)) machines.clear();
-  std::vector<std::string> machine_names;
-  machine_names.reserve(machines.size());
-  for (const detail::Machine& machine : machines) machine_names.push_back(name_of(machine));
-
-  const CInterface interface{name,
-                             placement.spelled(),
-                             placement.policies(),
-                             ports_of(model),
-                             request.loadable,
-                             placement.reuse_inputs,
-                             machine_names};
-  std::vector<FileContent> files = {{name + ".h", interface.header()}, {name + ".cpp", interface.source()}};
-  if (!request.no_self_test)
-    files.push_back({name + "_self_test.cpp", self_test_for(interface, model, placement, request)});
-  for (std::string& header : model.headers) {
-    const std::string copy = cat(name, "_", fs::path(header).filename().string());
-    if (copy == name + "_model.hpp" || std::ranges::count(files, fs::path(copy), &FileContent::path) > 0)
-      throw Error(cat("--include: the export has another file named ", copy, "; rename ", header));
-    files.push_back({copy, read_file(header)});
-    header = copy;
-  }
-  const ModelFiles headers{&model, name + "_model", request.model.filename().string(), placement, {}};
-  files.push_back(std::move(headers.for_header(name + "_model.hpp").front()));
-  for (const detail::Machine& machine : machines) {
-    files.push_back({cat(name, "_model_for_", name_of(machine), ".hpp"),
-                     about(request.model.string(), [&] { return headers.packed_header(machine); })});
-  }
-
-  std::vector<fs::path> roots = find_header_folders();
-  roots.emplace_back(configuration::xsimd_folder);
-  add_library_headers(files, roots);
-  add_licences(files);
-  std::ranges::for_each(files, seal);
-  for (const FileContent& file : files) {
-    std::vector<fs::path> sources = request.sources(model.other_files);
-    for (const fs::path& root : roots) sources.push_back(root / file.path);
-    if (std::error_code ignored; fs::exists(folder / file.path, ignored))
-      check_writable(folder / file.path, sources);
-  }
-  check_replaceable(folder, files);
-  for (FileContent& file : files) file.path = folder / file.path;
-  write_tree(files);
-}
+void export_command(const Request& request) { Export(request).run(); }
 
 }  // namespace ingot::tool

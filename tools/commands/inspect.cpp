@@ -45,12 +45,29 @@ std::string describe_on(const Target& target, const Model& model, const Placemen
   return about(path.string(), [&] { return describe(ModelPlan(model, placement, machine)); });
 }
 
+// Returns the names of the tensors and the scratches that lie in the fast region.
+std::vector<std::string> fast_buffers(const Model& model, const Placement& placement, const Target& target) {
+  if (!ModelPlan::can_plan(model))
+    throw Error("--fast-ram: only an export can place the buffers of a model with custom layers");
+  const ModelPlan plan(model, placement, machine_of(target));
+  const detail::GraphView& graph = plan.records.graph;
+  std::vector<std::string> names;
+  for (int tensor = 0; tensor < graph.size.tensors; ++tensor) {
+    if (plan.is_fast(plan.lives.tensors[tensor].buffer)) names.emplace_back(graph.producer(tensor).name);
+  }
+  for (int step = 0; step < plan.program.count; ++step) {
+    if (plan.is_fast(plan.lives.scratch[step])) names.push_back(cat("scratch ", step));
+  }
+  return names;
+}
+
 }  // namespace
 
 void inspect_command(const Request& request) {
   const Target& target = target_named(request.target);
-  const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
+  const Placement asked = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_specialized_model(request);
+  const Placement placement = within_ram_limit(request, model, asked);
   const Description description(describe_on(target, model, placement, request.model));
   if (request.dot) {
     description.warn_of_fallbacks();
@@ -75,6 +92,7 @@ void inspect_command(const Request& request) {
     ++index;
   }
   report["macs"] = macs;
+  if (placement.fast_bytes > 0) report["in_fast_ram"] = fast_buffers(model, placement, target);
   if (request.json) {
     std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
     return;
@@ -93,6 +111,8 @@ void inspect_command(const Request& request) {
   for (const Fallback& one : slow_paths) std::cout << "  " << one.text() << '\n';
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
+  if (placement.fast_bytes > 0)
+    std::cout << "\nin fast RAM: " << join(report["in_fast_ram"].get<std::vector<std::string>>());
   if (report["state_bytes"] > 0) std::cout << "\nstate: " << grouped(report["state_bytes"]) << " bytes";
   // In flash, channels whose weights are all zero take no room.
   std::cout << "\nweights: " << (target.is_board() ? "at most " : "") << grouped(report["weight_bytes"])

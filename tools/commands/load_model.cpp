@@ -1,9 +1,11 @@
 #include "commands/commands.hpp"
+#include "compiler/toolchain.hpp"
 #include "emit/tuning_file.hpp"
 #include "emit/weight_file.hpp"
 #include "model/chain.hpp"
 #include "model/model_file.hpp"
 #include "onnx/importer.hpp"
+#include "plan/ram_limit.hpp"
 #include "rewrite/specialize.hpp"
 #include "tflite/importer.hpp"
 
@@ -98,6 +100,11 @@ Model load_specialized_model(const Request& request) {
   Model model = load_model(request);
   specialize(model, request.print_layers || request.save_layers ? IdleChannels::kept : IdleChannels::removed);
   return model;
+}
+
+Placement within_ram_limit(const Request& request, const Model& model, const Placement& placement) {
+  if (!request.ram_limit) return placement;
+  return fitted_to_ram(model, placement, {machine_of(target_named(request.target))}, *request.ram_limit);
 }
 
 }  // namespace ingot::tool

@@ -1,6 +1,7 @@
 #include "commands/commands.hpp"
 #include "compiler/compiled_model.hpp"
 #include "compiler/opencl.hpp"
+#include "emit/model_files.hpp"
 #include "emit/weight_file.hpp"
 #include "messages.hpp"
 
@@ -11,18 +12,15 @@ void weights_command(const Request& request, bool packs) {
   const Placement placement = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_model(request);
   check_writable(request.product, request.sources(model.other_files));
-  std::string packed;
   if (packs && ModelPlan::can_plan(model)) {
     const detail::Machine machine = machine_of(target);
     check_tuned_for(model, {machine});
-    about(request.model.string(), [&] {
-      const ModelPlan plan(model, placement, machine);
-      for (const Diagnostic& fallback : plan.diagnostics) warn(fallback.text().data());
-      const Packing packing(plan, false);
-      packed.assign(reinterpret_cast<const char*>(&packing.key), sizeof packing.key);
-      packed += packing.bytes();
-    });
-  } else if (packs) {
+    return write_files({{request.product, about(request.model.string(), [&] {
+                           return packed_weight_file(ModelPlan(model, placement, machine), model);
+                         })}});
+  }
+  std::string packed;
+  if (packs) {
     CompiledModel compiled(model, request.model, placement, target);
     compiled.description().warn_of_fallbacks();
     packed = compiled.packed_weights();

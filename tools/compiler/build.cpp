@@ -55,6 +55,12 @@ bool is_of_front_end(const BundledSource& source) { return source.name.starts_wi
 
 }  // namespace
 
+void run_tool(const Toolchain& toolchain, const Toolchain::Words& command) {
+  const Finished tool = run_process(command);
+  if (!tool.failure.empty())
+    throw BuildError(cat(toolchain.name(), " ", tool.failure, explain(toolchain, tool.errors)), tool.errors);
+}
+
 std::vector<std::string> front_end_units() {
   std::vector<std::string> units;
   for (const BundledSource& source : bundled_sources) {
@@ -117,12 +123,7 @@ class Build {
     return key.hex();
   }
 
-  void run(const Toolchain::Words& command) const {
-    const Finished tool = run_process(command);
-    if (!tool.failure.empty())
-      throw BuildError(cat(toolchain_->name(), " ", tool.failure, explain(*toolchain_, tool.errors)),
-                       tool.errors);
-  }
+  void run(const Toolchain::Words& command) const { run_tool(*toolchain_, command); }
 
   void write_sources(const fs::path& folder, const std::vector<FileContent>& generated) const {
     for (const auto* list : {&bundled_, &generated}) {

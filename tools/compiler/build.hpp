@@ -16,6 +16,9 @@ struct BuildError : Error {
   std::string diagnostics;  // all that the compiler or the linker wrote
 };
 
+// Throws a BuildError if the command fails.
+void run_tool(const Toolchain& toolchain, const Toolchain::Words& command);
+
 // Returns the text of a file that the command carries, from runner/ or from boards/.
 std::string_view bundled_source(std::string_view name);
 

@@ -130,6 +130,16 @@ std::vector<fs::path> find_header_folders() {
   throw Error(cat("ingot's headers are not in ", installed.string(), "; install them with the command"));
 }
 
+std::vector<fs::path> include_folders() {
+  std::vector<fs::path> folders;
+  for (bool follows_flag = false; const std::string& word : words_of(environment("CXXFLAGS"))) {
+    if (follows_flag || (word.starts_with("-I") && word.size() > 2))
+      folders.emplace_back(word.substr(follows_flag ? 0 : 2));
+    follows_flag = word == "-I";
+  }
+  return folders;
+}
+
 Toolchain Toolchain::find(const Target& target) {
   Toolchain toolchain(target);
   if (target.is_host())
@@ -178,6 +188,32 @@ Toolchain Toolchain::for_runner() const {
   changed.link_flags_ = link_flags_ + Words{"-static", "-s"};
   changed.builds_runner_ = true;
   return changed;
+}
+
+Toolchain Toolchain::for_library(const std::string& processor, const Words& definitions) const {
+  Toolchain changed = *this;
+  const Words own = words_of(processor);
+  changed.flags_ =
+      flags_ + definitions + Words{"-ffunction-sections", "-fdata-sections", "-fno-threadsafe-statics"};
+  if (!target_->is_board()) changed.flags_.emplace_back("-fPIC");
+  if (!is_clang_) changed.flags_.emplace_back("-fno-gnu-unique");
+  changed.flags_ = changed.flags_ + own;
+  for (const std::string& flag : target_->flags + flags_ + own) {
+    if (flag.starts_with("-m")) changed.processor_flags_.push_back(flag);
+  }
+  return changed;
+}
+
+Words Toolchain::ungrouping(const fs::path& object, const fs::path& output) const {
+  return Words{utility("ld"), "-r", "--force-group-allocation", object, "-o", output} +
+         (target_->is_riscv ? Words{"-m", "elf32lriscv"} : Words{});
+}
+
+std::string Toolchain::utility(const char* name) const {
+  std::string program = target_->is_host() ? name : cat(target_->triple(), "-", name);
+  if (!find_program(program))
+    throw Error(cat("--prebuilt needs ", program, ": install the binutils for ", target_->name));
+  return program;
 }
 
 void Toolchain::use_compiler(Words compiler) {

@@ -13,6 +13,9 @@ namespace ingot::tool {
 // The folders that hold `ingot/`: beside an installed command, or in the checkout that it was built in.
 std::vector<fs::path> find_header_folders();
 
+// Those that -I names in $CXXFLAGS.
+std::vector<fs::path> include_folders();
+
 // Returns the processor that a target is compiled for. Unless the environment has flags that could choose
 // another, this needs no compiler.
 detail::Machine machine_of(const Target& target);
@@ -36,6 +39,10 @@ class Toolchain {
   [[nodiscard]] Toolchain for_runner() const;
   [[nodiscard]] bool builds_runner() const { return builds_runner_; }
 
+  // For a library that the user's program links. `processor` holds the user's flags.
+  [[nodiscard]] Toolchain for_library(const std::string& processor, const Words& definitions) const;
+  [[nodiscard]] const Words& processor_flags() const { return processor_flags_; }
+
   // Returns the processor that the flags choose. Only the preprocessor runs.
   [[nodiscard]] detail::Machine machine() const;
 
@@ -43,6 +50,10 @@ class Toolchain {
   [[nodiscard]] Words compiling(const fs::path& source, const fs::path& object,
                                 const fs::path& prelude = {}) const;
   [[nodiscard]] Words precompiling(const fs::path& header, const fs::path& output) const;
+  // Makes an object's groups of sections, which a linker would merge with others, plain sections.
+  [[nodiscard]] Words ungrouping(const fs::path& object, const fs::path& output) const;
+  // Returns the target's `ar` or `objcopy`.
+  [[nodiscard]] std::string utility(const char* name) const;
   // `folder` has the linker scripts.
   [[nodiscard]] Words linking(const std::vector<fs::path>& objects, const fs::path& folder,
                               const fs::path& program) const;
@@ -72,6 +83,7 @@ class Toolchain {
   Words linker_;         // if the compiler cannot link for the target itself
   Words machine_flags_;  // what the compiler needs to find the target's C++ library
   Words flags_ = {"-std=c++20", "-O2", "-fno-exceptions", "-fno-rtti"};
+  Words processor_flags_;  // of a library
   Words link_flags_;
   Words libraries_;
   std::string users_code_;  // preprocessed

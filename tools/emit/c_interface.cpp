@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "emit/literals.hpp"
+#include "emit/pattern.hpp"
 #include "io/real_lengths.hpp"
 #include "model/spelling.hpp"
 
@@ -12,15 +13,10 @@ namespace {
 
 constexpr std::string_view header_pattern = R"(/* Written by `ingot export`: the C interface of one model.
  *
- * Add $name.cpp to your build as C++20, with optimization and your processor's flags. It needs no include
- * path, heap, constructors or C++ run-time library:
- *
- *   c++ -std=c++20 -O2 -fno-exceptions -fno-rtti -c $name.cpp
- *
+$building *
  * Fill the inputs, call $name_run, and read the outputs. Call these functions from one thread at a time.
  * $sharing
- * Define $NAME_MEMORY as an attribute to place that memory, for example in a section.
- */
+$placing */
 #ifndef INGOT_EXPORT_$NAME_H
 #define INGOT_EXPORT_$NAME_H
 
@@ -41,7 +37,7 @@ int $name_init(void);
 /* One inference. */
 int $name_run(void);
 
-/* Runs a known input and checks the outputs. It resets the state, and needs $name_self_test.cpp. */
+/* Runs a known input and checks the outputs. It resets the state. */
 int $name_self_test(void);
 $ports
 #ifdef __cplusplus
@@ -56,6 +52,38 @@ constexpr std::string_view load_declaration = R"(
 int $name_load_weights(const void* file, size_t bytes);
 )";
 
+constexpr std::string_view attach_declaration = R"(
+/* Reads the weights where they lie, from now on. The file is one of this folder's, or comes from `ingot weights --target`.
+ * It must start at a multiple of 64 bytes. A refused one changes nothing. */
+int $name_attach_weights(const void* file, size_t bytes);
+)";
+
+constexpr std::string_view arena_declaration = R"(
+/* Gives the model its working memory, which holds the inputs and the outputs too, and resets its state. Until then each
+ * port is NULL. Several models may take turns in one arena, and each then spoils the others' ports. */
+#define $NAME_ARENA_BYTES $arena_bytes
+#define $NAME_ARENA_ALIGNMENT $alignment
+int $name_use_arena(void* memory, size_t bytes);
+)";
+
+constexpr std::string_view hook_declaration = R"(
+/* Has `hook` called before and after each step, with the name of its first layer. NULL turns that off. */
+typedef void (*$name_hook)(void* context, int step, const char* name, bool is_done);
+void $name_set_hook($name_hook hook, void* context);
+int $name_step_count(void);
+)";
+
+constexpr std::string_view source_building =
+    R"( * Add $name.cpp to your build as C++20, with optimization and your processor's flags. It needs no include
+ * path, heap, constructors or C++ run-time library. The self-test is in $name_self_test.cpp.
+ *
+ *   c++ -std=c++20 -O2 -fno-exceptions -fno-rtti -c $name.cpp
+)";
+constexpr std::string_view prebuilt_building =
+    R"( * Link lib$name.a and the C library's mathematics. It needs no heap, constructors or C++ run-time library, and
+ * was compiled with $flags
+)";
+
 constexpr std::string_view source_pattern = R"(// Written by `ingot export`.
 
 // The model runs at full speed in a debug build too. Only g++ lets a source ask for that.
@@ -65,7 +93,7 @@ constexpr std::string_view source_pattern = R"(// Written by `ingot export`.
 #define INGOT_HAS_OPTIMIZED_STEPS
 #endif
 #endif
-
+$kernels
 #include "$name.h"
 
 #include <new>
@@ -79,7 +107,8 @@ $includes
 namespace {
 
 using List = $backends;
-$types
+$objectsusing Net = ingot::Network<$name_model::Model, List$policies>;
+
 // Not a plain static: a C program may run no constructors.
 alignas(Net) $NAME_MEMORY std::byte net_memory[sizeof(Net)];
 Net* the_net = nullptr;
@@ -92,10 +121,7 @@ int report(ingot::Status status) {
   return 1;
 }
 
-Net& net() {
-  if (the_net == nullptr) ::$name_init();
-  return *the_net;
-}
+bool is_set_up() { return the_net != nullptr || ::$name_init() == 0; }
 
 }  // namespace
 
@@ -105,30 +131,91 @@ const char* $name_error(void) { return message.data(); }
 
 int $name_detail_fail(const char* subject, const char* reason) { return report({reason, subject}); }
 
-$init
-int $name_run(void) { return report(net().run()); }
-$ports}
+int $name_init(void) {
+$check  the_net = ::new (net_memory) Net$arguments;
+  return $loading;
+}
+
+int $name_run(void) { return is_set_up() ? report(the_net->run()) : 1; }
+$functions}
 )";
 
-constexpr std::string_view embedded_types =
-    "using Net = ingot::Network<$name_model::Model, List$policies>;\n";
-constexpr std::string_view embedded_init = R"(int $name_init(void) {
-  the_net = ::new (net_memory) Net;
+constexpr std::string_view missing_kernels = R"(
+#if !defined(INGOT_NO_SIMD) && ($condition)
+#pragma message("$name was exported for another processor, so this one gets plain C++ kernels")
+#define INGOT_NO_SIMD
+#endif
+)";
+
+constexpr std::string_view fast_object = R"(#ifndef $NAME_FAST_MEMORY
+#define $NAME_FAST_MEMORY
+#endif
+$NAME_FAST_MEMORY ingot::Arena<$fast_bytes> fast_memory;
+)";
+
+constexpr std::string_view hook_objects = R"($name_hook the_hook = nullptr;
+void* hook_context = nullptr;
+struct Caller {
+  [[gnu::always_inline]] static void tell(const ingot::StepInfo& step, bool is_done) {
+    if (the_hook != nullptr) the_hook(hook_context, step.index, step.layers[0].node, is_done);
+  }
+  [[gnu::always_inline]] static void before(const ingot::StepInfo& step) { tell(step, false); }
+  [[gnu::always_inline]] static void after(const ingot::StepInfo& step) { tell(step, true); }
+};
+)";
+constexpr std::string_view hook_functions = R"(
+void $name_set_hook($name_hook hook, void* context) {
+  the_hook = hook;
+  hook_context = context;
+}
+int $name_step_count(void) { return Net::step_count; }
+)";
+
+constexpr std::string_view arena_function = R"(
+int $name_use_arena(void* memory, size_t bytes) {
+  if (bytes < Net::arena_bytes) return report("the arena is too small");
+  if (memory == nullptr || reinterpret_cast<uintptr_t>(memory) % ingot::tensor_alignment != 0)
+    return report("the arena is not aligned");
+  the_arena = memory;
+  return $name_init();
+}
+)";
+
+constexpr std::string_view weights_function = R"(
+int $name_$verb_weights(const void* file, size_t bytes) {
+  return report($call{static_cast<const std::byte*>(file), bytes}));
+}
+)";
+
+constexpr std::string_view example_pattern = R"(/* Written by `ingot export`. It runs $name once. */
+#include <stdio.h>
+
+#include <$name.h>
+
+int main(void) {
+$set_up  if ($check != 0) {
+    puts($name_error());
+    return 1;
+  }
+  /* Fill the inputs here. */
+  if ($name_run() != 0) return 1;
+  printf("$name ran, and its first output starts with %ld\n", (long)$name_output0()[0]);
   return 0;
 }
 )";
 
-constexpr std::string_view loadable_types =
-    R"(using Net = ingot::Network<$name_model::Model, List, ingot::Loadable$policies>;
-constinit ingot::Weights<$name_model::Model, List> the_weights;
-)";
-constexpr std::string_view loadable_init = R"(int $name_init(void) {
-  the_net = ::new (net_memory) Net(the_weights);
-  return the_weights.loaded() ? 0 : report(the_weights.load(ingot::detail::embedded_numbers<$name_model::Model>()));
+constexpr std::string_view sketch_pattern = R"(// Written by `ingot export`. It runs $name once a second.
+#include <$name.h>
+
+void setup() {
+  Serial.begin(9600);
+$set_up  Serial.println($check == 0 ? "$name is ready" : $name_error());
 }
 
-int $name_load_weights(const void* file, size_t bytes) {
-  return report(ingot::load_weight_file(the_weights, {static_cast<const std::byte*>(file), bytes}));
+void loop() {
+  // Fill the inputs here.
+  if ($name_run() == 0) Serial.println((long)$name_output0()[0]);
+  delay(1000);
 }
 )";
 
@@ -173,24 +260,12 @@ $check  return $name_init();
 #include <cstdio>
 
 int main() {
-  const int status = $name_self_test();
+$set_up  const int status = $name_self_test();
   std::printf("$name: %s\n", status == 0 ? "the self-test passed" : $name_error());
   return status;
 }
 #endif
 )";
-
-// Replaces each key in turn, and then $name and $NAME. No value has a `$` from a model's file.
-std::string filled_in(std::string_view pattern, const std::string& name,
-                      std::vector<std::pair<std::string_view, std::string>> values) {
-  values.insert(values.end(), {{"$name", name}, {"$NAME", upper_case(name)}});
-  std::string text(pattern);
-  for (const auto& [key, value] : values) {
-    for (std::size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + value.size()))
-      text.replace(at, key.size(), value);
-  }
-  return text;
-}
 
 // C has no 16-bit float, so it gets the bits.
 std::string c_type(const PortInfo& port) {
@@ -225,7 +300,8 @@ float allowed_error(const PortInfo& port, const TensorData& data, bool rough) {
 }  // namespace
 
 std::string CInterface::header() const {
-  std::string text(loadable ? load_declaration : "");
+  std::string text = cat(loadable ? load_declaration : "", in_place ? attach_declaration : "",
+                         shared_arena_bytes > 0 ? arena_declaration : "", has_hook ? hook_declaration : "");
   each_port(ports, [&](const PortInfo& port, std::size_t /*index*/, const std::string& own) {
     text += cat("\n/* ", describe(port.info), " ", plain_text(port.name, "-.:;"),
                 is_quantized(port.info.type) ? ": an element q stands for scale * (q - zero_point)" : "",
@@ -237,20 +313,34 @@ std::string CInterface::header() const {
   const char* sharing =
       reuses_inputs ? "They share memory: a run uses up the inputs, and writing an input spoils the outputs."
                     : "The inputs keep their values, and the outputs keep theirs until the next run.";
-  return filled_in(header_pattern, name, {{"$sharing", sharing}, {"$ports", text}});
+  const bool is_source = prebuilt_for.empty();
+  std::string placing =
+      is_source ? " * Define $NAME_MEMORY as an attribute to place that memory, for example in a section.\n"
+                : " * That memory is the section .bss.$name_memory.\n";
+  if (fast_bytes > 0)
+    placing += cat(" * Its ", fast_bytes, " busiest bytes lie apart, ",
+                   is_source ? "and $NAME_FAST_MEMORY places them.\n" : "in .bss.$name_fast_memory.\n");
+  return filled_in(header_pattern, name,
+                   {{"$building", std::string(is_source ? source_building : prebuilt_building)},
+                    {"$flags", plain_text(prebuilt_for, " -=+.")},
+                    {"$sharing", sharing},
+                    {"$placing", placing},
+                    {"$ports", text},
+                    {"$arena_bytes", cat(shared_arena_bytes)},
+                    {"$alignment", cat(alignment)}});
 }
 
 std::string CInterface::source() const {
   std::string text;
   each_port(ports, [&](const PortInfo& port, std::size_t index, const std::string& own) {
-    text += cat("\n", c_type(port), "* $name_", own, "(void) { return reinterpret_cast<", c_type(port),
-                "*>(net().", port.kind, "<", index, ">().data()); }\n");
+    text += cat("\n", c_type(port), "* $name_", own, "(void) {\n  return is_set_up() ? reinterpret_cast<",
+                c_type(port), "*>(the_net->", port.kind, "<", index, ">().data()) : nullptr;\n}\n");
     if (!is_quantized(port.info.type)) return;
     for (const auto& [type, field] : {std::pair("float", "scale"), std::pair("int32_t", "zero_point")})
-      text += cat(type, " $name_", own, "_", field, "(void) { return net().", port.kind, "_quantization<",
-                  index, ">().", field, "; }\n");
+      text += cat(type, " $name_", own, "_", field, "(void) { return is_set_up() ? the_net->", port.kind,
+                  "_quantization<", index, ">().", field, " : 0; }\n");
   });
-  std::string includes = loadable ? "#include \"ingot/weight_file.hpp\"\n" : "";
+  std::string includes = loadable || in_place ? "#include \"ingot/weight_file.hpp\"\n" : "";
   if (!machines.empty())
     includes += "\n// The weights are packed for these processors. For any other, the compiler packs them.\n";
   if (!machines.empty()) includes += "#pragma GCC diagnostic ignored \"-Wundef\"\n";
@@ -259,14 +349,71 @@ std::string CInterface::source() const {
                     " 1\n#if INGOT_MACHINE_AFTER($NAME_IS_FOR_) && !defined($NAME_IS_PACKED)\n",
                     "#define $NAME_IS_PACKED\n#include \"$name_model_for_", machine, ".hpp\"\n#endif\n");
   }
-  includes += "#ifndef $NAME_IS_PACKED\n#include \"$name_model.hpp\"\n#endif\n";
-  return filled_in(source_pattern, name,
-                   {{"$includes", includes},
-                    {"$backends", backends},
-                    {"$types", std::string(loadable ? loadable_types : embedded_types)},
-                    {"$policies", policies},
-                    {"$init", std::string(loadable ? loadable_init : embedded_init)},
-                    {"$ports", text}});
+  if (prebuilt_for.empty() || machines.empty())
+    includes += "#ifndef $NAME_IS_PACKED\n#include \"$name_model.hpp\"\n#endif\n";
+
+  std::string objects;
+  std::string all_policies = policies;
+  std::vector<std::string> arguments;
+  const auto add = [&](bool is_wanted, const char* policy, std::string_view object,
+                       const std::string& functions, const char* argument) {
+    if (!is_wanted) return;
+    all_policies += cat(", ingot::", policy);
+    objects += object;
+    text += functions;
+    if (*argument != '\0') arguments.emplace_back(argument);
+  };
+  add(loadable, "Loadable", "constinit ingot::Weights<$name_model::Model, List> the_weights;\n",
+      filled_in(weights_function, name,
+                {{"$verb", "load"}, {"$call", "ingot::load_weight_file(the_weights, "}}),
+      "the_weights");
+  add(in_place, "InPlace", "constinit ingot::WeightsInPlace<$name_model::Model, List> the_weights;\n",
+      filled_in(weights_function, name, {{"$verb", "attach"}, {"$call", "the_weights.attach("}}),
+      "the_weights");
+  add(shared_arena_bytes > 0, "SharedArena", "void* the_arena = nullptr;\n", std::string(arena_function),
+      "*static_cast<ingot::ArenaFor<Net>*>(the_arena)");
+  add(fast_bytes > 0, "FastMemory<fast_memory>", fast_object, "", "");
+  add(has_hook, "Hooked<Caller>", hook_objects, std::string(hook_functions), "");
+  return filled_in(
+      source_pattern, name,
+      {{"$kernels", std::string(lacks_kernels.empty() ? "" : missing_kernels)},
+       {"$condition", lacks_kernels},
+       {"$includes", includes},
+       {"$backends", backends},
+       {"$objects", objects},
+       {"$fast_bytes", cat(fast_bytes)},
+       {"$policies", all_policies},
+       {"$check", shared_arena_bytes > 0
+                      ? "  if (the_arena == nullptr) return report(\"call $name_use_arena first\");\n"
+                      : ""},
+       {"$arguments", arguments.empty() ? "" : cat("(", join(arguments), ")")},
+       {"$loading", loadable
+                        ? "the_weights.loaded() ? 0 : "
+                          "report(the_weights.load(ingot::detail::embedded_numbers<$name_model::Model>()))"
+                        : "0"},
+       {"$functions", text}});
+}
+
+std::string CInterface::set_up() const {
+  return cat(
+      shared_arena_bytes > 0
+          ? "  static char arena[$NAME_ARENA_BYTES] __attribute__((aligned($NAME_ARENA_ALIGNMENT)));\n  "
+            "$name_use_arena(arena, sizeof arena);\n"
+          : "",
+      in_place ? "  /* Define these two from the weight file. */\n  extern const unsigned char "
+                 "$name_weights[];\n  extern const size_t $name_weights_bytes;\n"
+                 "  $name_attach_weights($name_weights, $name_weights_bytes);\n"
+               : "");
+}
+
+std::vector<FileContent> CInterface::examples(bool has_self_test) const {
+  const auto text = [&](std::string_view pattern) {
+    return filled_in(
+        pattern, name,
+        {{"$set_up", set_up()}, {"$check", has_self_test ? "$name_self_test()" : "$name_init()"}});
+  };
+  return {{cat("examples/", name, ".c"), text(example_pattern)},
+          {cat("examples/", name, "/", name, ".ino"), text(sketch_pattern)}};
 }
 
 std::string CInterface::self_test(std::string_view inputs, const std::vector<TensorData>& outputs,
@@ -293,7 +440,8 @@ std::string CInterface::self_test(std::string_view inputs, const std::vector<Ten
                  float_literal(allowed_error(port, real_part(port, outputs[index], outputs), rough)),
                  "))\n    return $name_detail_fail(\"", own, "\", \"it differs from the known one\");\n");
   });
-  return filled_in(self_test_pattern, name, {{"$fill", fill}, {"$check", check}, {"$data", data}});
+  return filled_in(self_test_pattern, name,
+                   {{"$fill", fill}, {"$check", check}, {"$data", data}, {"$set_up", set_up()}});
 }
 
 }  // namespace ingot::tool

@@ -5,6 +5,7 @@
 #include "compiler/digest.hpp"
 #include "compiler/machines.hpp"
 #include "emit/linked_data.hpp"
+#include "emit/weight_file.hpp"
 #include "messages.hpp"
 #include "plan/describe.hpp"
 #include "plan/packing.hpp"
@@ -93,6 +94,13 @@ std::string optimized_steps(const ModelFiles& files, const fs::path& header, con
 }
 
 }  // namespace
+
+std::string packed_weight_file(const ModelPlan& plan, const Model& model) {
+  for (const Diagnostic& fallback : plan.diagnostics) warn(fallback.text().data());
+  const Packing packing(plan, false);
+  return format_weight_file(
+      model, std::string(reinterpret_cast<const char*>(&packing.key), sizeof packing.key) + packing.bytes());
+}
 
 std::vector<FileContent> header_with_linked_numbers(const Model& model, const std::string& name) {
   const HeaderOptions options{.numbers = NumbersAre::linked,

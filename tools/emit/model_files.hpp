@@ -5,7 +5,7 @@
 
 #include "emit/header.hpp"
 #include "io/files.hpp"
-#include "session/placement.hpp"
+#include "plan/model_plan.hpp"
 
 namespace ingot::tool {
 
@@ -32,5 +32,8 @@ struct ModelFiles {
 // Returns NAME.hpp, with NAME_numbers.cpp and NAME_numbers.bin, which hold its large constants. They must be
 // compiled with their folder on the include path.
 std::vector<FileContent> header_with_linked_numbers(const Model& model, const std::string& name = "model");
+
+// Returns a weight file that also has the packed form for this plan.
+std::string packed_weight_file(const ModelPlan& plan, const Model& model);
 
 }  // namespace ingot::tool

@@ -1,7 +1,11 @@
 #include "emit/seal.hpp"
 
+#include <map>
+#include <set>
+
 #include "compiler/digest.hpp"
 #include "error.hpp"
+#include "messages.hpp"
 
 namespace ingot::tool {
 namespace {
@@ -32,6 +36,31 @@ bool holds_first_release(const fs::path& folder) {
   });
 }
 
+constexpr const char* digest_list = "ingot/digests.txt";
+
+bool is_binary(const fs::path& path) { return path.extension() == ".a" || path.extension() == ".weights"; }
+
+std::string digest_of(const fs::path& path, const std::string& bytes) {
+  return Digest().add(is_binary(path) ? bytes : without_returns(bytes)).hex();
+}
+
+struct DigestList {
+  fs::path folder;
+  std::map<std::string, std::string> by_path;
+
+  explicit DigestList(fs::path own) : folder(std::move(own)) {
+    std::error_code ignored;
+    std::istringstream words(
+        fs::is_regular_file(folder / digest_list, ignored) ? read_file(folder / digest_list) : "");
+    for (std::string digest, path; words >> digest >> path;) by_path[path] = digest;
+  }
+  [[nodiscard]] bool is_unchanged(const fs::path& path) const {
+    std::error_code ignored;
+    return by_path.contains(path) && fs::is_regular_file(folder / path, ignored) &&
+           by_path.at(path) == digest_of(path, read_file(folder / path));
+  }
+};
+
 }  // namespace
 
 void seal(FileContent& file) {
@@ -41,7 +70,9 @@ void seal(FileContent& file) {
 
 void check_replaceable(const fs::path& folder, const std::vector<FileContent>& files) {
   const bool has_unsealed_copies = holds_first_release(folder);
+  const DigestList listed(folder);
   for (const FileContent& file : files) {
+    if (listed.is_unchanged(file.path)) continue;
     const fs::path path = folder / file.path;
     if (std::error_code ignored;
         !fs::exists(fs::symlink_status(path, ignored)) || fs::is_directory(path, ignored))
@@ -59,6 +90,37 @@ void check_replaceable(const fs::path& folder, const std::vector<FileContent>& f
           cat(path.string(),
               ": it exists, and no export wrote it; choose another folder with -o, or another --name"));
   }
+}
+
+std::vector<fs::path> add_unsealed(const fs::path& folder, std::vector<FileContent> optional,
+                                   std::vector<FileContent>& files) {
+  DigestList listed(folder);
+  std::set<fs::path> written;
+  for (const FileContent& file : files) {
+    if (is_binary(file.path))
+      listed.by_path[*written.insert(file.path).first] = digest_of(file.path, file.bytes);
+  }
+  for (FileContent& file : optional) {
+    if (std::error_code ignored;
+        fs::exists(fs::symlink_status(folder / file.path, ignored)) && !listed.is_unchanged(file.path)) {
+      note((folder / file.path).string(), " is yours, or was changed, and stays as it is");
+      continue;
+    }
+    listed.by_path[*written.insert(file.path).first] = digest_of(file.path, file.bytes);
+    files.push_back(std::move(file));
+  }
+  std::vector<fs::path> stale;
+  std::string text;
+  for (const auto& [name, digest] : listed.by_path) {
+    const fs::path path = fs::path(name).lexically_normal();
+    if (*path.begin() == "src" && is_binary(path) && !written.contains(path) &&
+        written.contains(path.filename()) && listed.is_unchanged(path))
+      stale.push_back(folder / path);
+    else
+      text += cat(digest, " ", name, "\n");
+  }
+  files.push_back({digest_list, text});
+  return stale;
 }
 
 }  // namespace ingot::tool

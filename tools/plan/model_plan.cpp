@@ -133,10 +133,18 @@ void ModelPlan::plan_memory() {
   const int capacity = decltype(lives)::capacity_for(graph.size);
   const detail::Pressure<detail::any_size> pressure(lives.buffers, lives.buffer_count, capacity);
   live_bytes.assign(&pressure.at[0], &pressure.at[capacity]);
-  Search search = Search::start(lives.buffers, lives.buffer_count, pressure.peak, capacity);
-  for (int round = 0; round < Search::rounds; ++round)
-    search = search.next(lives.buffers, lives.buffer_count, machine.alignment);
-  memory = search.best;
+  const auto place = [&](const detail::Buffer* buffers) {
+    const std::size_t peak = detail::Pressure<detail::any_size>(buffers, lives.buffer_count, capacity).peak;
+    Search search = Search::start(buffers, lives.buffer_count, peak, capacity);
+    for (int round = 0; round < Search::rounds; ++round)
+      search = search.next(buffers, lives.buffer_count, machine.alignment);
+    return search.best;
+  };
+  if (placement.fast_bytes > 0 && placement.names_gpu()) throw Error("--fast-ram is not for GpuAcc");
+  const auto busiest =
+      detail::busiest_buffers<detail::any_size>(graph, program, lives, placement.fast_bytes, capacity);
+  in_arena = detail::slow_buffers(lives, busiest, place(busiest.buffers), placement.fast_bytes, capacity);
+  memory = place(in_arena.buffers);
 }
 
 }  // namespace ingot::tool

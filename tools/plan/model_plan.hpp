@@ -57,8 +57,12 @@ class ModelPlan {
 
   detail::Lifetimes<detail::any_graph> lives;
   std::vector<std::size_t> live_bytes;  // by time
+  detail::BufferSubset<detail::any_size> in_arena;
   detail::MemoryPlan<detail::any_size> memory;
 
+  [[nodiscard]] bool is_fast(int buffer) const {
+    return buffer >= 0 && in_arena.buffers[buffer].bytes < lives.buffers[buffer].bytes;
+  }
   [[nodiscard]] OperandNumbers numbers_of(int step) const {
     return records.numbers(fused.inputs_of(step), fused.records[step].first_output);
   }

@@ -78,6 +78,7 @@ Placement placement_of(const PlacementFlags& flags, const GpuObstacle& obstacle)
   placement.threads = std::max(flags.threads, 1);
   placement.row_by_row = flags.row_by_row;
   placement.reuse_inputs = flags.reuse_inputs;
+  placement.fast_bytes = flags.fast_bytes;
   for (const std::string& pin : flags.pins) {
     const auto [node, named] = split_at_equals(pin, "--pin", "NODE=BACKEND");
     const std::string backend = usable_backends({named}, "--pin", obstacle).front();

@@ -15,6 +15,7 @@ struct PlacementFlags {
   int threads = 0;
   bool row_by_row = false;
   bool reuse_inputs = false;
+  std::size_t fast_bytes = 0;
 };
 
 struct Placement {
@@ -24,6 +25,7 @@ struct Placement {
   int threads = 1;
   bool row_by_row = false;
   bool reuse_inputs = false;
+  std::size_t fast_bytes = 0;  // `policies` leaves it out, because it needs an object
 
   [[nodiscard]] bool names(std::string_view backend) const;
   [[nodiscard]] bool names_gpu() const { return names("GpuAcc"); }

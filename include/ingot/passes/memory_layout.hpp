@@ -1,8 +1,7 @@
 // Decides which tensors share a buffer, how long each buffer lives, and where everything lies.
 #pragma once
 
-#include "ingot/passes/plan_memory.hpp"
-#include "ingot/passes/schedule.hpp"
+#include "ingot/passes/fast_region.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
@@ -153,7 +152,12 @@ struct Lifetimes {
   }
 };
 
-template <class S, bool KeepInputs, bool CallerBuffers = false>
+struct BufferPlace {
+  std::size_t offset = 0;
+  bool is_fast = false;
+};
+
+template <class S, bool KeepInputs, bool CallerBuffers = false, std::size_t FastBytes = 0>
 struct MemoryLayout {
   using Lives = Lifetimes<S::size>;
   static constexpr const Needs* needs = StepNeeds<S>::list.of_step;
@@ -175,16 +179,39 @@ struct MemoryLayout {
   static constexpr Pressure<Lives::capacity> pressure{lives.buffers, lives.buffer_count};
 
   using Search = PlanSearch<Lives::capacity>;
-  template <int Round>
+  template <class Set, int Round = Search::rounds>
   struct After {
     static constexpr Search search = [] {
       if constexpr (Round == 0)
-        return Search::start(lives.buffers, lives.buffer_count, pressure.peak);
+        return Search::start(Set::buffers, lives.buffer_count,
+                             Pressure<Lives::capacity>(Set::buffers, lives.buffer_count).peak);
       else
-        return After<Round - 1>::search.next(lives.buffers, lives.buffer_count);
+        return After<Set, Round - 1>::search.next(Set::buffers, lives.buffer_count);
     }();
   };
-  static constexpr auto plan = After<Search::rounds>::search.best;
+
+  static constexpr bool has_fast_region = FastBytes > 0 && !S::problem.found();
+  struct All {
+    static constexpr const Buffer* buffers = lives.buffers;
+  };
+  struct Busiest {
+    static constexpr auto subset = busiest_buffers<Lives::capacity>(S::graph, S::step_list, lives, FastBytes);
+    static constexpr const Buffer* buffers = subset.buffers;
+  };
+  struct Slow {
+    static constexpr auto subset =
+        slow_buffers(lives, Busiest::subset, After<Busiest>::search.best, FastBytes);
+    static constexpr const Buffer* buffers = subset.buffers;
+  };
+  static constexpr auto plan = After<std::conditional_t<has_fast_region, Slow, All>>::search.best;
+
+  static constexpr BufferPlace place_of(int buffer) {
+    if constexpr (has_fast_region) {
+      if (Slow::buffers[buffer].bytes < lives.buffers[buffer].bytes)
+        return {After<Busiest>::search.best.offsets[buffer], true};
+    }
+    return {plan.offsets[buffer]};
+  }
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -1,6 +1,7 @@
 // The memory of a Network, and where each tensor and each step's arguments lie in it.
 #pragma once
 
+#include "ingot/core/inlining.hpp"
 #include "ingot/runtime/arena.hpp"
 #include "ingot/runtime/configuration.hpp"
 #include "ingot/runtime/state.hpp"
@@ -39,6 +40,12 @@ class Addresses {
       : arena_(arena), weights_(weights) {}
 
  protected:
+  template <int Index>
+  [[nodiscard]] INGOT_INLINE std::byte* buffer_at() const {
+    constexpr BufferPlace place = Layout::place_of(Index);
+    return (place.is_fast ? Config::Fast::start() : const_cast<std::byte*>(arena_.bytes)) + place.offset;
+  }
+
   template <int TensorId>
   void* writable() {
     if constexpr (constexpr int port = Layout::lives.port_of(TensorId); port >= 0) {
@@ -46,8 +53,7 @@ class Addresses {
     } else if constexpr (is_state<TensorId>) {
       return state_.bytes + state_offset<TensorId>;
     } else {
-      constexpr std::size_t offset = Layout::plan.offsets[max(Layout::lives.buffer_of(TensorId), 0)];
-      return arena_.bytes + offset;
+      return buffer_at<max(Layout::lives.buffer_of(TensorId), 0)>();
     }
   }
 
@@ -57,8 +63,7 @@ class Addresses {
     constexpr int owner = Layout::lives.tensors[TensorId].owner;
     constexpr int buffer = Layout::lives.buffer_of(TensorId);
     if constexpr (buffer >= 0) {
-      constexpr std::size_t offset = Layout::plan.offsets[buffer];
-      return arena_.bytes + offset;
+      return buffer_at<buffer>();
     } else if constexpr (constexpr int port = Layout::lives.port_of(TensorId); port >= 0) {
       return ports_.value[port];
     } else if constexpr (is_state<TensorId>) {
@@ -72,8 +77,7 @@ class Addresses {
 
   template <int Index>
   std::byte* scratch() {
-    constexpr std::size_t offset = Layout::plan.offsets[Layout::lives.scratch[Index]];
-    return arena_.bytes + offset;
+    return buffer_at<Layout::lives.scratch[Index]>();
   }
 
   // `Stage` is the step's place in the schedule, where a pipeline is still several.

@@ -55,14 +55,16 @@ struct Configuration {
   static constexpr bool has = has_policy<Policy, Policies...>;
   static constexpr bool embedded = !has<Loadable> && !has<InPlace>;
   using Threading = ThreadsOf<Policies...>;
+  using Fast = FastRegionOf<Policies...>;
   static_assert(((has_policy<Policies, Embedded, Loadable, InPlace, KeepInputs, ReuseInputs, CallerBuffers,
                              SharedArena, RowByRow> ||
                   is_hooked<Policies> || std::is_base_of_v<OwnParts, Policies> ||
-                  ThreadsOf<Policies>::given > 0) &&
+                  ThreadsOf<Policies>::given > 0 || FastRegionOf<Policies>::given > 0) &&
                  ...),
                 "a policy must be Embedded, Loadable, InPlace, KeepInputs, ReuseInputs, CallerBuffers, "
-                "SharedArena, RowByRow, Threads<...> or Hooked<...>");
+                "SharedArena, RowByRow, FastMemory<...>, Threads<...> or Hooked<...>");
   static_assert(!has<KeepInputs> || !has<ReuseInputs>, "choose KeepInputs or ReuseInputs, not both");
+  static_assert(Fast::given <= 1, "give FastMemory once");
   static_assert(Threading::given <= 1, "give Threads once");
   static_assert(!has<RowByRow> || Preferences<BackendList>::fuses, "choose RowByRow or Unfused, not both");
   static_assert(int{has<Embedded>} + int{has<Loadable>} + int{has<InPlace>} <= 1,
@@ -75,7 +77,7 @@ struct Configuration {
                     max(Threading::count, 1)>;
   using Fused = typename S::Fused;
   using Records = typename S::Records;
-  using Layout = MemoryLayout<S, !has<ReuseInputs>, has<CallerBuffers>>;
+  using Layout = MemoryLayout<S, !has<ReuseInputs>, has<CallerBuffers>, Fast::bytes>;
   using Parts = typename PartsOf<Policies...>::Type;
   using Loaded = typename Parts::template Loaded<
       Fused,
@@ -90,6 +92,7 @@ struct Configuration {
   static constexpr bool uses_device = Device::template is_used<S>();
   static_assert(!uses_device || !Layout::lives.has_state_outputs,
                 "a device cannot read the state of an Append or a Framer");
+  static_assert(!uses_device || Fast::given == 0, "with steps on a device, leave out FastMemory");
   static_assert(!uses_device || !has<CallerBuffers>,
                 "with steps on a device, leave out CallerBuffers: `run` then copies");
 };

@@ -115,7 +115,7 @@ class Network
     constexpr auto size = static_cast<std::size_t>(output_info<Index>.shape.elements());
     const void* place = this->template readable<output_tensor<Index>()>();
     if constexpr (Base::template is_copied<Index>)
-      place = this->arena_.bytes + Base::template copy_offset<Index>;
+      place = this->template buffer_at<Base::template copy_buffer<Index>>();
     return std::span<T, size>(static_cast<T*>(place), size);
   }
 
@@ -181,7 +181,9 @@ class Network
                   "`run` takes a buffer for each input and output");
     const auto list =
         detail::PortBuffers<Records>::of(std::index_sequence_for<Buffers...>{}, std::span(buffers)...);
-    if (const Status status = list.check({this->arena_.bytes, arena_bytes}, has<CallerBuffers>); !status.ok())
+    if (const Status status = list.check({this->arena_.bytes, arena_bytes},
+                                         {Config::Fast::start(), Config::Fast::bytes}, has<CallerBuffers>);
+        !status.ok())
       return status;
     return run_on(list.of_port, std::make_integer_sequence<int, input_count>{},
                   std::make_integer_sequence<int, output_count>{});

@@ -19,6 +19,11 @@ struct CallerBuffers {};
 // The Network is constructed from an `Arena`, which must outlive it.
 struct SharedArena {};
 
+// The busiest buffers lie in `Region`, a static `Arena` that you place in fast RAM, and only the others in
+// the arena.
+template <auto& Region>
+struct FastMemory {};
+
 // The Network is constructed from a `WeightsInPlace`, of <ingot/weight_file.hpp>, which must outlive it.
 struct InPlace {};
 template <class Model, class BackendList>
@@ -50,6 +55,23 @@ namespace detail {
 
 template <class Wanted, class... Policies>
 inline constexpr bool has_policy = (std::is_same_v<Wanted, Policies> || ...);
+
+template <class... Policies>
+struct FastRegionOf {
+  static constexpr int given = 0;
+  static constexpr std::size_t bytes = 0;
+  static std::byte* start() { return nullptr; }
+};
+template <class First, class... Rest>
+struct FastRegionOf<First, Rest...> : FastRegionOf<Rest...> {};
+template <auto& Region, class... Rest>
+struct FastRegionOf<FastMemory<Region>, Rest...> {
+  static_assert(alignof(std::remove_reference_t<decltype(Region)>) >= tensor_alignment,
+                "FastMemory takes an Arena");
+  static constexpr int given = 1 + FastRegionOf<Rest...>::given;
+  static constexpr std::size_t bytes = sizeof Region.bytes;
+  static std::byte* start() { return Region.bytes; }
+};
 
 struct OneThread {};
 

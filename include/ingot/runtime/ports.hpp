@@ -51,11 +51,13 @@ struct PortBuffers {
   }
 
   // `in_place`: the outputs are written while the inputs are still read.
-  [[nodiscard]] Status check(std::span<const std::byte> arena, bool in_place) const {
+  [[nodiscard]] Status check(std::span<const std::byte> arena, std::span<const std::byte> fast,
+                             bool in_place) const {
     for (int port = 0; port < Records::port_count; ++port) {
       const Wanted& own = wanted.of_port[port];
       if (of_port[port].size() != own.bytes) return {"its buffer has a wrong size", own.name};
-      if (overlap_in_memory(of_port[port], arena)) return {"its buffer lies in the arena", own.name};
+      if (overlap_in_memory(of_port[port], arena) || overlap_in_memory(of_port[port], fast))
+        return {"its buffer lies in the arena", own.name};
       for (int other = in_place ? 0 : Records::size.inputs; port >= Records::size.inputs && other < port;
            ++other) {
         if (overlap_in_memory(of_port[port], of_port[other]))

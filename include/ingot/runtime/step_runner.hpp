@@ -36,8 +36,6 @@ class StepRunner : public StateKeeper<Config> {
   static constexpr int copy_buffer = Layout::lives.output_copies[clamp(Index, 0, S::size.outputs)];
   template <int Index>
   static constexpr bool is_copied = copy_buffer<Index> > 0;
-  template <int Index>
-  static constexpr std::size_t copy_offset = Layout::plan.offsets[copy_buffer<Index>];
 
   INGOT_INLINE Status infer() {
     if (!this->weights_.loaded()) return "no weights are loaded";
@@ -63,7 +61,7 @@ class StepRunner : public StateKeeper<Config> {
   template <int Index>
   INGOT_INLINE bool copy_output() {
     if constexpr (is_copied<Index>)
-      __builtin_memcpy(this->arena_.bytes + copy_offset<Index>,
+      __builtin_memcpy(this->template buffer_at<copy_buffer<Index>>(),
                        this->template readable<S::Records::output_tensor(Index)>(),
                        S::graph.tensors[S::Records::output_tensor(Index)].bytes());
     return true;

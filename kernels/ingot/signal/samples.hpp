@@ -5,7 +5,44 @@
 #include "ingot/common/copy.hpp"
 #include "ingot/common/generate.hpp"
 
+#if !defined(INGOT_SIMD)
+#include "ingot/small/lanes.hpp"
+#endif
+
 namespace ingot::inline INGOT_ISA::detail::signal {
+
+template <int Count, int Shift>
+INGOT_INLINE void taper(const std::int16_t* samples, const std::int16_t* weights, std::int16_t* output) {
+#if defined(INGOT_SIMD)
+  generate<Count>(output, [&](int i) INGOT_INLINE_LAMBDA {
+    return static_cast<std::int16_t>(clamp((samples[i] * weights[i]) >> Shift, INT16_MIN, INT16_MAX));
+  });
+#else
+  using L = small_core::IntegerLanes;
+  small_core::each_vector<L, Count>([&](int i, auto count) INGOT_INLINE_LAMBDA {
+    L::store<count>(L::saturate<16>((L::load<count>(samples + i) * L::load<count>(weights + i)) >> Shift),
+                    output + i);
+  });
+#endif
+}
+
+template <int Count>
+INGOT_INLINE void energies(const std::int16_t* bins, std::uint32_t* output) {
+#if defined(INGOT_HELIUM)
+  constexpr int done = Count / 4 * 4;
+  for (int i = 0; i < done; i += 4) {
+    const int16x8_t parts = vldrhq_s16(bins + 2 * i);
+    vstrwq_u32(output + i,
+               uint32x4_t(vmullbq_int_s16(parts, parts)) + uint32x4_t(vmulltq_int_s16(parts, parts)));
+  }
+#else
+  constexpr int done = 0;
+#endif
+  generate<Count - done>(output + done, [first = bins + 2 * done](int i) INGOT_INLINE_LAMBDA {
+    return static_cast<std::uint32_t>(first[2 * i] * first[2 * i]) +
+           static_cast<std::uint32_t>(first[2 * i + 1] * first[2 * i + 1]);
+  });
+}
 
 // Returns the bits of all magnitudes together, whose highest is that of the largest.
 template <int Count>

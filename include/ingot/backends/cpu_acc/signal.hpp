@@ -61,12 +61,9 @@ struct Implementation<CpuAcc, Taper<Options>> {
   struct For : detail::acc::Tuned<S> {
     static void run(const auto& arguments) {
       constexpr int size = S::input(1).shape[0];
-      const std::int16_t* const weights = arguments.template input<1>();
-      for (int first = 0; first < S::input().shape.elements(); first += size) {
-        const std::int16_t* const samples = arguments.input() + first;
-        detail::generate<size>(arguments.output() + first,
-                               [&](int i) INGOT_INLINE_LAMBDA { return Options(samples[i], weights[i]); });
-      }
+      for (int first = 0; first < S::input().shape.elements(); first += size)
+        detail::signal::taper<size, Options.shift>(arguments.input() + first, arguments.template input<1>(),
+                                                   arguments.output() + first);
     }
   };
 };
@@ -98,8 +95,7 @@ struct Implementation<CpuAcc, Energy<Options>> {
       const std::int16_t* const bins = arguments.input() + 2 * Options.begin;
       std::uint32_t* const output = arguments.output();
       detail::fill_run<Options.begin>(std::uint32_t{}, output);
-      detail::generate<Options.end - Options.begin>(
-          output + Options.begin, [&](int i) INGOT_INLINE_LAMBDA { return EnergyOptions::of(bins + 2 * i); });
+      detail::signal::energies<Options.end - Options.begin>(bins, output + Options.begin);
       detail::fill_run<S::output().shape[0] - Options.end>(std::uint32_t{}, output + Options.end);
     }
   };
