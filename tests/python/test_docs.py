@@ -11,7 +11,7 @@ from helpers import EIGEN, ROOT, compile_cpp, in_parallel, output_of
 
 PAGE = ROOT / "docs/operators.md"
 MARK = "<!-- tests/python/test_docs.py writes the rest of this page. -->\n"
-ALL_TYPES = "f32 q8 qu8 q16 f16 bf16 i32 i64 bool"
+ALL_TYPES = "f32 q8 qu8 q16 f16 bf16 i16 u32 u64 i32 i64 bool"
 
 
 def layer_rows(folder, flag):

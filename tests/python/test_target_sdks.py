@@ -125,7 +125,9 @@ def test_arduinos_builder_makes_the_example_sketch(ingot, tmp_path, flags):
     (tmp_path / "main.cpp").write_text(ARDUINO_MAIN)
     link = f"--specs=nano.specs -nostartfiles -I{COMMON} -L{COMMON} -T{ROOT}/boards/cortex-m4/memory.ld"
     platform = ARDUINO_PLATFORM.replace("STANDARD", "gnu++14" if flags else "gnu++20")
-    platform = platform.replace("LINK", f"{link} {COMMON}/startup.cpp {tmp_path}/main.cpp").replace("LIBRARIES", "")
+    platform = platform.replace("LINK", f"{link} {COMMON}/startup.cpp {tmp_path}/main.cpp")
+    # Debian's builder is older than `precompiled`, so the recipe names the folder that newer ones search.
+    platform = platform.replace("LIBRARIES", f"-L{tmp_path}/libraries/digits/src/{{build.mcu}} -ldigits" if flags else "")
     (core.parents[1] / "platform.txt").write_text(platform)
     (core.parents[1] / "boards.txt").write_text("m4.name=M4\nm4.build.core=bare\nm4.build.mcu=cortex-m4\nm4.build.board=M4\n")
     (tmp_path / "build").mkdir()

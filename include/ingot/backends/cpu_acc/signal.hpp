@@ -76,8 +76,9 @@ struct Implementation<CpuAcc, AutoScale> {
       constexpr int count = S::input().shape[0];
       const std::int16_t* const samples = arguments.input();
       const std::uint16_t bits = detail::signal::magnitude_bits<count>(samples);
-      const int shift = bits == 0 || bits > INT16_MAX ? AutoScale::shift_for(samples, count)
-                                                      : 15 - detail::bit_length(bits);
+      const int shift = bits == 0          ? 0
+                        : bits > INT16_MAX ? AutoScale::shift_for(samples, count)
+                                           : 15 - detail::bit_length(bits);
       const auto factor = static_cast<std::int16_t>(1 << shift);
       *arguments.template output<1>() = shift;
       detail::generate<count>(arguments.output(), [&](int i) INGOT_INLINE_LAMBDA {
