@@ -131,7 +131,8 @@ def spectrum(b, lengths):
 
 def parts(b):
     x = spectrum(b, [4, 16])
-    x = b.operator("MUL", [x, x], [b.tensor([2, 4, 9], "complex64")], "Mul")
+    turns = b.constant(np.exp(1j * np.arange(9)), "complex64")
+    x = b.operator("MUL", [x, turns], [b.tensor([2, 4, 9], "complex64")], "Mul")
     x = b.operator("RESHAPE", [x, b.constant([8, 9], "int32")], [b.tensor([8, 9], "complex64")])
     return [b.operator(name, [x], [b.tensor([8, 9])]) for name in ("REAL", "IMAG", "COMPLEX_ABS")]
 

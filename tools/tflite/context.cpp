@@ -55,6 +55,11 @@ int Translation::tensor(int index, const char* role, std::optional<int> channel_
     throw Error(
         cat("the model is damaged: tensor ", index, " ('", source.name, "') is read before it has a value"));
   }
+  if (source.element == Element::complex64) {
+    const auto [real, other] = parts_of(std::move(source));
+    imaginary[index] = builder.add_constant(other, "imaginary");
+    return computed[index] = builder.add_constant(real, "real");
+  }
   return constants[key] = builder.add_constant(
              channel_axis ? weights_from(std::move(source), *channel_axis) : constant_from(std::move(source)),
              role);

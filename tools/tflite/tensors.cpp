@@ -22,7 +22,7 @@ ElementType stored_type_of(const FileTensor& tensor) {
 
 // Its stored values, without any scale.
 ModelTensor plain_constant(FileTensor& tensor) {
-  require(tensor.element != Element::complex64, "complex64 constants are not supported");
+  require(tensor.element != Element::complex64, "it does not take complex64 constants");
   ModelTensor constant;
   constant.info = {stored_type_of(tensor), to_shape(tensor.dims)};
   require(is_valid_or_empty(constant.info.shape), detail::invalid_shape);
@@ -80,6 +80,15 @@ ModelTensor weights_from(FileTensor tensor, int channel_axis) {
   else
     weights.channel_scales = tensor.scales;
   return weights;
+}
+
+std::pair<ModelTensor, ModelTensor> parts_of(FileTensor tensor) {
+  const Shape shape = to_shape(tensor.dims);
+  tensor.element = Element::float32;
+  tensor.dims.push_back(2);
+  const ModelTensor pairs = plain_constant(tensor);
+  return {rearranged(pairs, shape, [](int i) { return 2 * i; }),
+          rearranged(pairs, shape, [](int i) { return 2 * i + 1; })};
 }
 
 FileTensor as_signed_bytes(FileTensor tensor) {

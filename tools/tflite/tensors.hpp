@@ -18,4 +18,7 @@ ModelTensor real_values_of(const FileTensor& tensor);
 // The first converters typed a float layer's weights UINT8, but TFLite reads them as signed.
 FileTensor as_signed_bytes(FileTensor tensor);
 
+// Of a complex constant: its real and its imaginary part.
+std::pair<ModelTensor, ModelTensor> parts_of(FileTensor tensor);
+
 }  // namespace ingot::tool::tflite
