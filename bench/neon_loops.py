@@ -173,7 +173,9 @@ def measure(target: Target) -> Iterator[Loop]:
     for index, (element, layer) in enumerate(cases):
         name = f"{'f32' if element == 'float' else 's8'} {layer}"
         symbols = matrix_functions(functions, f"layer_{index}")
-        bodies = [("SparseBand" in symbol, body) for symbol in symbols for body in inner_loops(functions[symbol])]
+        bodies = [
+            ("SparseBand" in symbol, body) for symbol in symbols for body in inner_loops(functions[symbol])
+        ]
         if not bodies:
             raise LookupError(f"found no inner loop in {name}")
         for skips_zeros, body in bodies:

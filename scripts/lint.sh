@@ -33,7 +33,7 @@ with() { while read -r file; do echo "$file" "$@"; done; }
 # Most of clang-tidy's time goes to headers, so files are joined into units, and few see the vector kernels.
 # joined UNIT PATHSPEC...
 joined() { sources "${@:2}" | sed "s|.*|#include \"$PWD/&\"|" >"$build/$1" && echo "$build/$1"; }
-bare_metal=({boards,examples/firmware}/'*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
+bare_metal=({boards,examples/{firmware,keywords}}/'*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
 on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
 plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/session_test.cpp tests/support/compare.cpp)
 apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/{devices,main,measure,serve}}.cpp)
@@ -55,10 +55,12 @@ seen_elsewhere=--extra-arg=--system-header-prefix=ingot/ingot.hpp
 
 # The build does not compile these, so its database has no flags for them.
 printf '%s\n' tools/runner/count_plugin.cpp cmake/ingotProbe.cpp | with -- -std=c++20 -DPLUGIN_API=1 -Iinclude | tidy
+# The keyword spotter's models are not in the repository, so a small graph with its output stands in.
+echo 'namespace spotter { using Model = ingot::Sequential<ingot::Tensor<std::int8_t, 4>, ingot::Reshape<4>>; }' >"$build/lint/spotter.hpp"
 cpu=(-mcpu=cortex-m4 -mfloat-abi=hard)
 mapfile -t libraries < <(arm-none-eabi-g++ "${cpu[@]}" -E -v -x c++ /dev/null 2>&1 |
   sed -nE 's|^ (/[^ ]*/c\+\+[^ ]*)$|-isystem\1|p; s|^ (/[^ ]*)$|-idirafter\1|p')
 sources "${bare_metal[@]}" | with -- --target=arm-none-eabi "${cpu[@]}" -std=c++20 -fno-exceptions -DINGOT_QUIET -nostdlibinc "${libraries[@]}" \
-  -Iinclude -Ikernels -Iboards/common -I"$build/examples/ingot_models/digits" | tidy
+  -Iinclude -Ikernels -Iboards/common -isystem"$build/lint" -DCLASSIFIER_PERIOD=5 -I"$build/examples/ingot_models/digits" | tidy
 wait $quick
 echo "The linters found nothing."

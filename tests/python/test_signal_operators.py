@@ -43,7 +43,10 @@ def transforms():
     for dtype in ("int16", "int32", "float32"):
         for length in (8, 60, 100, 256):
             values, bins, kind = ([2, length], dtype), ([2, length + 2], dtype), ELEMENTS[dtype]
-            yield f"rfft_{dtype}_{length}", one("SignalRfft", [([2, length - 3], dtype)], bins, T=kind, fft_length=length)
+            yield (
+                f"rfft_{dtype}_{length}",
+                one("SignalRfft", [([2, length - 3], dtype)], bins, T=kind, fft_length=length),
+            )
             yield f"irfft_{dtype}_{length}", one("SignalIrfft", [bins], values, T=kind, fft_length=length)
 
 
@@ -75,14 +78,43 @@ CASES = dict(transforms()) | {
     "energy": one("SignalEnergy", [([18], "int16")], CHANNELS, start_index=0, end_index=9),
     "bank": one("SignalFilterBank", [([18], "uint32")], ([3], "uint64"), constants=BANDS, num_channels=3),
     "root": root,
-    "noise": one("SignalFilterBankSpectralSubtraction", [CHANNELS], CHANNELS, CHANNELS, clamping=False, **SMOOTHING),
-    "clamped": one("SignalFilterBankSpectralSubtraction", [CHANNELS], CHANNELS, CHANNELS, clamping=True, **SMOOTHING),
-    "pcan": one("SignalPCAN", [([99], "uint32")] * 2, ([99], "uint32"), constants=[noise([125], "int16")[1]], snr_shift=6),
-    "log": one("SignalFilterBankLog", [([999], "uint32")], ([999], "int16"), output_scale=1600, input_correction_bits=2),
+    "noise": one(
+        "SignalFilterBankSpectralSubtraction", [CHANNELS], CHANNELS, CHANNELS, clamping=False, **SMOOTHING
+    ),
+    "clamped": one(
+        "SignalFilterBankSpectralSubtraction", [CHANNELS], CHANNELS, CHANNELS, clamping=True, **SMOOTHING
+    ),
+    "pcan": one(
+        "SignalPCAN",
+        [([99], "uint32")] * 2,
+        ([99], "uint32"),
+        constants=[noise([125], "int16")[1]],
+        snr_shift=6,
+    ),
+    "log": one(
+        "SignalFilterBankLog",
+        [([999], "uint32")],
+        ([999], "int16"),
+        output_scale=1600,
+        input_correction_bits=2,
+    ),
     "delay": one("SignalDelay", [SAMPLES], SAMPLES, delay_length=17),
-    "prefilled": one("SignalFramer", [SAMPLES], ([2, 3, 11], "int16"), VALID, frame_size=11, frame_step=4, prefill=True),
-    "waiting": one("SignalFramer", [SAMPLES], ([2, 2, 27], "int16"), VALID, frame_size=27, frame_step=6, prefill=False),
-    "stacked": one("SignalStacker", [([5], "int16")], ([30], "int16"), VALID, num_channels=5, stacker_left_context=3, stacker_right_context=2, stacker_step=2),
+    "prefilled": one(
+        "SignalFramer", [SAMPLES], ([2, 3, 11], "int16"), VALID, frame_size=11, frame_step=4, prefill=True
+    ),
+    "waiting": one(
+        "SignalFramer", [SAMPLES], ([2, 2, 27], "int16"), VALID, frame_size=27, frame_step=6, prefill=False
+    ),
+    "stacked": one(
+        "SignalStacker",
+        [([5], "int16")],
+        ([30], "int16"),
+        VALID,
+        num_channels=5,
+        stacker_left_context=3,
+        stacker_right_context=2,
+        stacker_step=2,
+    ),
     "overlap": one("SignalOverlapAdd", [([2, 3, 10], "int16")], SAMPLES, T=7, frame_step=4),
     "overlap_float": one("SignalOverlapAdd", [([3, 10], "float32")], ([12], "float32"), T=0, frame_step=4),
     "buffers": partial(buffers, cycles=1),
@@ -103,14 +135,18 @@ def compare_with(script, cases, ingot, peers, root_folder):
     def check(some):
         batch = Batch(root_folder, [f"case_{name}" for name in some], "-O0")
         for name in some:
-            inputs, goldens = (list(map(np.load, numbered(root_folder / name, stem))) for stem in ("input", "output"))
+            inputs, goldens = (
+                list(map(np.load, numbered(root_folder / name, stem))) for stem in ("input", "output")
+            )
             goldens = [g.view("float32").reshape(*g.shape, 2) if g.dtype.kind == "c" else g for g in goldens]
             # TFLite Micro leaves the other outputs undefined.
             valid = goldens[1].ravel() if goldens[-1].dtype == bool else slice(None)
             if name == "strided_buffers":
                 valid = slice(3, None, 4)
             for backend in BACKENDS:
-                for actual, golden in zip(batch.run(f"case_{name}", backend, inputs, goldens), goldens, strict=True):
+                for actual, golden in zip(
+                    batch.run(f"case_{name}", backend, inputs, goldens), goldens, strict=True
+                ):
                     steps = slice(None) if golden.dtype == bool else valid
                     assert golden[steps].any()
                     assert_matches(actual[steps], golden[steps], (name, backend), 1e-5)
@@ -126,7 +162,9 @@ def test_tflite_micros_operators_give_its_bits(ingot, peers, tmp_path):
 
 def spectrum(b, lengths):
     bins = [2, lengths[0], lengths[1] // 2 + 1]
-    return b.operator("RFFT2D", [b.input([2, 3, 12]), b.constant(lengths, "int32")], [b.tensor(bins, "complex64")])
+    return b.operator(
+        "RFFT2D", [b.input([2, 3, 12]), b.constant(lengths, "int32")], [b.tensor(bins, "complex64")]
+    )
 
 
 def parts(b):
@@ -138,7 +176,9 @@ def parts(b):
 
 
 def test_complex_tensors_give_the_results_of_litert(ingot, peers, tmp_path):
-    compare_with("litert.py", {"parts": parts, "whole": lambda b: [spectrum(b, [1, 8])]}, ingot, peers, tmp_path)
+    compare_with(
+        "litert.py", {"parts": parts, "whole": lambda b: [spectrum(b, [1, 8])]}, ingot, peers, tmp_path
+    )
 
 
 def pairs(numbers):
@@ -172,9 +212,18 @@ def test_onnx_transforms_of_any_length(ingot, tmp_path):
     [
         (one("SignalRfft", [([14], "int16")], ([16], "int16"), T=7, fft_length=14), "product of 2, 3 and 5"),
         (one("SignalWindow", [SAMPLES], SAMPLES, constants=[[1] * 12]), "shift is missing"),
-        (one("SignalFilterBank", [([17], "uint32")], ([3], "uint64"), constants=BANDS, num_channels=3), "lies outside"),
-        (lambda b: [b.operator("EXP", [spectrum(b, [1, 8])], [b.tensor([2, 1, 5], "complex64")])], "complex64"),
-        (lambda b: [b.operator("DIV", [b.input([2], dtype="uint32")] * 2, [b.tensor([2], "uint32")])], "uint32_t"),
+        (
+            one("SignalFilterBank", [([17], "uint32")], ([3], "uint64"), constants=BANDS, num_channels=3),
+            "lies outside",
+        ),
+        (
+            lambda b: [b.operator("EXP", [spectrum(b, [1, 8])], [b.tensor([2, 1, 5], "complex64")])],
+            "complex64",
+        ),
+        (
+            lambda b: [b.operator("DIV", [b.input([2], dtype="uint32")] * 2, [b.tensor([2], "uint32")])],
+            "uint32_t",
+        ),
     ],
 )
 def test_a_form_that_cannot_run_names_its_cause(ingot, tmp_path, build, cause):

@@ -5,7 +5,16 @@ import wave
 import numpy as np
 import pytest
 
-from helpers import TOOLS_OF_TARGET, assert_matches, cases_in, check_model, in_parallel, model_in, report_of, require
+from helpers import (
+    TOOLS_OF_TARGET,
+    assert_matches,
+    cases_in,
+    check_model,
+    in_parallel,
+    model_in,
+    report_of,
+    require,
+)
 from onnx_builder import OnnxBuilder
 
 YES = [-128, -128, 127, -128]
@@ -29,7 +38,9 @@ def steps_of(ingot, folder, *words):
     return np.load(folder / "steps.npy")
 
 
-@pytest.mark.parametrize("target", ["host", *(pytest.param(name, marks=pytest.mark.full) for name in TOOLS_OF_TARGET)])
+@pytest.mark.parametrize(
+    "target", ["host", *(pytest.param(name, marks=pytest.mark.full) for name in TOOLS_OF_TARGET)]
+)
 def test_the_front_ends_match_on_tuned_kernels(ingot, shared, tmp_path, target):
     if target != "host":
         require(target)
@@ -87,7 +98,9 @@ def test_the_window_slides_along_the_longer_axis(ingot, tmp_path, given, wanted,
 
 def test_models_that_do_not_fit_together_are_refused(ingot, front, shared):
     inspect = ["inspect", model_in(front)]
-    assert "no window of such outputs" in ingot.refusal(*inspect, "--then", model_in(shared / "models/kws_int8"))
+    assert "no window of such outputs" in ingot.refusal(
+        *inspect, "--then", model_in(shared / "models/kws_int8")
+    )
     with_state = model_in(shared / "models/wakeword_vad_int8")
     assert "has state" in ingot.refusal(*inspect, "--then", with_state, "--every", 3)
     assert "at least 481 samples" in ingot.refusal(*inspect, "--stream", 481)

@@ -28,22 +28,48 @@ int main(void) {
 
 
 def link_c_program(folder, cpu_flags, *words):
-    start = ["arm-none-eabi-g++", *cpu_flags, "-std=c++20", "-O2", "-fno-exceptions", "-c", COMMON / "startup.cpp"]
+    start = [
+        "arm-none-eabi-g++",
+        *cpu_flags,
+        "-std=c++20",
+        "-O2",
+        "-fno-exceptions",
+        "-c",
+        COMMON / "startup.cpp",
+    ]
     output_of(*start, cwd=folder)
     c99 = ["arm-none-eabi-gcc", *cpu_flags, "-std=c99", "-O0", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     link = ["--specs=nano.specs", "-nostartfiles", f"-L{COMMON}", f"-T{ROOT}/boards/cortex-m4/memory.ld"]
-    return subprocess.run([*c99, *link, "startup.o", *words, "-o", "image.elf"], cwd=folder, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [*c99, *link, "startup.o", *words, "-o", "image.elf"],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
 
 
 @pytest.mark.parametrize(("own", "other"), [("hard", "softfp"), ("softfp", "hard")])
 def test_a_prebuilt_library_runs_at_full_speed_in_unoptimized_c(ingot, shared, tmp_path, own, other):
     require("cortex-m4")
     model = model_in(shared / "models/kws_int8")
-    ingot("export", model, "-o", tmp_path / "kws", "--target", "cortex-m4", "--prebuilt", f"--flags=-mfloat-abi={own}")
+    ingot(
+        "export",
+        model,
+        "-o",
+        tmp_path / "kws",
+        "--target",
+        "cortex-m4",
+        "--prebuilt",
+        f"--flags=-mfloat-abi={own}",
+    )
     expected = report_of(ingot, "bench", model, "--target", "cortex-m4")["instructions"]
     (tmp_path / "main.c").write_text(C_PROGRAM)
     words = ["main.c", f"-DEXPECTED={expected}", "kws/libkws.a"]
-    assert "VFP register arguments" in link_c_program(tmp_path, ["-mcpu=cortex-m4", f"-mfloat-abi={other}"], *words).stderr
+    assert (
+        "VFP register arguments"
+        in link_c_program(tmp_path, ["-mcpu=cortex-m4", f"-mfloat-abi={other}"], *words).stderr
+    )
     assert link_c_program(tmp_path, ["-mcpu=cortex-m4", f"-mfloat-abi={own}"], *words).stderr == ""
     assert run_image(tmp_path / "image.elf", "cortex-m4", "-icount", "shift=0").returncode == 0
     symbols = output_of("arm-none-eabi-nm", "-g", "-j", tmp_path / "kws/libkws.a").split()
@@ -66,13 +92,24 @@ def test_a_new_target_leaves_no_stale_library(ingot, tmp_path):
     assert [path.parent.name for path in tmp_path.glob("m/src/*/*.a")] == ["cortex-m4"]
     assert "only one kind" in ingot.refusal("export", DIGITS, "-o", tmp_path / "m", "--name", "other")
     (tmp_path / "m/libm.a").write_text("mine")
-    assert "no export wrote it" in ingot.refusal("export", DIGITS, "-o", tmp_path / "m", "--prebuilt", "--no-self-test")
+    assert "no export wrote it" in ingot.refusal(
+        "export", DIGITS, "-o", tmp_path / "m", "--prebuilt", "--no-self-test"
+    )
 
 
 @pytest.mark.parametrize(("target", "other"), [("cortex-m4", "cortex-m55"), ("cortex-m55", "cortex-m4")])
-def test_sources_for_one_core_hold_only_its_kernels_and_still_run_on_another(ingot, shared, tmp_path, target, other):
+def test_sources_for_one_core_hold_only_its_kernels_and_still_run_on_another(
+    ingot, shared, tmp_path, target, other
+):
     require(target)
-    ingot("export", model_in(shared / "cases/signal/audio_preprocessor_int8"), "-o", tmp_path / "m", "--target", target)
+    ingot(
+        "export",
+        model_in(shared / "cases/signal/audio_preprocessor_int8"),
+        "-o",
+        tmp_path / "m",
+        "--target",
+        target,
+    )
     paths = " ".join(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*"))
     assert not re.findall("simd|x86|neon|" + ("helium" if target == "cortex-m4" else "dsp_matrix"), paths)
     (tmp_path / "main.cpp").write_text('#include "m/m.h"\nint main() { return m_self_test(); }\n')
@@ -127,21 +164,47 @@ def test_arduinos_builder_makes_the_example_sketch(ingot, tmp_path, flags):
     platform = ARDUINO_PLATFORM.replace("STANDARD", "gnu++14" if flags else "gnu++20")
     platform = platform.replace("LINK", f"{link} {COMMON}/startup.cpp {tmp_path}/main.cpp")
     # Debian's builder is older than `precompiled`, so the recipe names the folder that newer ones search.
-    platform = platform.replace("LIBRARIES", f"-L{tmp_path}/libraries/digits/src/{{build.mcu}} -ldigits" if flags else "")
+    platform = platform.replace(
+        "LIBRARIES", f"-L{tmp_path}/libraries/digits/src/{{build.mcu}} -ldigits" if flags else ""
+    )
     (core.parents[1] / "platform.txt").write_text(platform)
-    (core.parents[1] / "boards.txt").write_text("m4.name=M4\nm4.build.core=bare\nm4.build.mcu=cortex-m4\nm4.build.board=M4\n")
+    (core.parents[1] / "boards.txt").write_text(
+        "m4.name=M4\nm4.build.core=bare\nm4.build.mcu=cortex-m4\nm4.build.board=M4\n"
+    )
     (tmp_path / "build").mkdir()
-    folders = ["-hardware", "/usr/share/arduino-builder", "-hardware", tmp_path / "hardware", "-tools", tmp_path / "build"]
+    folders = [
+        "-hardware",
+        "/usr/share/arduino-builder",
+        "-hardware",
+        tmp_path / "hardware",
+        "-tools",
+        tmp_path / "build",
+    ]
     sketch = tmp_path / "libraries/digits/examples/digits/digits.ino"
-    output_of("arduino-builder", *folders, "-libraries", tmp_path / "libraries", "-fqbn", "arm:mps2:m4", "-build-path", tmp_path / "build", sketch)
+    output_of(
+        "arduino-builder",
+        *folders,
+        "-libraries",
+        tmp_path / "libraries",
+        "-fqbn",
+        "arm:mps2:m4",
+        "-build-path",
+        tmp_path / "build",
+        sketch,
+    )
     assert run_image(tmp_path / "build/image.elf", "cortex-m4").stderr == "digits is ready, and ran"
 
 
 def test_the_keyword_firmware_hears_yes_once(ingot, shared, tmp_path):
     require("cortex-m4")
     front = shared / "cases/signal/audio_preprocessor_int8"
-    models = [f"-DFRONT_END={model_in(front)}", f"-DCLASSIFIER={model_in(shared / 'models/micro_speech_int8')}"]
-    output_of("cmake", "-S", ROOT / "examples/keywords", "-B", tmp_path, f"-DINGOT_COMMAND={ingot.path}", *models)
+    models = [
+        f"-DFRONT_END={model_in(front)}",
+        f"-DCLASSIFIER={model_in(shared / 'models/micro_speech_int8')}",
+    ]
+    output_of(
+        "cmake", "-S", ROOT / "examples/keywords", "-B", tmp_path, f"-DINGOT_COMMAND={ingot.path}", *models
+    )
     output_of("cmake", "--build", tmp_path)
     word = (front / "yes.wav").read_bytes()[44:]
 

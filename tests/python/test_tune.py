@@ -15,7 +15,9 @@ def write_model(folder, seed):
     b = Builder()
     inputs = [b.input([1, 12, 12, 16]), b.constant(np.random.default_rng(seed).normal(size=(32, 3, 3, 16)))]
     options = {"padding": 0, "stride_x": 1, "stride_y": 1}
-    return b.write(folder, b.operator("CONV_2D", inputs, [b.tensor([1, 12, 12, 32])], "Convolution", **options))
+    return b.write(
+        folder, b.operator("CONV_2D", inputs, [b.tensor([1, 12, 12, 32])], "Convolution", **options)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +97,9 @@ int main() { std::puts(Net::steps()[0].kernel); }
     ],
 )
 def test_a_wrong_file_is_refused(ingot, tuned, tmp_path, changes, cause):
-    assert cause in ingot.refusal("inspect", tuned[0], "--tuned", edited(tuned, tmp_path / "t.json", **changes))
+    assert cause in ingot.refusal(
+        "inspect", tuned[0], "--tuned", edited(tuned, tmp_path / "t.json", **changes)
+    )
 
 
 def test_a_file_serves_one_model_and_one_processor(ingot, tuned, tmp_path):

@@ -8,10 +8,10 @@
 #include "configuration.hpp"
 #include "emit/c_interface.hpp"
 #include "emit/library_copy.hpp"
-#include "emit/literals.hpp"
 #include "emit/model_files.hpp"
 #include "emit/package.hpp"
 #include "emit/seal.hpp"
+#include "emit/users_headers.hpp"
 #include "messages.hpp"
 #include "model/builder.hpp"
 #include "plan/ram_limit.hpp"
@@ -58,40 +58,6 @@ void add_licences(std::vector<FileContent>& files, bool needs_xsimd) {
     warn("xsimd's headers are missing, so a build for x86 or NEON needs its own, or -DINGOT_NO_SIMD");
   if (std::error_code ignored; holds_xsimd && fs::exists(notice, ignored))
     files.push_back({"xsimd/LICENSE", read_file(notice)});
-}
-
-// Copies the headers of --include, and those that they include by a path in quotes, beside the model's.
-void add_users_headers(Model& model, const std::string& name, std::vector<FileContent>& files) {
-  std::map<fs::path, std::string> copies;
-  std::vector<fs::path> pending;
-  const auto copy_of = [&](const fs::path& header) {
-    const auto [place, is_new] = copies.try_emplace(fs::canonical(header));
-    if (!is_new) return place->second;
-    // The ending keeps a header apart from the sources, and from the export's other files.
-    const std::string stem = cat(name, "_", plain_text(header.stem().string(), "-"));
-    const bool is_taken =
-        stem.starts_with(name + "_model") ||
-        std::ranges::any_of(copies, [&](const auto& other) { return other.second == stem + ".hpp"; });
-    pending.push_back(header);
-    return place->second = cat(stem, is_taken ? cat(".", copies.size()) : "", ".hpp");
-  };
-  for (std::string& header : model.headers) header = copy_of(header);
-  for (std::size_t next = 0; next < pending.size();
-       ++next) {  // NOLINT(modernize-loop-convert): the list grows
-    const fs::path header = pending[next];
-    std::vector<fs::path> folders = include_folders();
-    folders.insert(folders.begin(), header.parent_path());
-    model.other_files.push_back(header);
-    files.push_back({copy_of(header),
-                     with_includes_replaced(read_file(header), [&](const fs::path& written) -> std::string {
-                       for (const fs::path& folder :
-                            is_library_header(written) ? std::vector<fs::path>{} : folders) {
-                         if (std::error_code ignored; fs::is_regular_file(folder / written, ignored))
-                           return copy_of(folder / written);
-                       }
-                       return "";
-                     })});
-  }
 }
 
 // Where the interface needs the arena's size, it takes the largest.
@@ -206,7 +172,7 @@ class Export {
                                       {name_ + ".cpp", interface.source()}};
     if (!request_->no_self_test)
       files.push_back({name_ + "_self_test.cpp", self_test_for(interface, model, placement_, *request_)});
-    add_users_headers(model, name_, files);
+    add_users_headers(model, name_, include_folders(), files);
     const std::string source = request_->model.filename().string();
     const ModelFiles headers{&model, name_ + "_model", source, placement_, {}};
     if (request_->in_place)

@@ -21,8 +21,8 @@ constexpr bool suits_winograd(const MatrixKey& key, const Machine& machine) {
          window.output_channels >= 12 && window.input_channels <= 512 && window.output_channels <= 512;
 }
 
-// Beside 0 and infinity, F(4, 3) in float takes these points and their negatives. They err less than half as much as
-// 1 and 2, which integers take.
+// Beside 0 and infinity, F(4, 3) in float takes these points and their negatives. They err less than half as
+// much as 1 and 2, which integers take.
 inline constexpr float winograd_points[2] = {0.625F, 1.5F};
 
 // With patches of 4 an integer result comes 64 times too large, and must still fit 32 bits.
