@@ -122,12 +122,13 @@ ARDUINO_PLATFORM = """name=mps2
 version=1.0.0
 tools.ctags.pattern=true
 flags=-mcpu=cortex-m4 -mfloat-abi=hard -fno-exceptions -Os
-recipe.preproc.macros=arm-none-eabi-g++ {flags} -std=STANDARD -w -x c++ -E -CC {includes} "{source_file}" -o "{preprocessed_file_path}"
+recipe.preproc.macros=arm-none-eabi-g++ {flags} -std=STANDARD -w -x c++ -E -CC {includes} \
+"{source_file}" -o "{preprocessed_file_path}"
 recipe.cpp.o.pattern=arm-none-eabi-g++ {flags} -std=STANDARD -c {includes} "{source_file}" -o "{object_file}"
 recipe.c.o.pattern=arm-none-eabi-gcc {flags} -c {includes} "{source_file}" -o "{object_file}"
 recipe.ar.pattern=arm-none-eabi-ar rcs "{archive_file_path}" "{object_file}"
-compiler.c.elf.extra_flags=
-recipe.c.combine.pattern=arm-none-eabi-g++ {flags} -std=c++20 LINK {object_files} {compiler.c.elf.extra_flags} LIBRARIES "{build.path}/{archive_file}" -o "{build.path}/image.elf"
+recipe.c.combine.pattern=arm-none-eabi-g++ {flags} -std=c++20 LINK {object_files} LIBRARIES \
+"{build.path}/{archive_file}" -o "{build.path}/image.elf"
 """
 ARDUINO_CORE = """
 #include <stdio.h>
