@@ -19,11 +19,11 @@ def test_everything_unsupported_is_listed_in_one_message(ingot, tmp_path):
     b = Builder()
     x = b.input([1, 4])
     for _ in range(2):
-        x = b.operator("RFFT2D", [x], [b.tensor([1, 4])])
+        x = b.operator("UNIQUE", [x], [b.tensor([1, 4])])
     x = b.operator("ADD", [x, x], [b.tensor([1, 4])], "Add", activation=4)
     x = b.operator("CUSTOM", [x], [b.tensor([1, 4])], custom_name="Mine")
     assert refusal(ingot, b.write(tmp_path, x)).splitlines()[1:] == [
-        "  RFFT2D: this operator is not supported (2 times, first operator 0)",
+        "  UNIQUE: this operator is not supported (2 times, first operator 0)",
         "  ADD: the fused activation TANH is not supported (operator 2)",
         "  CUSTOM 'Mine': this operator is not supported; "
         "--custom-op maps it to a layer of your own (operator 3)",

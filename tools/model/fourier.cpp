@@ -30,7 +30,7 @@ int with_last_axes(ModelBuilder& b, int x, int replaced, const Shape& last) {
 }
 
 int pairs_in_a_row(ModelBuilder& b, int x, int count) {
-  return with_last_axes(b, with_length(b, x, b.shape(x).rank - 2, count), 2, {2 * count});
+  return with_last_axes(b, padded_or_cut(b, x, b.shape(x).rank - 2, count), 2, {2 * count});
 }
 
 void check_transform(const ModelBuilder& b, int x, int length) {
@@ -40,7 +40,7 @@ void check_transform(const ModelBuilder& b, int x, int length) {
 
 }  // namespace
 
-int with_length(ModelBuilder& b, int x, int axis, int length) {
+int padded_or_cut(ModelBuilder& b, int x, int axis, int length) {
   const Shape& shape = b.shape(x);
   if (shape[axis] >= length) return slice_axis(b, x, axis, 0, length);
   Shape after = filled(shape.rank, 0);

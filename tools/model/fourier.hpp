@@ -6,7 +6,7 @@
 namespace ingot::tool {
 
 // Pads an axis with zeros at its end, or cuts it.
-int with_length(ModelBuilder& b, int x, int axis, int length);
+int padded_or_cut(ModelBuilder& b, int x, int axis, int length);
 
 // [..., n] to [..., length / 2 + 1, 2], and back.
 int real_transform(ModelBuilder& b, int x, int length);

@@ -20,7 +20,7 @@ int transformed(ModelBuilder& b, int x, int length, bool inverse, bool one_sided
   require(is_real || b.shape(x).back() == 2, "its last axis must be 1 or 2");
   require(!one_sided || is_real != inverse,
           "a one-sided transform takes real values, and its inverse complex ones");
-  if (!one_sided) return complex_transform(b, with_length(b, x, last, 2), length, inverse);
+  if (!one_sided) return complex_transform(b, padded_or_cut(b, x, last, 2), length, inverse);
   return inverse ? insert_axis(b, inverse_real_transform(b, x, length), -1)
                  : real_transform(b, remove_axes(b, x, {last}), length);
 }

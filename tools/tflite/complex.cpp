@@ -29,7 +29,7 @@ void transform_plane(Context& c) {
   const int rank = b.shape(c.input(0)).rank;
   require(lengths.size() == 2 && lengths[0] >= 1 && rank >= 2 && rank < max_rank,
           "it needs two lengths, and an input of 2 to 5 axes");
-  int x = real_transform(b, with_length(b, c.input(0), rank - 2, lengths[0]), lengths[1]);
+  int x = real_transform(b, padded_or_cut(b, c.input(0), rank - 2, lengths[0]), lengths[1]);
   if (lengths[0] > 1) {
     Shape order = all_axes(rank + 1);
     std::swap(order.dims[rank - 2], order.dims[rank - 1]);
