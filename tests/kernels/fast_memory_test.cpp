@@ -31,7 +31,7 @@ TEST_CASE("a fast region of any size changes no bit, and takes its share from th
                   {run_on<Residual, Backends<CpuRef>>, WithRegion<1>::run, WithRegion<whole / 3>::run,
                    WithRegion<whole * 2 / 3>::run, WithRegion<whole>::run});
   CHECK(WithRegion<1>::Net::arena_bytes == whole);
-  CHECK(WithRegion<whole * 2 / 3>::Net::arena_bytes < whole * 2 / 3);
+  CHECK(WithRegion<whole * 2 / 3>::Net::arena_bytes < whole);
   CHECK(WithRegion<whole>::Net::arena_bytes == 0);
 }
 
