@@ -12,9 +12,8 @@ namespace {
 int effort_of(const PlannedStep& step) {
   const Layer& layer = *step.candidate->layer;
   const std::string_view kernel = step.plan.kernel.data();
-  // These may fail, or do their work in other functions than `run`, or hardly have any code.
-  if (step.candidate->backend != "CpuAcc" || step.plan.is_view || kernel == "copy" || kernel == "length" ||
-      kernel == "loop" || kernel == "divide")
+  // A copy has hardly any code.
+  if (step.candidate->backend != "CpuAcc" || step.plan.is_view || step.plan.can_fail || kernel == "copy")
     return 0;
   if (kernel.starts_with("recurrent") || kernel == "attention") return 50;
   if (kernel.find("depthwise") != std::string_view::npos || kernel.find("winograd") != std::string_view::npos)

@@ -98,6 +98,8 @@ class Drafts {
 
 }  // namespace
 
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
+
 std::string system_reason() { return std::generic_category().message(errno); }
 
 bool is_special(const fs::path& path) {

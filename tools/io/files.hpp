@@ -10,6 +10,9 @@ namespace ingot::tool {
 
 namespace fs = std::filesystem;
 
+// In lower case, with its dot.
+std::string extension_of(const fs::path& path);
+
 // What the last failed system call has to say.
 std::string system_reason();
 

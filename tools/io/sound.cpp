@@ -10,7 +10,7 @@ namespace ingot::tool {
 
 bool is_wav(std::string_view bytes) { return bytes.size() >= 12 && bytes.substr(8, 4) == "WAVE"; }
 
-bool has_wav_name(const fs::path& path) { return lower_case(path.extension().string()) == ".wav"; }
+bool has_wav_name(const fs::path& path) { return extension_of(path) == ".wav"; }
 
 TensorData read_sound(std::string_view bytes, const PortInfo& port, const SoundOptions& options,
                       bool all_frames) {

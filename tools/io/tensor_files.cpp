@@ -18,8 +18,6 @@ using Dims = std::vector<std::int64_t>;
 
 Dims dims_for_numpy(const Shape& shape) { return {shape.dims, shape.dims + shape.rank}; }
 
-std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
-
 bool has_image_name(const fs::path& path) {
   const std::string extension = extension_of(path);
   return extension == ".png" || extension == ".jpg" || extension == ".jpeg" || extension == ".bmp";

@@ -42,6 +42,7 @@ void ModelPlan::plan_step(int index) {
     // As in ingot/control_flow.hpp.
     Placement inside{.backends = {std::string(step.candidate->backend), "CpuRef"}, .reuse_inputs = true};
     step.plan.kernel << "loop";
+    step.plan.can_fail = true;
     step.plan.scratch_bytes = ModelPlan(*loop->body, std::move(inside), machine).memory.bytes;
   } else {
     step.plan = static_cast<const detail::Plan&>(step.candidate->plan(step.view));

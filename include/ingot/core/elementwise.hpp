@@ -83,6 +83,10 @@ constexpr bool has_vector_form(Operation operation) { return operation < Operati
 constexpr bool gives_bool(Operation operation) { return operation >= Operation::equal; }
 // Add, subtract or multiply.
 constexpr bool is_ring(Operation operation) { return operation <= Operation::multiply; }
+constexpr bool divides(Operation operation) {
+  return operation == Operation::divide ||
+         (operation >= Operation::floor_divide && operation <= Operation::remainder);
+}
 constexpr bool has_vector_form(Function function) { return function < Function::softplus; }
 constexpr bool has_quantized_form(Function function) { return function < Function::tan; }
 

@@ -70,8 +70,6 @@ struct Complex {
   }
 };
 
-inline constexpr double pi = 3.141592653589793;
-
 // Returns the cosine and the sine of an angle within one turn of 0. Where either is near one half, its last
 // bit decides how a fixed-point factor rounds, so the angle is measured exactly from the nearest twelfth of a
 // turn.

@@ -10,6 +10,8 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
+inline constexpr double pi = 3.141592653589793;
+
 template <class T>
 constexpr T min(T a, T b) {
   return b < a ? b : a;
@@ -149,7 +151,7 @@ constexpr double log(double x) {
 }
 
 constexpr double sin(double x) {
-  constexpr double turn = 6.283185307179586;
+  constexpr double turn = 2 * pi;
   x = clamp(x - static_cast<double>(round_to_integer(x / turn)) * turn, -4.0, 4.0);
   double series = 1;
   for (int term = 30; term >= 2; term -= 2) series = 1 - series * x * x / (term * (term + 1));

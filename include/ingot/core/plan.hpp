@@ -77,6 +77,7 @@ struct Plan : Needs {
   static constexpr int max_tables = 12;
 
   KernelName kernel;
+  bool can_fail = false;  // on some inputs, so that `run` returns a Status
   TableSpec tables[max_tables];
   int table_count = 0;
   TableSpec notes{.count = 0};  // which are computed first, and never stored

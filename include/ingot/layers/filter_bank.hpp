@@ -1,6 +1,8 @@
 // The fixed-point stages from a spectrum's energy to a keyword spotter's features, with TFLite Micro's bits.
 #pragma once
 
+#include <bit>
+
 #include "ingot/layers/fourier.hpp"
 
 namespace ingot::inline INGOT_ISA {
@@ -129,7 +131,7 @@ struct PcanOptions {
 
   INGOT_INLINE static constexpr std::int16_t gain(std::uint32_t noise, const std::int16_t* curve) {
     if (noise <= 2) return curve[noise];
-    const int bits = detail::bit_length(noise);
+    const int bits = static_cast<int>(std::bit_width(noise));
     const std::int16_t* const piece = curve + 4 * bits - 6;
     const auto within = static_cast<std::int32_t>(noise << (32 - bits) >> 21 & 1023);
     const auto slope = static_cast<std::uint32_t>((piece[2] * within >> 5) + piece[1] * 32);
@@ -176,7 +178,7 @@ struct ChannelLogOptions {
                                                                const std::int16_t* knots) const {
     value <<= shift;
     if (value <= 1) return 0;
-    const int bits = detail::bit_length(value);
+    const int bits = static_cast<int>(std::bit_width(value));
     const auto fraction = static_cast<std::int32_t>(value << (33 - bits) >> 16);
     const std::int16_t* const around = knots + (fraction >> 9);
     const std::int32_t between = around[0] + ((around[1] - around[0]) * (fraction & 511) >> 16);

@@ -2,6 +2,8 @@
 // elements. Integers have TFLite Micro's arithmetic.
 #pragma once
 
+#include <bit>
+
 #include "ingot/core/fourier.hpp"
 #include "ingot/core/layer.hpp"
 
@@ -53,8 +55,6 @@ constexpr bool is_list_of(const TensorInfo& tensor, ElementType type) {
   return tensor.type == type && tensor.shape.rank == 1;
 }
 
-constexpr int bit_length(std::uint32_t value) { return value == 0 ? 0 : 32 - __builtin_clz(value); }
-
 }  // namespace detail
 
 // Multiplies int16 samples by int16 weights along the last axis, shifts them right, and saturates.
@@ -103,7 +103,7 @@ struct AutoScale {
       else if (-samples[i] > peak)
         peak = static_cast<std::int16_t>(-samples[i]);
     }
-    return peak > 0 ? 15 - detail::bit_length(peak) : 0;
+    return peak > 0 ? std::countl_zero(static_cast<std::uint16_t>(peak)) - 1 : 0;
   }
 };
 

@@ -71,19 +71,15 @@ constexpr bool works_on_masks(const BinaryOptions& options, ElementType type) {
                                                               options.operation == Operation::divide);
 }
 
-template <class Options>
-constexpr void plan_masks(const Planner& planner, const Options& options, const StepView& step, auto& plan) {
+constexpr void plan_masks(const Planner& planner, const auto& options, const StepView& step, auto& plan) {
   plan_as_reference(planner, options, step, plan);
   Shape shapes[3];
   for (int input = 0; input < step.input_count; ++input) shapes[input] = step.input(input).shape;
   const auto loops =
       LoopNest<3>::over(step.output().shape, {shapes, static_cast<std::size_t>(step.input_count)});
-  if constexpr (std::is_same_v<Options, BinaryOptions>) {
-    plan.kernel = KernelName{} << "divide";
-    if (options.operation == Operation::divide) return;  // it can fail, which a part cannot report
-  }
-  plan.kernel = KernelName{} << "masks";
-  plan.division = Division::of_rows(loops.rows(), 0, loops.dims[0]);
+  plan.kernel = KernelName{} << (plan.can_fail ? "divide" : "masks");
+  if (!plan.can_fail)  // which a part cannot report
+    plan.division = Division::of_rows(loops.rows(), 0, loops.dims[0]);
 }
 
 constexpr void plan_step(const CpuAccPlanner& planner, const Select& options, const StepView& step,

@@ -67,11 +67,13 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const ScatterOptio
                          const StepView& /*step*/, auto& plan) {
   plan.kernel << "copy";
   plan.in_place = 1;
+  plan.can_fail = true;
 }
 
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const LengthOptions& /*options*/,
                          const StepView& /*step*/, auto& plan) {
   plan.kernel << "length";
+  plan.can_fail = true;
 }
 
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const AppendOptions& /*options*/,
@@ -79,12 +81,14 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const AppendOption
   plan.kernel << "copy";
   plan.state_bytes = step.output().bytes();
   plan.output_is_state = true;
+  plan.can_fail = true;
 }
 
 template <OneOf<ConcatOptions, StackOptions, SplitOptions, GatherOptions, Assign, If, Require> Options>
 constexpr void plan_step(const ReferencePlanner& /*planner*/, const Options& /*options*/,
                          const StepView& /*step*/, auto& plan) {
   plan.kernel << "copy";
+  plan.can_fail = OneOf<Options, GatherOptions, Require>;
   plan.borrows_state = std::is_same_v<Options, Assign>;
   plan.in_place = std::is_same_v<Options, If> ? 0b110 : std::is_same_v<Options, Require> ? 1 : 0;
 }

@@ -122,6 +122,7 @@ constexpr void plan_step(const ReferencePlanner& /*planner*/, const BinaryOption
                          const StepView& step, auto& plan) {
   plan.kernel << "reference";
   plan.in_place = gives_bool(options.operation) ? 0 : 0b11;
+  plan.can_fail = is_integer(step.input().type) && divides(options.operation);
   if (!step.is_quantized()) return;
   with_narrow_type(step.input().type, [&]<class T>(T) {
     plan.add_item("rescales", [&](const OperandNumbers& numbers) {

@@ -50,10 +50,24 @@ constexpr Problem check_node_numbers(const GraphView& graph, const Numbers* entr
   return {declared.layer->check_numbers(inputs, numbers).reason(), node};
 }
 
+// Binding takes `entries.size() + graph.size.nodes` items: first each entry, then each node. `find` gives the
+// tensor of a name, or -1. All graphs share this code, which is most of that of `Weights::load`.
+[[gnu::noinline, gnu::cold]] constexpr Problem bind_item(const GraphView& graph, int (*find)(const char*),
+                                                         std::span<const Numbers> entries,
+                                                         int* entry_of_tensor, int item) {
+  const auto entry_count = static_cast<int>(entries.size());
+  if (item >= entry_count)
+    return check_node_numbers(graph, entries.data(), entry_of_tensor, graph.order[item - entry_count]);
+  const char* name = entries.data()[item].name;
+  const int tensor = find(name);
+  if (tensor < 0) return {"the numbers name a tensor that the graph lacks:", -1, name};
+  if (entry_of_tensor[tensor] >= 0) return {"its numbers are given twice", graph.uses[tensor].producer};
+  entry_of_tensor[tensor] = item;
+  return {};
+}
+
 template <class Records>
 struct Binding {
-  static constexpr const GraphView& graph = Records::graph;
-
   Problem problem;
   int entry_of_tensor[Records::size.tensors + 1] = {};
 
@@ -63,22 +77,13 @@ struct Binding {
     return binding;
   }
 
-  // Binding takes `entries.size() + graph.size.nodes` items: first each entry, then each node.
   constexpr void advance(std::span<const Numbers> entries, int item) {
-    const auto entry_count = static_cast<int>(entries.size());
-    problem = item < entry_count ? bind(entries.data(), item)
-                                 : check_node_numbers(graph, entries.data(), entry_of_tensor,
-                                                      graph.order[item - entry_count]);
+    problem = bind_item(Records::graph, find, entries, entry_of_tensor, item);
   }
 
  private:
-  constexpr Problem bind(const Numbers* entries, int entry) {
-    const char* name = entries[entry].name;
-    const int tensor = Records::links.find(graph.declarations, Reference::to(name));
-    if (tensor < 0) return {"the numbers name a tensor that the graph lacks:", -1, name};
-    if (entry_of_tensor[tensor] >= 0) return {"its numbers are given twice", graph.uses[tensor].producer};
-    entry_of_tensor[tensor] = entry;
-    return {};
+  static constexpr int find(const char* name) {
+    return Records::links.find(Records::graph.declarations, Reference::to(name));
   }
 };
 

@@ -72,7 +72,7 @@ class Weights {
   friend struct detail::WeightAccess;
 
   // The first `bound` entries have their tensors in `binding` already.
-  Status load(std::span<const Numbers> entries, detail::Binding<Records>& binding, int bound) {
+  [[gnu::cold]] Status load(std::span<const Numbers> entries, detail::Binding<Records>& binding, int bound) {
     for (int item = bound; item < static_cast<int>(entries.size()) + S::size.nodes; ++item) {
       binding.advance(entries, item);
       const detail::Problem& problem = binding.problem;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "ingot/common/blocks.hpp"
 #include "ingot/common/loop_nest.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
@@ -27,7 +28,7 @@ INGOT_INLINE void each_element(auto function, Result* output, Range rows,
   constexpr int length = Nest.dims[0];
   constexpr int piece = native_machine.family == Family::small ? 1 : 32;
   for (int row = rows.begin; row < rows.end; ++row) {
-    const auto compute = [&]<int Count>(int first) INGOT_INLINE_LAMBDA {
+    for_blocks<length, piece>([&]<int Count>(int first, Int<Count>) INGOT_INLINE_LAMBDA {
       [&](const auto&... pieces) INGOT_INLINE_LAMBDA {
         MaskLane<Result> results[Count];
         for (int i = 0; i < Count; ++i) results[i] = function(pieces[i]...);
@@ -35,11 +36,7 @@ INGOT_INLINE void each_element(auto function, Result* output, Range rows,
       }(OperandPiece < T, Count,
         Nest.strides[Operand][0] ==
             0 > (operands + Nest.start(Operand, row) + first * Nest.strides[Operand][0])...);
-    };
-    if constexpr (length >= piece) {
-      for (int first = 0; first + piece <= length; first += piece) compute.template operator()<piece>(first);
-    }
-    if constexpr (length % piece != 0) compute.template operator()<length % piece>(length / piece * piece);
+    });
   }
 }
 

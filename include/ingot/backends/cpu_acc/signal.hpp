@@ -1,6 +1,8 @@
 // The signal layers on CpuAcc, for both families of kernels.
 #pragma once
 
+#include <bit>
+
 #include "ingot/backends/cpu_acc/backend.hpp"
 #include "ingot/backends/cpu_ref/filter_bank.hpp"
 #include "ingot/backends/cpu_ref/framing.hpp"
@@ -78,7 +80,7 @@ struct Implementation<CpuAcc, AutoScale> {
       const std::uint16_t bits = detail::signal::magnitude_bits<count>(samples);
       const int shift = bits == 0          ? 0
                         : bits > INT16_MAX ? AutoScale::shift_for(samples, count)
-                                           : 15 - detail::bit_length(bits);
+                                           : 15 - static_cast<int>(std::bit_width(bits));
       const auto factor = static_cast<std::int16_t>(1 << shift);
       *arguments.template output<1>() = shift;
       detail::generate<count>(arguments.output(), [&](int i) INGOT_INLINE_LAMBDA {

@@ -66,11 +66,6 @@ INGOT_INLINE float calculate(Operation operation, float a, float b) {
   }
 }
 
-constexpr bool divides(Operation operation) {
-  return operation == Operation::divide ||
-         (operation >= Operation::floor_divide && operation <= Operation::remainder);
-}
-
 // Integers wrap. `b` is not 0 if the operation `divides`.
 template <std::integral T>
 INGOT_INLINE constexpr T calculate(Operation operation, T a, T b) {
@@ -203,7 +198,7 @@ struct Implementation<CpuRef, Binary<Options>> {
     }
 
     static auto run(const auto& arguments) {
-      if constexpr (is_integer(S::input().type) && detail::ref::divides(Options.operation)) {
+      if constexpr (For::Source::value.can_fail) {
         const Status status =
             detail::ref::check_divisors(shapes[1].elements(), arguments.template input<1>());
         if (status.ok()) each(arguments);

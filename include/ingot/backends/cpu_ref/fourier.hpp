@@ -37,8 +37,8 @@ void join_transforms(T* points, int length, int stride, const T* twiddles) {
 
 // Transforms every `stride`th point of the input.
 template <bool Inverse, class T>
-void transform(const T* input, int length, int stride, const T* twiddles,
-               T* output) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): it goes one level down for each factor of the length
+void transform(const T* input, int length, int stride, const T* twiddles, T* output) {
   if (length == 1) return set_number(output, 0, number_at(input, 0));
   const int radix = Transform::radix_of(length);
   for (int q = 0; q < radix; ++q)
