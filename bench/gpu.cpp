@@ -9,8 +9,9 @@
 
 #include <cmath>
 #include <cstdio>
-#include <ingot/ingot.hpp>
+#include <ingot/model.hpp>
 #include <ingot/profiling/posix.hpp>
+#include <ingot/runtime/network.hpp>
 #include <random>
 
 namespace {
@@ -86,23 +87,26 @@ struct Contest {
 
   // With its default tile. The weights are followed by zeros, for the biases and the padding.
   [[nodiscard]] opencl::BoundKernel ingot_kernel(const detail::Window& window, const Floats& weights,
-                                                 const cl::Buffer& arena, std::size_t output_at,
-                                                 cl::Buffer& constants) const {
+                                                 opencl::Buffers& buffers, std::size_t output_at) const {
     const std::size_t filters = window.output_channels;
     const std::size_t depth = weights.size() / filters;
     Floats padded = weights;
     padded.resize(detail::round_up<std::size_t>(filters, opencl::block) * depth);
     Floats packed = transposed(padded, opencl::block, depth);
-    const opencl::Place zeros{true, packed.size() * sizeof(float)};
+    const opencl::Place zeros{opencl::Memory::constants, packed.size() * sizeof(float)};
     packed.resize(packed.size() + filters + depth + opencl::block);
-    constants = buffer(packed);
-    const opencl::Launch launch = opencl::convolution(
-        {{window, {}}, {}, {{}, {false, output_at * sizeof(float)}}, {true, 0}, zeros, zeros},
-        {compiler.device.is_cpu});
-    opencl::Program program({launch.make(launch.tiles.front())});
+    buffers.constants = buffer(packed);
+    const opencl::Launch launch = opencl::convolution({.window = window,
+                                                       .input = {},
+                                                       .output = {{}, {.offset = output_at * sizeof(float)}},
+                                                       .weights = {{}, {opencl::Memory::constants}},
+                                                       .channels = zeros,
+                                                       .padding = zeros},
+                                                      compiler.profile(compiler.device.is_cpu));
+    opencl::Program program({launch.within_limit(launch.tiles.front(), compiler.most_in_group())});
     opencl::Failure failure;
     if (!program.build(compiler, failure)) fail(failure.message());
-    return program.bind(0, arena, constants, failure);
+    return program.bind(0, compiler, buffers, failure);
   }
 
   // CLBlast's time over ingot's. CLBlast gets Gemm where that will do, and otherwise Convgemm in its own
@@ -124,10 +128,10 @@ struct Contest {
     const Floats weights = noise(layer.filters * window.taps() * layer.depth);
 
     Floats memory = input;
-    memory.resize(input.size() + outputs);
-    const cl::Buffer arena = buffer(memory);
-    cl::Buffer constants;
-    const opencl::BoundKernel kernel = ingot_kernel(window, weights, arena, input.size(), constants);
+    const std::size_t output_at = detail::round_up(input.size(), opencl::alignment);
+    memory.resize(output_at + outputs);
+    opencl::Buffers buffers{buffer(memory), {}, buffer({0})};
+    const opencl::BoundKernel kernel = ingot_kernel(window, weights, buffers, output_at);
 
     const bool is_product = taps == 1 && stride == 1;
     const cl::Buffer image = buffer(is_product ? input : transposed(input, side * side, depth));
@@ -153,7 +157,7 @@ struct Contest {
         },
         peer);
 
-    const Floats own = read(arena, input.size(), outputs);
+    const Floats own = read(buffers.arena, output_at, outputs);
     const Floats other = is_product ? read(result, 0, outputs)
                                     : transposed(read(result, 0, outputs), filters, outputs / filters);
     if (!std::ranges::equal(own, other, [](float a, float b) { return std::abs(a - b) < 1e-3F; }))

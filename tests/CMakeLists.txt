@@ -79,9 +79,11 @@ add_test(NAME tool_tests COMMAND tool_tests)
 
 # The kernel tests again, on GpuAcc. Their host code is not worth optimizing.
 if(INGOT_HAS_OPENCL)
-  add_executable(gpu_tests gpu/allocation_test.cpp gpu/session_test.cpp kernels/fusion_test.cpp support/compare.cpp)
-  add_executable(gpu_sweeps EXCLUDE_FROM_ALL kernels/convolution_test.cpp kernels/depthwise_test.cpp
-    kernels/elementwise_test.cpp kernels/fusion_test.cpp kernels/reduction_test.cpp support/compare.cpp)
+  add_executable(gpu_tests gpu/driver_test.cpp gpu/memory_test.cpp gpu/session_test.cpp kernels/fusion_test.cpp
+    support/compare.cpp)
+  add_executable(gpu_sweeps EXCLUDE_FROM_ALL gpu/layers_test.cpp gpu/paths_test.cpp kernels/convolution_test.cpp
+    kernels/depthwise_test.cpp kernels/elementwise_test.cpp kernels/fusion_test.cpp kernels/other_types_test.cpp
+    kernels/reduction_test.cpp kernels/transformer_test.cpp support/compare.cpp)
   ingot_add_random_graphs(gpu_sweeps 40)
   set_target_properties(gpu_sweeps PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   foreach(name gpu_tests gpu_sweeps)

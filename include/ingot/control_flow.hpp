@@ -130,7 +130,7 @@ struct Implementation<CpuRef, Require> {
     static Status run(const auto& arguments) {
       const bool holds = *arguments.template input<1>();
       __builtin_memmove(arguments.output(), arguments.input(), S::input().bytes());
-      return holds ? "" : "the inputs ask for a shape, a branch or a value that this model was not built for";
+      return holds ? "" : Require::failure;
     }
   };
 };

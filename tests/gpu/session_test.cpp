@@ -1,4 +1,5 @@
 // A network on an OpenCL device: borders, copies, the caller's buffers, the cache, the tuner and failures.
+#include <cfloat>
 #include <cmath>
 #include <ingot/profiling.hpp>
 #include <numeric>
@@ -12,11 +13,6 @@ namespace {
 
 using Floats = std::vector<float>;
 using OnGpu = Backends<GpuAcc>;
-
-void ready(auto& net, const GpuOptions& options = options_on_gpu()) {
-  const Status status = net.prepare(options);
-  REQUIRE_MESSAGE(status.ok(), std::string(status.reason()));
-}
 
 Floats infer(auto&& net, float first = -8) {
   const auto input = net.template input<0>();
@@ -131,6 +127,8 @@ TEST_CASE("half precision") {
   }
   CHECK(detail::from_half(0x3c01) == 1 + 0x1p-10F);
   CHECK(std::isnan(detail::from_half(detail::to_half(NAN))));
+  CHECK(detail::from_half(detail::opencl::to_nearest_half(-FLT_MAX)) == -65504);
+  CHECK(detail::from_half(detail::opencl::to_nearest_half(-INFINITY)) == -INFINITY);
 
   GpuOptions options = options_on_gpu();
   options.half = true;
@@ -138,20 +136,6 @@ TEST_CASE("half precision") {
   ready(net, options);
   CHECK(is_close(infer(net), -8, 0.002F));
   CHECK_FALSE(is_close(infer(net)));
-}
-
-TEST_CASE("the kernels for a device with half-precision arithmetic are valid OpenCL C") {
-  GpuOptions options = options_on_gpu();
-  options.half = true;
-  options.shapes = KernelShapes::for_gpu;
-  Network<Multilayer, OnGpu> net;
-  ready(net, options);
-  const ScratchFolder folder;
-  const std::string command =
-      "clang-19 -x cl -cl-std=CL1.2 -target spir64 -fsyntax-only -DHALF_STORAGE=1 -DHALF_ARITHMETIC=1 ";
-  REQUIRE(net.session().source().find("#define STEP 4") != std::string::npos);
-  // NOLINTNEXTLINE(bugprone-command-processor)
-  CHECK(std::system((command + folder.file("all.cl", std::string(net.session().source()))).c_str()) == 0);
 }
 
 TEST_CASE("the cache is used, and a damaged or stale file is built again") {
@@ -212,6 +196,26 @@ TEST_CASE("the tuner's results are saved and used") {
   CHECK(why(net.prepare(options)).ends_with(":2: the tuning file is damaged"));
 }
 
+// clang-format off
+struct LikeLayers : Graph<
+    Input<"x", Tensor<float, 1, 4, 4, 4>>, Constant<"w", Tensor<float, 8, 1, 1, 4>>,
+    Node<"lower", Slice<{{0, 1, 0, 0}, {1, 3, 4, 4}}>, "x">,
+    Node<"y", Conv2d<>, "x", "w">, Node<"z", Conv2d<>, "lower", "w">, Output<"y">, Output<"z">> {
+  static constexpr Numbers numbers[] = {{"w", Pointwise::weights}};
+};
+// clang-format on
+
+TEST_CASE("layers that differ only in their sizes share a kernel, unless they were tuned") {
+  const ScratchFolder folder;
+  for (const bool is_tuned : {false, true}) {
+    Network<LikeLayers, OnGpu> net;
+    ready(net, {.tuning_path = is_tuned ? folder.file("tuning", "") : "", .shapes = KernelShapes::for_cpu});
+    CHECK((net.session().source().find("void kernel2") != std::string::npos) == is_tuned);
+    CHECK(infer(net, 1)[32] == net.output<1>()[0]);
+    CHECK(net.output<1>()[88] == 61 + 2 * 62);
+  }
+}
+
 TEST_CASE("failures name their cause, and the network then refuses to run") {
   Network<RsqrtGraph, OnGpu> net;
   CHECK(why(net.prepare(GpuOptions{.device = 99})).starts_with("there is no OpenCL device 99"));
@@ -246,24 +250,6 @@ TEST_CASE("a hook gets each step's device time and outputs") {
   CHECK(reference.hook().timed == 0);
   CHECK(std::ranges::equal(net.hook().firsts, reference.hook().firsts,
                            [](float a, float b) { return a == doctest::Approx(b); }));
-}
-
-struct ToInt8 : Sequential<Tensor<float, 12>, Relu6, Named<"y", Quantize<QAsymmS8>>> {
-  static constexpr Numbers numbers[] = {{"y", {.scale = 0.04F, .zero_point = 3}}};
-};
-
-TEST_CASE("quantizing on a device keeps the ties and the NaN, with or without exact division") {
-  const float values[] = {0.02F, 0.06F, 0.1F, 0.14F, 0.18F, 0.22F, 0.019999998F, 4.98F, 6, -1, INFINITY, NAN};
-  Network<ToInt8, Backends<CpuRef>> reference;
-  std::ranges::copy(values, reference.input<0>().begin());
-  reference.run();
-  for (const char* flags : {"", "-DEXACT_DIVISION=0"}) {
-    Network<ToInt8, OnGpu> net;
-    ready(net, {.compiler_flags = flags});
-    std::ranges::copy(values, net.input<0>().begin());
-    net.run();
-    CHECK(std::ranges::equal(net.output<0>(), reference.output<0>()));
-  }
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ struct SeededMasks
             Node<"both", std::conditional_t<Seed % 3 == 0, LogicalOr, LogicalAnd>, "mask", "order">,
             Node<"y", Select, "both", "c", "b">, Output<"y">, Output<"both">> {};
 
-#if defined(INGOT_SIMD) && !defined(INGOT_TEST_GPU)
+#if defined(INGOT_SIMD) || defined(INGOT_TEST_GPU)
 TEST_CASE("masks and indices on seeded broadcasts") {
   sweep<SeededMasks, float, 6500, INGOT_SWEEP_SEEDS / 2>();
   sweep<SeededMasks, std::int64_t, 6600, INGOT_SWEEP_SEEDS / 2>();

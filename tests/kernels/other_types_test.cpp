@@ -1,4 +1,4 @@
-// The layers and types that CpuAcc has kernels for, and GpuAcc has not.
+// Matrix layers of the rarer types, products of two activations, resizing and reductions.
 #include "kernels/cases.hpp"
 
 namespace ingot::test {
@@ -97,7 +97,7 @@ TEST_CASE("reductions along rows and across them") {
 
 TEST_CASE("uint8 resizing on vectors needs a fused multiply-add for CpuRef's bits") {
   using Model = Single<QAsymmU8, ResizeBilinear<{{7, 4}}>, Shape{1, 3, 9, 21}>;
-  check_where_tuned<!has_vectors || detail::native_machine.has_fma, Model, CpuRef>();
+  check_where_tuned<on_gpu || !has_vectors || detail::native_machine.has_fma, Model, CpuRef>();
 }
 
 }  // namespace

@@ -18,7 +18,6 @@ TEST_CASE("pooling of seeded shapes") {
   sweep<SeededPool, QAsymmS8, 5000, INGOT_SWEEP_SEEDS>();
 }
 
-#if !defined(INGOT_TEST_GPU)  // GpuAcc refuses them
 TEST_CASE("averages whose output has a scale of its own") {
   using Padded = AveragePool2d<{
       .window = {3, 2}, .stride = {2, 1}, .padding = same, .activation = relu, .rescales = true}>;
@@ -26,7 +25,6 @@ TEST_CASE("averages whose output has a scale of its own") {
   check_against_reference<
       Single<QAsymmS8, AveragePool2d<{.window = {5, 9}, .rescales = true}>, Shape{1, 5, 9, 67}>>();
 }
-#endif
 
 TEST_CASE("a window of nothing but -infinity or NaN has that for its maximum") {
   using Model = Single<float, MaxPool2d<{.window = {2, 2}, .padding = same}>, Shape{1, 3, 3, 19}>;

@@ -19,6 +19,9 @@ enum class Mode : std::uint8_t {
   pruned,   // zero points of -128 and many zeros, as after a ReLU, and channels whose weights are all zero
 };
 
+// The floats that a trial makes then fit 16 bits, so that only computed ones are rounded.
+bool is_in_half_precision() { return on_gpu && std::getenv("INGOT_TEST_HALF") != nullptr; }
+
 bool sums_products(const GraphView& graph, int node) {
   const detail::Declaration& declared = graph.declarations[node];
   return declared.kind == NodeKind::layer && graph.macs(node) > 0;
@@ -73,6 +76,10 @@ class Trial {
         std::for_each_n(elements, info.shape.elements(),
                         [&](T& weight) { weight = T(weight / growth(tensor)); });
     }
+    if constexpr (std::is_same_v<T, float>) {
+      if (is_in_half_precision())
+        std::for_each_n(elements, info.shape.elements(), [](float& value) { value = Float16(value); });
+    }
     return {elements, static_cast<std::size_t>(info.shape.elements())};
   }
 
@@ -115,7 +122,7 @@ class Trial {
       for (float& scale : scales) scale = weight_scale(tensor);
       return {.channel_scales = scales};
     }
-    const bool is_wide = type == ElementType::qsymm_s16;
+    const bool is_wide = size_of(type) > 1;
     if (user_of(tensor) == "AddN") return {0.03F, -9};
     const int middle = type == ElementType::qasymm_u8 ? 128 : 0;
     if (producer.kind == NodeKind::layer && std::string_view(producer.layer->name) == "Softmax")
@@ -214,8 +221,10 @@ void compare_floats(const Bytes& expected_bytes, const Bytes& actual_bytes, int 
   const auto* actual = reinterpret_cast<const float*>(actual_bytes.data());
   float magnitude = 4;  // the larger sums, in case a clamp hides them
   for (const float value : expected) magnitude = std::max(magnitude, std::abs(value));
+  if (is_in_half_precision() && magnitude > 65504) return;
+  const float share = is_in_half_precision() ? 0.005F : 32 * FLT_EPSILON;
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (std::abs(expected[i] - actual[i]) <= 32 * layers * FLT_EPSILON * magnitude) continue;
+    if (std::abs(expected[i] - actual[i]) <= static_cast<float>(layers) * share * magnitude) continue;
     FAIL_CHECK("element " << i << " is " << actual[i] << ", not " << expected[i]);
     return;
   }
@@ -226,10 +235,31 @@ void compare_bytes(const Bytes& expected, const Bytes& actual) {
   CHECK(first_difference == std::ssize(expected));
 }
 
+// A step of one rounding there can move a later result by a whole step, or to another branch.
+bool decides_on_computed_floats(const GraphView& graph) {
+  std::vector<bool> is_computed(graph.size.tensors);
+  for (int item = 0; item < graph.size.nodes; ++item) {
+    const int node = graph.order[item];
+    const detail::Declaration& declared = graph.declarations[node];
+    if (declared.kind != NodeKind::layer) continue;
+    bool reads_one = false;
+    for (int i = 0; i < declared.input_count; ++i)
+      reads_one = reads_one || is_computed[graph.source(node, i)];
+    const int output = graph.nodes[node].first_output;
+    const bool gives_floats = is_floating(graph.tensors[output].type);
+    const std::string_view type = declared.type();
+    if (reads_one && (!gives_floats || type == "Round" || type.starts_with("Floor") || type == "Remainder"))
+      return true;
+    is_computed[output] = gives_floats && (reads_one || !declared.layer->traits.keeps_quantization);
+  }
+  return false;
+}
+
 void compare_outputs(const GraphView& graph, const std::vector<Bytes>& expected,
                      const std::vector<Bytes>& actual, FloatMatch match) {
   REQUIRE(!expected.empty());
   REQUIRE(actual.size() == expected.size());
+  if (is_in_half_precision() && decides_on_computed_floats(graph)) return;
   std::size_t output = 0;
   int layers = 0;
   for (int node = 0; node < graph.size.nodes; ++node) {

@@ -1,6 +1,7 @@
 #include "compiler/build.hpp"
 #include "commands/commands.hpp"
 #include "compiler/compiled_model.hpp"
+#include "compiler/opencl.hpp"
 #include "emit/model_files.hpp"
 #include "messages.hpp"
 #include "model/spelling.hpp"
@@ -10,11 +11,12 @@
 namespace ingot::tool {
 namespace {
 
-// The chosen one, and those that -p, -c CpuRef and -B CpuRef ask for.
+// The chosen one, the one for a system without a device, and those that -p, -c CpuRef and -B CpuRef ask for.
 std::vector<Placement> variants_of(const Placement& chosen) {
   std::vector<Placement> variants = {chosen};
-  if (const Placement reference{{"CpuRef"}}; reference.flags() != chosen.flags())
-    variants.push_back(reference);
+  for (const Placement& other : {chosen.without_gpu(), Placement{{"CpuRef"}}}) {
+    if (std::ranges::count(variants, other.flags(), &Placement::flags) == 0) variants.push_back(other);
+  }
   for (Placement variant : std::vector(variants)) {
     variant.unfused = true;
     variants.push_back(variant);
@@ -80,7 +82,8 @@ using Chosen = detail::Schedule<model::Model, )",
 BuiltModel built_model() {
   return {)",
              name, ", \"", file_checksum(read_file(request.model)), "\", ", request.import.subgraph, ", {",
-             spell_ports(ports.inputs), ", ", spell_ports(ports.outputs), "}, {\n", variants, "}};\n}\n}\n");
+             spell_ports(ports.inputs), ", ", spell_ports(ports.outputs), "}, {\n", variants,
+             chosen.names_gpu() ? "}, gpu_obstacle" : "}", "};\n}\n}\n");
 }
 
 // All but the model, which every runner for this target shares. One unit compiles fastest, but stb's headers
@@ -113,7 +116,7 @@ void build_command(const Request& request) {
     throw UsageError(cat("a runner needs Linux, which --target ", target.name,
                          " lacks; `ingot compile` writes a header for firmware"));
   }
-  const Placement asked = placement_of(request.placement, no_gpu_in_a_runner);
+  const Placement asked = placement_of(request.placement, gpu_obstacle_in_product(false));
   Model model = load_model(request);
   specialize(model, IdleChannels::kept);
   std::vector<FileContent> whole;
@@ -124,7 +127,8 @@ void build_command(const Request& request) {
   const Placement placement = within_ram_limit(request, model, asked);
   check_writable(request.product, request.sources(model.other_files));
   check_pins(placement, model);
-  const Toolchain toolchain = Toolchain::find(target).for_runner();
+  Toolchain toolchain = Toolchain::find(target).for_runner();
+  if (placement.names_gpu()) toolchain = toolchain.with_opencl();
   check_tuned_for(model, {toolchain.machine()});
   const std::string program = about(request.model.string(), [&] {
     std::vector<Unit> units = front_end();

@@ -5,6 +5,7 @@
 #include "compiler/build.hpp"
 #include "compiler/compiled_model.hpp"
 #include "compiler/machines.hpp"
+#include "compiler/opencl.hpp"
 #include "configuration.hpp"
 #include "emit/c_interface.hpp"
 #include "emit/library_copy.hpp"
@@ -37,27 +38,32 @@ bool floats_feed_a_quantizer(const Model& model) {
   return false;
 }
 
-std::string self_test_for(const CInterface& interface, Model model, Placement placement,
+std::string self_test_for(const CInterface& interface, Model model, const Placement& placement,
                           const Request& request) {
   specialize(model);
-  placement.fast_bytes = 0;
   model.tuned = {};  // it may be for a target that is not this machine
   const std::string inputs = given_or_seeded_inputs(interface.ports.inputs, request);
-  CompiledModel compiled(model, request.model, placement, target_named("host"));
+  CompiledModel compiled(model, request.model, placement.without_gpu(), target_named("host"));
   if (interface.machines.empty()) compiled.description().warn_of_fallbacks();
   return interface.self_test(inputs, compiled.run({{inputs}}).front().outputs,
                              floats_feed_a_quantizer(model));
 }
 
+// For the headers in `folder`, if their package has a notice.
+void add_licence(std::vector<FileContent>& files, const fs::path& folder, const fs::path& root,
+                 const char* package) {
+  const fs::path notice = root / "../share/doc" / package / "copyright";
+  if (std::error_code ignored; fs::exists(notice, ignored))
+    files.push_back({folder / "LICENSE", read_file(notice)});
+}
+
 void add_licences(std::vector<FileContent>& files, bool needs_xsimd) {
   files.push_back({"ingot/LICENSE", std::string(bundled_source("LICENSE"))});
   const auto has_xsimd = [](const FileContent& file) { return file.path == "xsimd/xsimd.hpp"; };
-  const fs::path notice = fs::path(configuration::xsimd_folder) / "../share/doc/libxsimd-dev/copyright";
   const bool holds_xsimd = std::ranges::any_of(files, has_xsimd);
   if (needs_xsimd && !holds_xsimd)
     warn("xsimd's headers are missing, so a build for x86 or NEON needs its own, or -DINGOT_NO_SIMD");
-  if (std::error_code ignored; holds_xsimd && fs::exists(notice, ignored))
-    files.push_back({"xsimd/LICENSE", read_file(notice)});
+  if (holds_xsimd) add_licence(files, "xsimd", configuration::xsimd_folder, "libxsimd-dev");
 }
 
 // Where the interface needs the arena's size, it takes the largest.
@@ -72,13 +78,23 @@ void plan_shared_arena(const Model& model, const Placement& placement,
   }
 }
 
+bool is_for_board(const Request& request) {
+  return std::ranges::any_of(request.packed_for, [](const std::string& name) {
+    return names_target(name) && target_named(name).is_board();
+  });
+}
+
 class Export {
  public:
   explicit Export(const Request& request)
       : request_(&request),
         folder_((fs::weakly_canonical(fs::absolute(request.product)) / "").parent_path()),
         name_(request.chosen_name("--name", folder_.filename().string())),
-        placement_(placement_of(request.placement, [] { return "an export holds no OpenCL"; })) {
+        placement_(placement_of(request.placement, gpu_obstacle_in_product(is_for_board(request)))) {
+    if (placement_.names_gpu() && (request.loadable || request.in_place || request.shares_arena))
+      throw UsageError(
+          "an export with GpuAcc embeds its weights and has its own arena: leave out --loadable, "
+          "--in-place and --shared-arena, or use the library");
     if (placement_.names("CpuEigen"))
       throw UsageError("an export holds no Eigen; `ingot compile` writes a header for CpuEigen");
     if (std::error_code ignored; fs::exists(folder_, ignored) && !fs::is_directory(folder_, ignored))
@@ -87,6 +103,7 @@ class Export {
     machines_ =
         toolchain_ ? std::vector{toolchain_->machine()} : request.machines({"host", baseline_machine()});
     roots_.emplace_back(configuration::xsimd_folder);
+    if (placement_.names_gpu()) roots_.push_back(Toolchain::find(target_named("host")).opencl_folder());
   }
 
   void run() {
@@ -116,6 +133,10 @@ class Export {
           {cat(name_, "_for_", name_of(machine), ".weights"), about(request_->model.string(), [&] {
              return packed_weight_file(ModelPlan(model, placement_, machine), model);
            })});
+    if (placement_.names_gpu())
+      package.on_opencl.insert(name_);
+    else
+      package.on_opencl.erase(name_);
     package.models[name_] = package.models[name_] || !request_->no_self_test;
     std::ranges::move(package.files(), std::back_inserter(extras));
     write(std::move(files), std::move(extras), model);
@@ -157,6 +178,7 @@ class Export {
     }
     interface.policies = placement_.policies();
     interface.fast_bytes = placement_.fast_bytes;
+    if (placement_.names_gpu()) interface.backends_without_gpu = placement_.without_gpu().spelled();
     for (const detail::Machine& machine :
          embeds_weights() && ModelPlan::can_plan(model) ? machines_ : std::vector<detail::Machine>{})
       interface.machines.push_back(name_of(machine));
@@ -186,6 +208,7 @@ class Export {
     }
     add_library_headers(files, roots_, kernels_);
     add_licences(files, kernels_.has_vectors());
+    if (placement_.names_gpu()) add_licence(files, "CL", roots_.back(), "opencl-clhpp-headers");
     return files;
   }
 

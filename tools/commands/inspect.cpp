@@ -110,6 +110,8 @@ void inspect_command(const Request& request) {
   std::cout << (slow_paths.empty() ? "" : "\nfallbacks:\n");
   for (const Fallback& one : slow_paths) std::cout << "  " << one.text() << '\n';
   std::cout << "\nMACs: " << grouped(macs) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
+  if (report.contains("device_arena_bytes"))
+    std::cout << " on the host, and " << grouped(report["device_arena_bytes"]) << " on the device";
   if (peak >= 0) std::cout << "; the peak is " << grouped(peak) << " live bytes in step " << peak_step;
   if (placement.fast_bytes > 0)
     std::cout << "\nin fast RAM: " << join(report["in_fast_ram"].get<std::vector<std::string>>());

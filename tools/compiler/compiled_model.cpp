@@ -20,17 +20,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// As runner/hosted.hpp reads them.
-void append_device_words(const GpuFlags& flags, std::vector<std::string>& command) {
-  fs::path cache = flags.cache_file;
-  if (cache.empty()) {
-    cache = cache_folder() / "opencl";
-    if (fs::create_directory(cache)) fs::permissions(cache, fs::perms::owner_all);
-  }
-  const bool is_read_only = !flags.cache_file.empty() && !flags.saves_cache_file;
-  command.insert(command.end(),
-                 {std::to_string(flags.device), flags.half ? "1" : "0", cache, is_read_only ? "1" : "0",
-                  flags.tuning_path, std::to_string(flags.tuning_level)});
+fs::path folder_for_kernels() {
+  fs::path folder = cache_folder() / "opencl";
+  if (fs::create_directory(folder)) fs::permissions(folder, fs::perms::owner_all);
+  return folder;
 }
 
 }  // namespace
@@ -52,7 +45,7 @@ CompiledModel::CompiledModel(const Model& model, const fs::path& path, const Pla
   if (!model.tuned.instruction_set.empty()) check_tuned_for(model, {toolchain_.machine()});
   if (placement.names_gpu()) {
     gpu_ = gpu.value_or(GpuFlags{});
-    toolchain_ = toolchain_.with_library("-lOpenCL");
+    toolchain_ = toolchain_.with_opencl();
   }
   check_threads(placement, target);
   if (placement.threads > 1) toolchain_ = toolchain_.with_library("-pthread");
@@ -106,7 +99,7 @@ std::string CompiledModel::ask(Purpose purpose, const std::string& mode, std::si
   Finished finished;
   if (!emulator_) {
     std::vector<std::string> command = {built, mode, std::to_string(amount)};
-    if (gpu_) append_device_words(*gpu_, command);
+    if (gpu_) std::ranges::move(gpu_->words(folder_for_kernels()), std::back_inserter(command));
     finished = run_process(command, input, {}, 0, &weights());
   } else if (!target_->is_board()) {
     finished = emulator_->run(built, {mode, std::to_string(amount)}, input, mode == "count", &weights());

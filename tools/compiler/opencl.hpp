@@ -13,4 +13,7 @@ std::string list_gpu_devices();
 
 GpuObstacle gpu_obstacle_on(const Target& target);
 
+// The same for a runner or an export, which looks for a device only where it runs.
+GpuObstacle gpu_obstacle_in_product(bool is_for_board);
+
 }  // namespace ingot::tool

@@ -166,6 +166,23 @@ Toolchain Toolchain::with_library(const char* flag) const {
   return changed;
 }
 
+Toolchain Toolchain::with_opencl() const {
+  Toolchain changed = with_library("-ldl");
+  if (std::erase(changed.link_flags_, "-static") > 0)
+    changed.link_flags_ = changed.link_flags_ + Words{"-static-libstdc++", "-static-libgcc"};
+  return changed;
+}
+
+fs::path Toolchain::opencl_folder() const {
+  constexpr std::string_view header = "/CL/opencl.hpp";
+  const Words dependencies = words_of(
+      run_process(compile_command() + Words{"-M", "-x", "c++", "-"}, "#include <CL/opencl.hpp>\n").output);
+  for (const std::string& path : dependencies) {
+    if (path.ends_with(header)) return path.substr(0, path.size() - header.size());
+  }
+  return {};
+}
+
 Toolchain Toolchain::with_headers(const Words& headers) const {
   Toolchain changed = *this;
   for (const std::string& header : headers)

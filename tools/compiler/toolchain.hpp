@@ -32,10 +32,14 @@ class Toolchain {
   static Toolchain for_host_library(const Words& flags);
 
   [[nodiscard]] Toolchain with_library(const char* flag) const;
+  // For a program that loads OpenCL's library, which a static one cannot.
+  [[nodiscard]] Toolchain with_opencl() const;
+  // Returns the folder that holds `CL/`, or nothing.
+  [[nodiscard]] fs::path opencl_folder() const;
   // For a program that includes these headers of the user's.
   [[nodiscard]] Toolchain with_headers(const Words& headers) const;
 
-  // For the static program of `ingot build`.
+  // For the program of `ingot build`.
   [[nodiscard]] Toolchain for_runner() const;
   [[nodiscard]] bool builds_runner() const { return builds_runner_; }
 

@@ -46,7 +46,8 @@ float allowed_error(const PortInfo& port, const TensorData& data, bool rough) {
 
 std::string CInterface::header() const {
   std::string text = cat(loadable ? load_declaration : "", in_place ? attach_declaration : "",
-                         shared_arena_bytes > 0 ? arena_declaration : "", has_hook ? hook_declaration : "");
+                         shared_arena_bytes > 0 ? arena_declaration : "", has_hook ? hook_declaration : "",
+                         uses_gpu() ? device_declaration : "");
   each_port(ports, [&](const PortInfo& port, std::size_t /*index*/, const std::string& own) {
     text += cat("\n/* ", describe(port.info), " ", plain_text(port.name, "-.:;"),
                 is_quantized(port.info.type) ? ": an element q stands for scale * (q - zero_point)" : "",
@@ -65,14 +66,15 @@ std::string CInterface::header() const {
   if (fast_bytes > 0)
     placing += cat(" * Its ", fast_bytes, " busiest bytes lie apart, ",
                    is_source ? "and $NAME_FAST_MEMORY places them.\n" : "in .bss.$name_fast_memory.\n");
-  return filled_in(header_pattern, name,
-                   {{"$building", std::string(is_source ? source_building : prebuilt_building)},
-                    {"$flags", plain_text(prebuilt_for, " -=+.")},
-                    {"$sharing", sharing},
-                    {"$placing", placing},
-                    {"$ports", text},
-                    {"$arena_bytes", cat(shared_arena_bytes)},
-                    {"$alignment", cat(alignment)}});
+  return filled_in(
+      header_pattern, name,
+      {{"$building", cat(is_source ? source_building : prebuilt_building, uses_gpu() ? device_building : "")},
+       {"$flags", plain_text(prebuilt_for, " -=+.")},
+       {"$sharing", sharing},
+       {"$placing", placing},
+       {"$ports", text},
+       {"$arena_bytes", cat(shared_arena_bytes)},
+       {"$alignment", cat(alignment)}});
 }
 
 std::string CInterface::source() const {
@@ -86,6 +88,7 @@ std::string CInterface::source() const {
                   "_quantization<", index, ">().", field, " : 0; }\n");
   });
   std::string includes = loadable || in_place ? "#include \"ingot/weight_file.hpp\"\n" : "";
+  if (uses_gpu()) includes += device_includes;
   if (!machines.empty())
     includes += "\n// The weights are packed for these processors. For any other, the compiler packs them.\n";
   if (!machines.empty()) includes += "#pragma GCC diagnostic ignored \"-Wundef\"\n";
@@ -97,8 +100,9 @@ std::string CInterface::source() const {
   if (prebuilt_for.empty() || machines.empty())
     includes += "#ifndef $NAME_IS_PACKED\n#include \"$name_model.hpp\"\n#endif\n";
 
-  std::string objects;
-  std::string all_policies = policies;
+  std::string objects(uses_gpu() ? device_objects : "");
+  std::string all_policies = uses_gpu() ? cat(", ", backends_without_gpu, policies) : policies;
+  if (uses_gpu()) text += device_function;
   std::vector<std::string> arguments;
   const auto add = [&](bool is_wanted, const char* policy, std::string_view object,
                        const std::string& functions, const char* argument) {
@@ -130,13 +134,16 @@ std::string CInterface::source() const {
        {"$policies", all_policies},
        {"$check", shared_arena_bytes > 0
                       ? "  if (the_arena == nullptr) return report(\"call $name_use_arena first\");\n"
-                      : ""},
+                      : std::string(uses_gpu() ? device_check : "")},
+       {"$network", uses_gpu() ? "GpuOrCpu" : "Network"},
        {"$arguments", arguments.empty() ? "" : cat("(", join(arguments), ")")},
        {"$loading", loadable
                         ? "the_weights.loaded() ? 0 : "
                           "report(the_weights.load(ingot::detail::embedded_numbers<$name_model::Model>()))"
-                        : "0"},
-       {"$functions", text}});
+                    : uses_gpu() ? "prepare(*the_net, report)"
+                                 : "0"},
+       {"$functions", text},
+       {"$step_count", uses_gpu() ? "is_set_up() ? the_net->step_count() : 0" : "Net::step_count"}});
 }
 
 std::string CInterface::set_up() const {

@@ -22,8 +22,10 @@ struct CInterface {
   std::size_t fast_bytes = 0;
   std::vector<std::string> machines{};  // that have a header of their own, with packed weights
   std::string lacks_kernels{};          // a condition for the preprocessor, or nothing
+  std::string backends_without_gpu{};   // if `backends` has GpuAcc
   std::string prebuilt_for{};           // the target and its flags
 
+  [[nodiscard]] bool uses_gpu() const { return !backends_without_gpu.empty(); }
   [[nodiscard]] std::string header() const;
   [[nodiscard]] std::string source() const;
   // One program, in C and as an Arduino sketch.

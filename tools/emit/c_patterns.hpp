@@ -68,6 +68,16 @@ void $name_set_hook($name_hook hook, void* context);
 int $name_step_count(void);
 )";
 
+inline constexpr std::string_view device_declaration = R"(
+/* The model runs on OpenCL. $name_init loads the driver and builds the kernels. Where there is no device it warns on
+ * standard error, and takes the CPU. This gives the device's name, or NULL for the CPU. */
+const char* $name_device(void);
+)";
+
+inline constexpr std::string_view device_building =
+    R"( * For OpenCL it does need the heap and the C++ library, so link with -lstdc++ -ldl, and not statically.
+)";
+
 inline constexpr std::string_view source_building =
     R"( * Add $name.cpp to your build as C++20, with optimization and your processor's flags. It needs no include
  * path, heap, constructors or C++ run-time library. The self-test is in $name_self_test.cpp.
@@ -102,7 +112,7 @@ $includes
 namespace {
 
 using List = $backends;
-$objectsusing Net = ingot::Network<$name_model::Model, List$policies>;
+$objectsusing Net = ingot::$network<$name_model::Model, List$policies>;
 
 // Not a plain static: a C program may run no constructors.
 alignas(Net) $NAME_MEMORY std::byte net_memory[sizeof(Net)];
@@ -163,7 +173,33 @@ void $name_set_hook($name_hook hook, void* context) {
   the_hook = hook;
   hook_context = context;
 }
-int $name_step_count(void) { return Net::step_count; }
+int $name_step_count(void) { return $step_count; }
+)";
+
+inline constexpr std::string_view device_includes = R"(
+// Define $NAME_GPU_OPTIONS as the members of an ingot::GpuOptions, such as: .half = true, .cache = "/var/cache/app"
+#ifndef $NAME_GPU_OPTIONS
+#define $NAME_GPU_OPTIONS
+#endif
+#define INGOT_LOAD_OPENCL
+#include "ingot/gpu_or_cpu.hpp"
+)";
+inline constexpr std::string_view device_check = R"(  if (the_net != nullptr && the_net->is_prepared()) {
+    the_net->reset();
+    return 0;
+  }
+  if (the_net != nullptr) the_net->~Net();
+)";
+inline constexpr std::string_view device_objects = R"(int prepare(auto& net, int (*report)(ingot::Status)) {
+  const int status = report(net.prepare(ingot::GpuOptions{$NAME_GPU_OPTIONS}));
+  if (!net.obstacle().empty()) std::fprintf(stderr, "warning: $name runs on the CPU: %s\n", net.obstacle().c_str());
+  return status;
+}
+)";
+inline constexpr std::string_view device_function = R"(
+const char* $name_device(void) {
+  return is_set_up() && the_net->device() != nullptr ? the_net->device()->name.c_str() : nullptr;
+}
 )";
 
 inline constexpr std::string_view arena_function = R"(

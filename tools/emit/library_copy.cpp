@@ -61,7 +61,7 @@ std::string KernelFamilies::condition_for_others() const {
 }
 
 bool is_library_header(const fs::path& name) {
-  return !name.empty() && (*name.begin() == "ingot" || *name.begin() == "xsimd");
+  return !name.empty() && (*name.begin() == "ingot" || *name.begin() == "xsimd" || *name.begin() == "CL");
 }
 
 std::string with_includes_replaced(const std::string& text,
@@ -82,13 +82,14 @@ void add_library_headers(std::vector<FileContent>& files, const std::vector<fs::
   for (std::size_t index = 0; index < files.size(); ++index) {
     const fs::path folder = files[index].path.parent_path();
     // Its warnings are not the user's concern.
-    const char* start = files[index].path == "xsimd/xsimd.hpp" ? "#pragma GCC system_header\n" : "";
+    const char* start =
+        files[index].path == "xsimd/xsimd.hpp" || folder == "CL" ? "#pragma GCC system_header\n" : "";
     std::string text = with_includes_replaced(
         start + std::move(files[index].bytes), [&](const fs::path& written) -> std::string {
           for (const fs::path& name : {(folder / written).lexically_normal(), written.lexically_normal()}) {
             const std::optional<fs::path> source = find_header(name, roots);
             if (!source) continue;
-            if ((*name.begin() == "xsimd" || kernels.needs(name)) && added.insert(name).second)
+            if ((*name.begin() != "ingot" || kernels.needs(name)) && added.insert(name).second)
               files.push_back({name, read_file(*source)});
             return folder.empty() ? name : name.lexically_relative(folder);
           }

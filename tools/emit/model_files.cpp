@@ -182,13 +182,17 @@ std::vector<FileContent> ModelFiles::for_header(const fs::path& header) const {
 std::string ModelFiles::packed_header(const detail::Machine& machine) const {
   const std::optional<Model> specialized = specialized_copy(*model);
   const Model& embedded = specialized ? *specialized : *model;
-  const ModelPlan plan(embedded, placement, machine);
-  warn_of_fallbacks(plan);
-  const Packing packing(plan, true);
-  const std::string symbol = name_space + "_packed";
   HeaderOptions options{.numbers = NumbersAre::left_out, .takes_weight_files = false};
-  options.packed.push_back({packing.key, packing.statistics, symbol,
-                            define_by_literal(symbol, packing.bytes(), machine.alignment)});
+  const auto pack_for = [&](const Placement& own, const std::string& symbol) {
+    const ModelPlan plan(embedded, own, machine);
+    warn_of_fallbacks(plan);
+    const Packing packing(plan, true);
+    if (std::ranges::count(options.packed, packing.key, &PackedBuild::key) == 0)
+      options.packed.push_back({packing.key, packing.statistics, symbol,
+                                define_by_literal(symbol, packing.bytes(), machine.alignment)});
+  };
+  pack_for(placement, name_space + "_packed");
+  if (placement.names_gpu()) pack_for(placement.without_gpu(), name_space + "_packed_for_cpu");
   return emit_header(embedded, name_space, source, options);
 }
 

@@ -37,6 +37,8 @@ add_library($name INTERFACE)
 target_include_directories($name INTERFACE "${CMAKE_CURRENT_LIST_DIR}")
 target_link_libraries($name INTERFACE "${CMAKE_CURRENT_LIST_DIR}/lib$name.a" m)
 )";
+constexpr std::string_view opencl_libraries =
+    "target_link_libraries($name INTERFACE stdc++ ${CMAKE_DL_LIBS})\n";
 constexpr std::string_view example_target = R"(add_executable($name_example EXCLUDE_FROM_ALL examples/$name.c)
 target_link_libraries($name_example PRIVATE $name)
 )";
@@ -135,6 +137,8 @@ Package Package::in(const fs::path& folder, bool is_prebuilt) {
     if (entry.path().extension() != ".h" || model != namespace_name(model) ||
         !entry.is_regular_file(ignored) || !read_file(entry).starts_with("/* Written by `ingot export`"))
       continue;
+    if (read_file(entry).find(cat(model, "_device(void)")) != std::string::npos)
+      package.on_opencl.insert(model);
     const bool has[] = {fs::exists(folder / cat(model, ".cpp"), ignored),
                         fs::exists(folder / cat("lib", model, ".a"), ignored)};
     if (has[is_prebuilt ? 1 : 0])
@@ -149,8 +153,9 @@ Package Package::in(const fs::path& folder, bool is_prebuilt) {
 
 std::vector<FileContent> Package::files() const {
   const std::string targets = for_each_model(*this, "", [&](const std::string& model, bool has_test) {
-    return filled_in(cat(is_prebuilt ? prebuilt_target : source_target, example_target), model,
-                     {{"$sources", join(sources_of(model, has_test), " ")}});
+    return filled_in(cat(is_prebuilt ? prebuilt_target : source_target,
+                         on_opencl.contains(model) ? opencl_libraries : "", example_target),
+                     model, {{"$sources", join(sources_of(model, has_test), " ")}});
   });
   const std::string zephyr_library =
       is_prebuilt

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "io/files.hpp"
 
@@ -12,6 +13,7 @@ struct Package {
   bool is_prebuilt = false;
   // Each model in the folder, and whether it has a self-test.
   std::map<std::string, bool> models;
+  std::set<std::string> on_opencl{};
 
   // Finds the models that earlier exports left there. Throws an Error if they are of the other kind.
   static Package in(const fs::path& folder, bool is_prebuilt);

@@ -65,7 +65,7 @@ class Folder {
     calculate([&]<class T>(T* output) {
       const std::vector<T> a = all<T>(0);
       const std::vector<T> b = all<T>(1);
-      if (std::is_integral_v<T> && ref::divides(options.operation))
+      if (std::is_integral_v<T> && detail::divides(options.operation))
         pass(ref::check_divisors(shape(1).elements(), b.data()));
       ref::broadcast({shape(0), shape(1)}, result(), [&](int i, const int* at) {
         output[i] = detail::gives_bool(options.operation)
@@ -78,7 +78,7 @@ class Folder {
   template <Reduction Kind>
   void operator()(const ReduceOptions<Kind>& options) const {
     calculate([&]<class T>(T* output) {
-      ref::reduce(Kind, shape(), options.kept_shape(shape()), all<T>().data(), output);
+      ref::reduce<Kind>(shape(), options.kept_shape(shape()), all<T>().data(), output);
       const int count = shape().elements() / result().elements();
       for (int i = 0; Kind == Reduction::mean && i < result().elements(); ++i)
         output[i] /= static_cast<T>(count);

@@ -71,18 +71,17 @@ struct Details {
 std::string describe(const ModelPlan& plan) {
   const StepInfos steps(plan);
   const Details graph(plan);
-  const detail::BorderCopies<detail::any_graph> copies(
-      plan.records.graph, plan.program, plan.group_needs.data(), plan.lives, plan.memory.offsets,
-      [&](int step) { return std::string_view(steps.list[step].backend) == "GpuAcc"; });
+  std::vector<BorderCopy> copies;
+  if (plan.sides) {
+    const detail::BorderCopies<detail::any_graph> found(
+        plan.records.graph, plan.program, plan.group_needs.data(), *plan.sides, plan.device_memory.offsets);
+    copies.assign(&found.copies[0], &found.copies[found.size]);
+  }
   std::string text;
   runner::write_diagnostics({text}, plan.diagnostics);
   runner::write_network({text},
-                        {plan.machine.instruction_set,
-                         steps.list,
-                         {&copies.copies[0], copies.size},
-                         plan.memory.bytes,
-                         Packing(plan, false).size(),
-                         plan.lives.state_bytes},
+                        {plan.machine.instruction_set, steps.list, copies, plan.memory.bytes,
+                         Packing(plan, false).size(), plan.lives.state_bytes, plan.device_memory.bytes},
                         {graph.numbering.info(graph.vertices.data()), graph.details});
   return text;
 }

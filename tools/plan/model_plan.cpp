@@ -121,31 +121,46 @@ void ModelPlan::group() {
   }
 }
 
+detail::MemoryPlan<detail::any_size> ModelPlan::place(const detail::BufferSubset<detail::any_size>& subset,
+                                                      int count, unsigned alignment) const {
+  using Search = detail::PlanSearch<detail::any_size>;
+  const int capacity = decltype(lives)::capacity_for(records.graph.size);
+  const std::size_t peak = detail::Pressure<detail::any_size>(subset.buffers, count, capacity).peak;
+  Search search = Search::start(subset.buffers, count, peak, capacity);
+  for (int round = 0; round < Search::rounds; ++round) search = search.next(subset.buffers, count, alignment);
+  return search.best;
+}
+
+// As MemoryLayout and LayoutWithDevice do.
 void ModelPlan::plan_memory() {
   const detail::GraphView& graph = records.graph;
+  if (placement.fast_bytes > 0 && placement.names_gpu()) throw Error("--fast-ram is not for GpuAcc");
+  const auto is_on_device = [](const PlannedStep& step) { return step.candidate->backend == "GpuAcc"; };
+  if (std::ranges::any_of(steps, is_on_device))
+    sides.emplace(graph, program, group_needs.data(),
+                  [&](int step) { return is_on_device(steps[groups[step].last_step()]); });
   lives.machine = &machine;
   lives.trace_reads(graph, program, group_needs.data(), !placement.reuse_inputs);
+  if (sides) lives.keep_conditions(graph, program);
   lives.make_buffers(graph, program, group_needs.data());
-  if (lives.has_state_outputs && placement.names_gpu())
-    throw Error("GpuAcc cannot read a cache or a window that lies in the state; leave it out of -c");
   if (!placement.reuse_inputs) lives.copy_passed_inputs(graph, program.count + 1);
 
-  using Search = detail::PlanSearch<detail::any_size>;
   const int capacity = decltype(lives)::capacity_for(graph.size);
   const detail::Pressure<detail::any_size> pressure(lives.buffers, lives.buffer_count, capacity);
   live_bytes.assign(&pressure.at[0], &pressure.at[capacity]);
-  const auto place = [&](const detail::Buffer* buffers) {
-    const std::size_t peak = detail::Pressure<detail::any_size>(buffers, lives.buffer_count, capacity).peak;
-    Search search = Search::start(buffers, lives.buffer_count, peak, capacity);
-    for (int round = 0; round < Search::rounds; ++round)
-      search = search.next(buffers, lives.buffer_count, machine.alignment);
-    return search.best;
-  };
-  if (placement.fast_bytes > 0 && placement.names_gpu()) throw Error("--fast-ram is not for GpuAcc");
-  const auto busiest =
-      detail::busiest_buffers<detail::any_size>(graph, program, lives, placement.fast_bytes, capacity);
-  in_arena = detail::slow_buffers(lives, busiest, place(busiest.buffers), placement.fast_bytes, capacity);
-  memory = place(in_arena.buffers);
+  if (sides) {
+    in_arena = sides->host_buffers(graph, program, group_needs.data(), lives, false);
+    device_memory = place(sides->device_buffers(graph, program, group_needs.data()),
+                          sides->device.buffer_count, device_alignment);
+  } else if (placement.fast_bytes > 0) {
+    const auto busiest =
+        detail::busiest_buffers<detail::any_size>(graph, program, lives, placement.fast_bytes, capacity);
+    in_arena = detail::slow_buffers(lives, busiest, place(busiest, lives.buffer_count, machine.alignment),
+                                    placement.fast_bytes, capacity);
+  } else {
+    in_arena = {lives.buffers, lives.buffer_count, capacity, [](int /*buffer*/) { return true; }};
+  }
+  memory = place(in_arena, lives.buffer_count, machine.alignment);
 }
 
 }  // namespace ingot::tool

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "ingot/host/heap_array.hpp"
-#include "ingot/passes/memory_layout.hpp"
+#include "ingot/passes/device_memory.hpp"
 #include "ingot/passes/program.hpp"
 #include "plan/planners.hpp"
 #include "plan/ports.hpp"
@@ -59,9 +59,11 @@ class ModelPlan {
   std::vector<std::size_t> live_bytes;  // by time
   detail::BufferSubset<detail::any_size> in_arena;
   detail::MemoryPlan<detail::any_size> memory;
+  std::optional<detail::Sides<detail::any_graph>> sides;  // if a step runs on a device
+  detail::MemoryPlan<detail::any_size> device_memory;
 
   [[nodiscard]] bool is_fast(int buffer) const {
-    return buffer >= 0 && in_arena.buffers[buffer].bytes < lives.buffers[buffer].bytes;
+    return !sides && buffer >= 0 && in_arena.buffers[buffer].bytes < lives.buffers[buffer].bytes;
   }
   [[nodiscard]] OperandNumbers numbers_of(int step) const {
     return records.numbers(fused.inputs_of(step), fused.records[step].first_output);
@@ -73,6 +75,8 @@ class ModelPlan {
   void fuse(const std::vector<int>& backends);
   void plan_step(int index);
   void group();
+  [[nodiscard]] detail::MemoryPlan<detail::any_size> place(
+      const detail::BufferSubset<detail::any_size>& subset, int count, unsigned alignment) const;
   void plan_memory();
 
   std::vector<detail::Preference> entries_;

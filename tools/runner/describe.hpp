@@ -15,8 +15,9 @@ void describe(const TextWriter& out) {
     using Net = Network<Model, BackendList, Loadable, Policies...>;
     static constexpr auto steps = Net::steps();
     write_network({out},
-                  {instruction_set, steps, Net::border_copies(), Net::arena_bytes,
-                   detail::LayoutOf<detail::Schedule<Model, BackendList>>::value.bytes, Net::state_bytes},
+                  {instruction_set, steps, Net::border_copies(), Net::host_arena_bytes,
+                   detail::LayoutOf<detail::Schedule<Model, BackendList>>::value.bytes, Net::state_bytes,
+                   Net::device_arena_bytes},
                   network_details<Net>);
   }
 }

@@ -30,6 +30,7 @@ struct Plan {
   std::size_t arena_bytes = 0;
   std::size_t weight_bytes = 0;
   std::size_t state_bytes = 0;
+  std::size_t device_arena_bytes = 0;
 };
 
 [[gnu::cold]] inline void write_tensors(detail::JsonWriter& json, std::span<const TensorInfo> tensors) {
@@ -68,6 +69,7 @@ struct Plan {
   json.object([&] {
     json.key("instruction_set").text(plan.instruction_set);
     json.key("arena_bytes").number(plan.arena_bytes);
+    if (plan.device_arena_bytes > 0) json.key("device_arena_bytes").number(plan.device_arena_bytes);
     json.key("state_bytes").number(plan.state_bytes);
     json.key("weight_bytes").number(plan.weight_bytes);
     json.key("steps").array([&] {

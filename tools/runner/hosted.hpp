@@ -62,7 +62,7 @@ class Hosted final : public Runnable {
     inputs = {inputs_, next_input};
     outputs = {outputs_, next_output};
     step_count = Net::step_count;
-    arena_bytes = Net::arena_bytes;
+    arena_bytes = Net::host_arena_bytes;
     if constexpr (detail::has_policy<Hooked<Observer<Streams>>, Policies...>) {
       observer = &net_.hook();
       observer->times = times_;

@@ -14,6 +14,16 @@ struct GpuFlags {
   fs::path tuning_path;
   int tuning_level = 0;
 
+  // As runner/hosted.hpp reads them. `usual_cache` serves where the flags name none.
+  [[nodiscard]] std::vector<std::string> words(const fs::path& usual_cache) const {
+    return {std::to_string(device),
+            half ? "1" : "0",
+            cache_file.empty() ? usual_cache : cache_file,
+            !cache_file.empty() && !saves_cache_file ? "1" : "0",
+            tuning_path,
+            std::to_string(tuning_level)};
+  }
+
   // Checks their files, or notes that they have no effect. `inputs` must not be overwritten.
   void check(bool uses_gpu, const std::vector<fs::path>& inputs) const {
     const std::pair<const char*, bool> flags[] = {{"--gpu-device", device != 0},

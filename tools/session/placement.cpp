@@ -29,8 +29,18 @@ bool Placement::names(std::string_view backend) const {
          std::ranges::any_of(pins, [&](const auto& pin) { return pin.second == backend; });
 }
 
+Placement Placement::without_gpu() const {
+  Placement rest = *this;
+  if (!names_gpu()) return rest;
+  std::erase(rest.backends, "GpuAcc");
+  std::erase_if(rest.pins, [](const auto& pin) { return pin.second == "GpuAcc"; });
+  if (rest.backends.empty()) rest.backends.emplace_back("CpuAcc");
+  if (std::ranges::count(rest.backends, "CpuRef") == 0) rest.backends.emplace_back("CpuRef");
+  return rest;
+}
+
 std::string Placement::includes() const {
-  return cat(names_gpu() ? "#include <ingot/backends/gpu_acc.hpp>\n" : "",
+  return cat(names_gpu() ? "#define INGOT_LOAD_OPENCL\n#include <ingot/backends/gpu_acc.hpp>\n" : "",
              names("CpuEigen") ? "#include <ingot/backends/cpu_eigen.hpp>\n" : "",
              threads > 1 ? "#include <ingot/thread_pool.hpp>\n" : "");
 }

@@ -29,6 +29,8 @@ struct Placement {
 
   [[nodiscard]] bool names(std::string_view backend) const;
   [[nodiscard]] bool names_gpu() const { return names("GpuAcc"); }
+  // What runs where there is no device.
+  [[nodiscard]] Placement without_gpu() const;
   // The lines that bring in its opt-in backends and policies.
   [[nodiscard]] std::string includes() const;
   // As C++ spells the backends, and a Network's policies, each of which comes after a comma.
@@ -40,8 +42,6 @@ struct Placement {
 
 // Says why GpuAcc cannot run, or nothing. It is asked only if GpuAcc is named.
 using GpuObstacle = std::function<std::string()>;
-
-inline std::string no_gpu_in_a_runner() { return "a static program cannot load OpenCL"; }
 
 // The backends among `names` that can run, each once. Warns of the others, and throws if none is left.
 std::vector<std::string> usable_backends(const std::vector<std::string>& names, const char* flag,

@@ -14,7 +14,7 @@ struct Runnable {
   Ports ports;
   Placement placement;
   std::function<std::unique_ptr<Engine>(const Placement&)> make_engine;
-  GpuObstacle gpu_obstacle = no_gpu_in_a_runner;
+  GpuObstacle gpu_obstacle;
   bool is_emulated = false;
   std::vector<fs::path> other_files{};  // that the model was made from
 };

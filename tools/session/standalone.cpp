@@ -10,8 +10,8 @@ namespace {
 
 class LinkedEngine final : public Engine {
  public:
-  LinkedEngine(const BuiltModel& model, const BuiltVariant& variant)
-      : Engine(model.name, model.ports), variant_(&variant) {}
+  LinkedEngine(const BuiltModel& model, const BuiltVariant& variant, const GpuFlags& gpu)
+      : Engine(model.name, model.ports), variant_(&variant), device_words_(gpu.words({})) {}
 
  private:
   std::string ask_description() override {
@@ -22,12 +22,14 @@ class LinkedEngine final : public Engine {
 
   std::string ask_run(std::size_t count, std::string_view request, bool /*observed*/) override {
     const std::unique_ptr<runner::Runnable> model(variant_->make());
+    std::vector<char*> words(device_words_.size());
+    std::ranges::transform(device_words_, words.begin(), [](std::string& word) { return word.data(); });
     char* data = nullptr;
     std::size_t size = 0;
     std::FILE* input = fmemopen(const_cast<char*>(request.data()), request.size(), "r");
     std::FILE* output = open_memstream(&data, &size);
     Status status = !model || input == nullptr || output == nullptr ? "there is not enough memory"
-                                                                    : model->prepare({}, {});
+                                                                    : model->prepare({}, words);
     if (status.ok()) status = runner::run_observed(*model, {input, output}, static_cast<long long>(count));
     for (std::FILE* stream : {input, output}) {
       if (stream != nullptr) std::fclose(stream);
@@ -39,6 +41,7 @@ class LinkedEngine final : public Engine {
   }
 
   const BuiltVariant* variant_;
+  std::vector<std::string> device_words_;
 };
 
 // Two lists give the same result if every layer is taken before they part.
@@ -50,12 +53,12 @@ bool serves(Engine& engine, const Placement& built, const Placement& wanted) {
   });
 }
 
-std::unique_ptr<Engine> engine_for(const BuiltModel& model, const Placement& wanted) {
+std::unique_ptr<Engine> engine_for(const BuiltModel& model, const Placement& wanted, const GpuFlags& gpu) {
   std::vector<std::string> choices;
   for (const BuiltVariant& variant : model.variants) {
     const Placement& built = variant.placement;
     if (built.unfused != wanted.unfused) continue;
-    auto engine = std::make_unique<LinkedEngine>(model, variant);
+    auto engine = std::make_unique<LinkedEngine>(model, variant, gpu);
     if (built.pins == wanted.pins && serves(*engine, built, wanted)) return engine;
     choices.push_back(built.flags());
   }
@@ -80,8 +83,14 @@ void check_same_model(const BuiltModel& model, const RunOptions& options, bool n
 }
 
 // What the flags leave out stays as it was built.
-Placement placement_within(Placement built, const PlacementFlags& flags) {
-  Placement asked = placement_of(flags, no_gpu_in_a_runner);
+Placement placement_within(const BuiltModel& model, const PlacementFlags& flags) {
+  Placement built = model.variants.front().placement;
+  Placement asked = placement_of(flags, model.gpu_obstacle);
+  if (const std::string obstacle = built.names_gpu() ? model.gpu_obstacle() : ""; !obstacle.empty()) {
+    built = built.without_gpu();
+    if (flags.backends.empty())
+      warn("GpuAcc cannot run (", obstacle, "), so the model runs with ", built.flags());
+  }
   if ((flags.threads > 0 && asked.threads != built.threads) || (asked.row_by_row && !built.row_by_row) ||
       (asked.reuse_inputs && !built.reuse_inputs))
     throw Error(
@@ -103,9 +112,10 @@ void run(int argc, char** argv) {
   check_same_model(model, options, app.count("-x") > 0);
   if (options.model.empty()) options.model = model.name;  // for -v
 
-  const Placement placement = placement_within(model.variants.front().placement, options.placement);
-  run_session(options,
-              {model.ports, placement, [&](const Placement& wanted) { return engine_for(model, wanted); }});
+  const Placement placement = placement_within(model, options.placement);
+  run_session(options, {model.ports, placement,
+                        [&](const Placement& wanted) { return engine_for(model, wanted, options.gpu); },
+                        model.gpu_obstacle});
 }
 
 }  // namespace

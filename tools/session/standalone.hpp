@@ -23,6 +23,7 @@ struct BuiltModel {
   std::uint32_t subgraph = 0;
   Ports ports;
   std::vector<BuiltVariant> variants;  // the default first
+  GpuObstacle gpu_obstacle = [] { return "this runner was built without it"; };
 };
 
 // The generated source defines it.

@@ -3,6 +3,7 @@
 
 #include "ingot/common/chain_link.hpp"
 #include "ingot/core/workload.hpp"
+#include "ingot/layers/activation.hpp"
 #include "ingot/layers/binary.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {

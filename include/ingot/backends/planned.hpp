@@ -89,6 +89,7 @@ struct Planned : Workload {
   static constexpr Overlap overlap = Source::value.overlap;
   static constexpr std::uint64_t packed = Source::value.packed;
   static constexpr bool is_view = Source::value.is_view;
+  static constexpr bool can_fail = Source::value.can_fail;
   static constexpr Division division = Source::value.division;
   using Tables =
       decltype(planned_tables<Source>(std::make_integer_sequence<int, Source::value.table_count>{}));

@@ -158,6 +158,8 @@ struct Workload {
   static constexpr std::uint64_t packed = 0;
   // The output is input 0's memory, and nothing runs.
   static constexpr bool is_view = false;
+  // On a device: the session is asked after each run whether the step failed.
+  static constexpr bool can_fail = false;
   using Tables = std::tuple<>;
   // Raise it whenever the contents of the tables change, so that weights that were packed before are refused.
   static constexpr int packing_version = 0;

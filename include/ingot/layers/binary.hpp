@@ -10,6 +10,8 @@
 namespace ingot::inline INGOT_ISA {
 namespace detail {
 
+inline constexpr const char* divided_by_zero = "an integer is divided by zero";
+
 constexpr Inference infer_broadcast(Inputs inputs, ElementType type) {
   TensorInfo output{type};
   for (int i = 0; i < inputs.count; ++i) {

@@ -63,6 +63,8 @@ struct If {
 // Gives its first input. Unless the second, a bool, holds, the run fails without computing the first.
 struct Require {
   static constexpr const char* name = "Require";
+  static constexpr const char* failure =
+      "the inputs ask for a shape, a branch or a value that this model was not built for";
   static constexpr Traits traits() {
     return {.keeps_quantization = true, .choice = {.condition = 1, .if_true = 0}};
   }

@@ -2,10 +2,13 @@
 // One outside its axis makes the run fail.
 #pragma once
 
+#include "ingot/core/elementwise.hpp"
 #include "ingot/layers/rearrange.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail {
+
+inline constexpr const char* index_outside = "an index is outside its axis";
 
 constexpr Status check_indexed(Inputs inputs, int count, int batch_dims = 0) {
   if (const Status status = check_movable(inputs, count); !status.ok()) return status;
@@ -39,6 +42,18 @@ constexpr Inference infer_elements(Inputs inputs, int axis) {
   return TensorInfo{inputs[0].type, inputs[1].shape};
 }
 
+// The indices pick `outer * picks` slices of `length` elements, each with a coordinate on `axes` axes. They
+// differ between `items` of the outer places.
+struct Slices {
+  bool by_elements;
+  int first_axis;
+  int axes;
+  int length;
+  int outer;
+  int items;
+  int picks;
+};
+
 }  // namespace detail
 
 enum class Addressing : std::uint8_t {
@@ -70,6 +85,20 @@ struct GatherOptions {
                                           .then(inputs[1].shape, batch_dims, inputs[1].shape.rank)
                                           .then(data, along + 1, data.rank)};
   }
+  [[nodiscard]] constexpr detail::Slices slices(const Shape& data, const Shape& indices) const {
+    const bool by_coordinates = addressing == Addressing::coordinates;
+    const int first = by_coordinates ? batch_dims : detail::resolve_axis(axis, data.rank);
+    if (addressing == Addressing::elements) return {true, first, 1, 1, 1, 1, indices.elements()};
+    const int axes = by_coordinates ? indices.back() : 1;
+    const int items = data.product(0, batch_dims);
+    return {false,
+            first,
+            axes,
+            data.product(first + axes, data.rank),
+            data.product(0, first),
+            items,
+            indices.elements() / axes / items};
+  }
   void describe(Inputs /*inputs*/, auto& attributes) const { attributes("Axis", axis); }
 };
 
@@ -86,6 +115,12 @@ struct ScatterOptions {
   static constexpr const char* family() { return "ScatterNd"; }
   static constexpr Traits traits() { return detail::only_moves; }
 
+  // Of any update but `replace`.
+  [[nodiscard]] constexpr Operation operation() const {
+    using enum Operation;
+    constexpr Operation operations[] = {add, add, subtract, multiply, maximum, minimum};
+    return operations[static_cast<int>(update)];
+  }
   [[nodiscard]] constexpr GatherOptions inverse() const { return {axis, 0, addressing}; }
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (const Status status = detail::check_indexed(inputs, 3); !status.ok()) return status;

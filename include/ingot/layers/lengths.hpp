@@ -9,7 +9,9 @@ namespace ingot::inline INGOT_ISA {
 
 namespace detail {
 inline constexpr TensorInfo length_tensor{ElementType::int32};
-}
+inline constexpr const char* length_past_bound = "the length is past its bound";
+inline constexpr const char* length_too_short = "the length is too short";
+}  // namespace detail
 
 // The sum of `offset` and each input times its factor, divided by `divisor`, rounded down, and at most `cap`.
 // The run fails unless that lies from `least` to `most`.
@@ -45,6 +47,19 @@ struct FillPastOptions {
 
   static constexpr const char* name = "FillPast";
   static constexpr Traits traits() { return {.keeps_quantization = true}; }
+
+  // Of any filler but `zero`, which depends on the quantization.
+  template <class T>
+  [[nodiscard]] constexpr T value() const {
+    if constexpr (std::is_integral_v<T>)
+      return filler == Filler::one       ? T{1}
+             : filler == Filler::highest ? detail::highest<T>
+                                         : std::numeric_limits<T>::min();
+    else
+      return T(filler == Filler::one       ? 1
+               : filler == Filler::highest ? detail::highest<float>
+                                           : -detail::highest<float>);
+  }
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (const Status status = detail::check_movable(inputs, 2); !status.ok()) return status;

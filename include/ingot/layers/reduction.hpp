@@ -24,6 +24,11 @@ struct ReduceOptions {
     return names[static_cast<int>(Kind)];
   }
   static constexpr Traits traits() { return {.keeps_quantization = picks}; }
+  static constexpr Operation operation() {
+    using enum Operation;
+    constexpr Operation operations[] = {add, add, maximum, minimum, multiply};
+    return operations[static_cast<int>(Kind)];
+  }
 
   [[nodiscard]] constexpr Inference infer(Inputs inputs) const {
     if (inputs.count != 1) return "takes one input";

@@ -37,7 +37,7 @@ class Branches {
   }
   // A view of a condition may be made after the branch, so its owner stands for it.
   static constexpr int tensor_of(int step) {
-    return Layout::lives.tensors[S::inputs_of(step)[choice_of(step).condition]].owner;
+    return Layout::lives.tensors[detail::condition_of(S::graph, S::step_list, step)].owner;
   }
 
   static constexpr int most_places = [] {

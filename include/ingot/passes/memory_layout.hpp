@@ -5,6 +5,12 @@
 
 namespace ingot::inline INGOT_ISA::detail {
 
+// Returns the tensor that decides between a step's branches, or -1.
+constexpr int condition_of(const GraphView& graph, const StepList& steps, int step) {
+  const int input = graph.declarations[*steps.layers_of(step)].layer->traits.choice.condition;
+  return input < 0 ? -1 : steps.inputs_of(step)[input];
+}
+
 // The caller writes the inputs at time 0, step s runs at time s + 1, and the outputs are read after that.
 template <GraphSize Size>
 struct Lifetimes {
@@ -27,7 +33,6 @@ struct Lifetimes {
   std::size_t state_bytes = 0;
   Array<int, Size.nodes> first_quantized_state = {};
   int quantized_states = 0;
-  bool has_state_outputs = false;
   Array<Buffer, capacity> buffers = {};
   int buffer_count = 0;
 
@@ -44,7 +49,6 @@ struct Lifetimes {
       if (step.length >= 0) tensors[tensors[step.length].owner].last = index + 1;
       tensors[step.first_output].step = index;
       tensors[step.first_output].is_state = needs[index].output_is_state;
-      has_state_outputs = has_state_outputs || needs[index].output_is_state;
       if (needs[index].is_view) tensors[step.first_output].owner = tensors[inputs[0]].owner;
     }
     for (int node = 0; node < graph.size.nodes; ++node) {
@@ -52,6 +56,15 @@ struct Lifetimes {
       if (kind == NodeKind::output) tensors[tensors[graph.source(node, 0)].owner].last = steps.count + 1;
       if (kind == NodeKind::input && keep_inputs)
         tensors[graph.nodes[node].first_output].last = steps.count + 1;
+    }
+  }
+
+  // A device runs both sides of a branch. Only later does the host see whether a failure was on the taken
+  // one.
+  constexpr void keep_conditions(const GraphView& graph, const StepList& steps) {
+    for (int step = 0; step < steps.count; ++step) {
+      if (const int condition = condition_of(graph, steps, step); condition >= 0)
+        tensors[tensors[condition].owner].last = steps.count + 1;
     }
   }
 
@@ -157,7 +170,8 @@ struct BufferPlace {
   bool is_fast = false;
 };
 
-template <class S, bool KeepInputs, bool CallerBuffers = false, std::size_t FastBytes = 0>
+template <class S, bool KeepInputs, bool CallerBuffers = false, std::size_t FastBytes = 0,
+          bool UsesDevice = false>
 struct MemoryLayout {
   using Lives = Lifetimes<S::size>;
   static constexpr const Needs* needs = StepNeeds<S>::list.of_step;
@@ -165,6 +179,7 @@ struct MemoryLayout {
   static constexpr Lives traced = [] {
     Lives result{};
     if (!S::problem.found()) result.trace_reads(S::graph, S::step_list, needs, KeepInputs);
+    if (UsesDevice) result.keep_conditions(S::graph, S::step_list);
     if (CallerBuffers && !S::problem.found()) result.leave_ports_to_caller(S::graph);
     return result;
   }();
@@ -183,27 +198,31 @@ struct MemoryLayout {
   struct After {
     static constexpr Search search = [] {
       if constexpr (Round == 0)
-        return Search::start(Set::buffers, lives.buffer_count,
-                             Pressure<Lives::capacity>(Set::buffers, lives.buffer_count).peak);
+        return Search::start(Set::buffers, Set::count,
+                             Pressure<Lives::capacity>(Set::buffers, Set::count).peak);
       else
-        return After<Set, Round - 1>::search.next(Set::buffers, lives.buffer_count);
+        return After<Set, Round - 1>::search.next(Set::buffers, Set::count, Set::alignment);
     }();
   };
 
   static constexpr bool has_fast_region = FastBytes > 0 && !S::problem.found();
   struct All {
     static constexpr const Buffer* buffers = lives.buffers;
+    static constexpr int count = lives.buffer_count;
+    static constexpr unsigned alignment = tensor_alignment;
   };
-  struct Busiest {
+  struct Busiest : All {
     static constexpr auto subset = busiest_buffers<Lives::capacity>(S::graph, S::step_list, lives, FastBytes);
     static constexpr const Buffer* buffers = subset.buffers;
   };
-  struct Slow {
+  struct Slow : All {
     static constexpr auto subset =
         slow_buffers(lives, Busiest::subset, After<Busiest>::search.best, FastBytes);
     static constexpr const Buffer* buffers = subset.buffers;
   };
   static constexpr auto plan = After<std::conditional_t<has_fast_region, Slow, All>>::search.best;
+
+  static constexpr MemoryPlan<0> device_plan{};
 
   static constexpr BufferPlace place_of(int buffer) {
     if constexpr (has_fast_region) {

@@ -32,6 +32,11 @@ constexpr Status plain_pooling(const Pool2dOptions<Kind>& options, const NodeVie
   return any_type ? "" : float_or_int8(node);
 }
 
+constexpr Status with_constant_blocks(const NodeView& node) {
+  const bool is_fixed = node.is_constant(1) && node.is_constant(2) && node.is_constant(node.inputs.count - 1);
+  return is_fixed ? "" : "the weights, their scales and their zero points must be Constant nodes";
+}
+
 constexpr Status across_channels(const NormalizationOptions& options) {
   return options.within_channel ? "it has no kernel for normalization within a channel" : "";
 }

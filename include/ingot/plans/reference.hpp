@@ -89,6 +89,27 @@ constexpr void add_activation_entries(const StepView& step, auto& plan) {
   step.input().type == ElementType::qasymm_u8 ? add(std::uint8_t{}) : add(std::int8_t{});
 }
 
+// The same, for a conversion of 8-bit values.
+constexpr void add_conversion_entries(const ConvertOptions& options, const StepView& step, auto& plan) {
+  const auto add = [&]<class From, class To>(From, To) {
+    plan.add_items("entries", 256, 300, [&](const OperandNumbers& numbers, int bits) {
+      const auto value = static_cast<From>(bits);
+      if constexpr (sizeof(To) == 1) {
+        if (options.rounding == Rounding::in_float)
+          return Conversion<From, To, Rounding::in_float>::of(numbers)(value);
+      }
+      return Conversion<From, To>::of(numbers)(value);
+    });
+  };
+  const auto add_to = [&](auto to) {
+    step.input().type == ElementType::qasymm_u8 ? add(std::uint8_t{}, to) : add(std::int8_t{}, to);
+  };
+  if (size_of(options.to) < 4)
+    with_narrow_type(options.to, add_to);
+  else
+    is_quantized(options.to) ? add_to(std::int32_t{}) : add_to(float{});
+}
+
 constexpr bool has_sigmoid_curve(const UnaryOptions& options) {
   return options.function == Function::sigmoid ||
          (options.function == Function::tanh && !options.has_coefficients());

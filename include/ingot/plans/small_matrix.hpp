@@ -189,7 +189,7 @@ constexpr Status claim(const SmallPlanner& planner, const IsMatrixLayer auto& op
       node.output.type == ElementType::qsymm_s16 &&
       node.inputs[1].shape.product(1, 3) > small_core::most_int16_products)
     return "its int16 kernel takes at most 496 taps";
-  return claim_weighted(options, node, true);
+  return claim_weighted(options, node);
 }
 
 // Flash is scarce, so a float layer keeps its 8-bit weights, and 4-bit weights stay in pairs.

@@ -152,7 +152,7 @@ constexpr Status claim(const VectorPlanner& /*planner*/, const Options& options,
       node.inputs[1].shape.product(1, 3) >
           simd::max_int8_depthwise_taps / (node.inputs[1].type == ElementType::qsymm_s8 ? 1 : 2))
     return "its int8 kernel takes at most 514 taps, or 257 with a zero point";
-  return claim_weighted(options, node, true);
+  return claim_weighted(options, node);
 }
 
 template <IsMatrixLayer Options>
@@ -221,8 +221,7 @@ constexpr void plan_step(const VectorPlanner& planner, const BlockwiseOptions& o
 
 constexpr Status claim(const VectorPlanner& /*planner*/, const BlockwiseOptions& /*options*/,
                        const NodeView& node) {
-  const bool is_fixed = node.is_constant(1) && node.is_constant(2) && node.is_constant(node.inputs.count - 1);
-  return is_fixed ? "" : "the weights, their scales and their zero points must be Constant nodes";
+  return with_constant_blocks(node);
 }
 
 constexpr const char* recurrent_kernel(const VectorPlanner& /*planner*/) { return "recurrent"; }

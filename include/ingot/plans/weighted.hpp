@@ -129,19 +129,21 @@ struct WeightedLayer {
 template <class Options>
 WeightedLayer(Options, const StepView*) -> WeightedLayer<Options>;
 
-// `any_integer` kernels also take 16-bit activations, and weights with a zero point.
-constexpr Status claim_weighted([[maybe_unused]] const auto& options, const NodeView& node,
-                                bool any_integer) {
-  if constexpr (requires { options.groups; }) {
-    if (options.groups != 1) return "it has no kernel for grouped convolution";
-  }
+constexpr int groups_of([[maybe_unused]] const auto& options) {
+  if constexpr (requires { options.groups; })
+    return options.groups;
+  else
+    return 1;
+}
+
+constexpr Status with_constant_weights(const NodeView& node) {
   if (!node.is_constant(1) || (node.inputs.count > 2 && !node.is_constant(2)))
     return "the weights and the bias must be Constant nodes";
-  if (any_integer && (node.output.type == ElementType::qsymm_s16 || is_dynamic(node.inputs))) return {};
-  if (!any_integer && node.output.type == ElementType::qasymm_s8 &&
-      node.inputs[1].type != ElementType::qsymm_s8)
-    return no_kernel_for_zero_point;
-  return float_or_int8(node);
+  return node.output.type == ElementType::qsymm_s16 || is_dynamic(node.inputs) ? "" : float_or_int8(node);
+}
+
+constexpr Status claim_weighted(const auto& options, const NodeView& node) {
+  return groups_of(options) != 1 ? "it has no kernel for grouped convolution" : with_constant_weights(node);
 }
 
 // The planners whose kernels take a zero Pad before a convolution, and an epilogue after a matrix layer.

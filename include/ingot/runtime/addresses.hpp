@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/core/inlining.hpp"
+#include "ingot/passes/branches.hpp"
 #include "ingot/runtime/arena.hpp"
 #include "ingot/runtime/configuration.hpp"
 #include "ingot/runtime/state.hpp"
@@ -73,6 +74,17 @@ class Addresses {
     } else {
       return nullptr;
     }
+  }
+
+  // Whether this run takes the branch that a step is in. A condition is read only if those before it hold.
+  template <int Index, int Next = 0>
+  [[nodiscard]] INGOT_INLINE bool is_taken() const {
+    constexpr Condition condition = Branches<S, Layout>::condition_of(Index, Next);
+    if constexpr (condition.tensor < 0)
+      return true;
+    else
+      return *static_cast<const bool*>(readable<condition.tensor>()) == condition.value &&
+             is_taken<Index, condition.place + 1>();
   }
 
   template <int Index>

@@ -17,7 +17,7 @@ struct alignas(tensor_alignment) Arena {
 
 // Large enough for each of these Network types.
 template <class... Nets>
-using ArenaFor = Arena<std::max({std::size_t{1}, Nets::arena_bytes...})>;
+using ArenaFor = Arena<std::max({std::size_t{1}, Nets::host_arena_bytes...})>;
 
 namespace detail {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/passes/border_copies.hpp"
+#include "ingot/passes/device_of.hpp"
 #include "ingot/runtime/hooks.hpp"
 #include "ingot/runtime/linked.hpp"
 #include "ingot/runtime/policies.hpp"
@@ -77,7 +78,6 @@ struct Configuration {
                     max(Threading::count, 1)>;
   using Fused = typename S::Fused;
   using Records = typename S::Records;
-  using Layout = MemoryLayout<S, !has<ReuseInputs>, has<CallerBuffers>, Fast::bytes>;
   using Parts = typename PartsOf<Policies...>::Type;
   using Loaded = typename Parts::template Loaded<
       Fused,
@@ -90,11 +90,10 @@ struct Configuration {
   static_assert(has_one_processor<Model>);
 
   static constexpr bool uses_device = Device::template is_used<S>();
-  static_assert(!uses_device || !Layout::lives.has_state_outputs,
-                "a device cannot read the state of an Append or a Framer");
+  using Layout = std::conditional_t<
+      uses_device, LayoutWithDevice<S, Device, !has<ReuseInputs>, has<CallerBuffers>, Hooks::sees_outputs>,
+      MemoryLayout<S, !has<ReuseInputs>, has<CallerBuffers>, Fast::bytes>>;
   static_assert(!uses_device || Fast::given == 0, "with steps on a device, leave out FastMemory");
-  static_assert(!uses_device || !has<CallerBuffers>,
-                "with steps on a device, leave out CallerBuffers: `run` then copies");
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail

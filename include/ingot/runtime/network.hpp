@@ -48,7 +48,10 @@ class Network
   static constexpr int input_count = S::size.inputs;
   static constexpr int output_count = S::size.outputs;
   static constexpr int step_count = S::steps.count;
-  static constexpr std::size_t arena_bytes = Layout::plan.bytes;
+  static constexpr std::size_t host_arena_bytes = Layout::plan.bytes;
+  static constexpr std::size_t device_arena_bytes = Layout::device_plan.bytes;
+  // An arena of this size serves on either side.
+  static constexpr std::size_t arena_bytes = detail::max(host_arena_bytes, device_arena_bytes);
   static constexpr std::size_t state_bytes = Layout::lives.state_bytes;
   static constexpr bool uses_device = Config::uses_device;
 
@@ -66,7 +69,7 @@ class Network
   static constexpr const NetworkInfo& network_info() { return detail::Vertices<S>::info; }
   static constexpr std::span<const BorderCopy> border_copies() {
     if constexpr (uses_device) {
-      const auto& list = detail::border_copies_of<S, Layout, typename Config::Device>;
+      const auto& list = detail::border_copies_of<S, Layout>;
       return {list.copies, list.size};
     } else {
       return {};
@@ -150,10 +153,8 @@ class Network
   [[nodiscard]] Status prepare([[maybe_unused]] const auto&... options) {
     if constexpr (uses_device && Source::usable) {
       if (!this->weights_.loaded()) return "no weights are loaded";
-      this->device_.weights_version = this->weights_.version();
-      const auto plan = [this](auto& planner) { this->plan_steps(planner, typename S::StepIndices{}); };
-      return this->device_.session.prepare({this->arena_.bytes, border_copies(), Hooks::sees_device_time},
-                                           plan, options...);
+      return this->prepare_device(
+          {device_arena_bytes, border_copies(), Hooks::sees_device_time, Hooks::sees_outputs}, options...);
     } else {
       return {};
     }
@@ -181,7 +182,7 @@ class Network
                   "`run` takes a buffer for each input and output");
     const auto list =
         detail::PortBuffers<Records>::of(std::index_sequence_for<Buffers...>{}, std::span(buffers)...);
-    if (const Status status = list.check({this->arena_.bytes, arena_bytes},
+    if (const Status status = list.check({this->arena_.bytes, host_arena_bytes},
                                          {Config::Fast::start(), Config::Fast::bytes}, has<CallerBuffers>);
         !status.ok())
       return status;

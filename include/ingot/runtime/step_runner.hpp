@@ -1,23 +1,15 @@
 // Runs a Network's steps in order: under their conditions, between their hooks, on threads or on a device.
 #pragma once
 
-#include "ingot/passes/branches.hpp"
 #include "ingot/runtime/descriptions.hpp"
+#include "ingot/runtime/device_link.hpp"
 #include "ingot/runtime/pipeline.hpp"
-#include "ingot/runtime/state_keeper.hpp"
 #include "ingot/runtime/step_code.hpp"
 
 namespace ingot::inline INGOT_ISA::detail {
 
-// A Network's hold on a device, and which load of the weights it has there.
-template <class Session>
-struct DeviceState {
-  Session session;
-  std::uint32_t weights_version = 0;
-};
-
 template <class Config>
-class StepRunner : public StateKeeper<Config> {
+class StepRunner : public DeviceLink<Config> {
   using S = typename Config::S;
   using Layout = typename Config::Layout;
   using Source = typename Config::Source;
@@ -29,7 +21,7 @@ class StepRunner : public StateKeeper<Config> {
       Stage, typename CodeFor<typename Config::Graph, typename Config::Fused, Source, Stage>::Type>;
 
  public:
-  using StateKeeper<Config>::StateKeeper;
+  using DeviceLink<Config>::DeviceLink;
 
  protected:
   template <int Index>
@@ -41,9 +33,7 @@ class StepRunner : public StateKeeper<Config> {
     if (!this->weights_.loaded()) return "no weights are loaded";
     this->update_state();
     if constexpr (Config::uses_device) {
-      if (!device_.session.status().ok()) return device_.session.status();
-      if (device_.weights_version != this->weights_.version())
-        return "the weights have changed: call prepare() again";
+      if (const Status status = this->start_device(); !status.ok()) return status;
     }
     if constexpr (Hooks::sees_runs) hooks_.before_run();
     Status failure;
@@ -53,7 +43,7 @@ class StepRunner : public StateKeeper<Config> {
     }
     if constexpr (Hooks::sees_runs) hooks_.after_run();
     if constexpr (Config::uses_device) {
-      if (!device_.session.status().ok()) return device_.session.status();
+      if (!this->device_.session.status().ok()) return this->device_.session.status();
     }
     return failure;
   }
@@ -97,17 +87,6 @@ class StepRunner : public StateKeeper<Config> {
     }(this->template arguments<Index, first + Offset>()...);
   }
 
-  // Whether this run takes the branch that a step is in. A condition is read only if those before it hold.
-  template <int Index, int Next = 0>
-  [[nodiscard]] INGOT_INLINE bool is_taken() const {
-    constexpr Condition condition = Branches<S, Layout>::condition_of(Index, Next);
-    if constexpr (condition.tensor < 0)
-      return true;
-    else
-      return *static_cast<const bool*>(this->template readable<condition.tensor>()) == condition.value &&
-             is_taken<Index, condition.place + 1>();
-  }
-
   // Hooks see zeros as the results of a step that did not run.
   template <int Index, int... Out>
   void clear_outputs(std::integer_sequence<int, Out...> /*outputs*/) {
@@ -122,14 +101,15 @@ class StepRunner : public StateKeeper<Config> {
     using Outputs = std::make_integer_sequence<int, S::steps.records[Index].output_count>;
     if constexpr (Hooks::sees_steps) hooks_.before(Description::info);
     if constexpr (Device::template runs<S>(Index)) {
-      [[maybe_unused]] const auto time = device_.session.run(Index, this->arena_.bytes, hooks_.watch());
+      [[maybe_unused]] const auto time =
+          this->template run_on_device<Index>(hooks_.watch(), failure, Outputs{});
       if constexpr (Hooks::sees_device_time) {
         if (time) hooks_.device_time(Description::info, *time);
       }
     } else if constexpr (!Work::is_view) {
       [[maybe_unused]] constexpr const char* node = S::graph.declarations[*S::layers_of(Index)].name;
       // What follows a failure would compute on garbage, and could loop for ever or keep it as state.
-      if (!failure.ok() || !is_taken<Index>()) {
+      if (!failure.ok() || !this->template is_taken<Index>()) {
         if constexpr (Hooks::sees_outputs) clear_outputs<Index>(Outputs{});
       } else if constexpr (S::groups.list[Index].is_plain()) {
         // A network of a few steps may run for each sample of a sound, where the calls cost a fifth of its
@@ -145,14 +125,6 @@ class StepRunner : public StateKeeper<Config> {
       show_outputs<Index>(Outputs{});
     else if constexpr (Hooks::sees_steps)
       hooks_.after(Description::info, {});
-    return true;
-  }
-
-  template <int Index>
-  bool plan_step([[maybe_unused]] auto& planner) {
-    if constexpr (Device::template runs<S>(Index))
-      planner.template add_step<typename S::template At<Index>::Work>(Index,
-                                                                      this->template arguments<Index>());
     return true;
   }
 
@@ -172,14 +144,9 @@ class StepRunner : public StateKeeper<Config> {
   INGOT_INLINE void copy_outputs(std::integer_sequence<int, Index...> /*outputs*/) {
     [[maybe_unused]] const bool done[] = {true, copy_output<Index>()...};
   }
-  template <int... Index>
-  void plan_steps(auto& planner, std::integer_sequence<int, Index...> /*steps*/) {
-    [[maybe_unused]] const bool done[] = {true, plan_step<Index>(planner)...};
-  }
+
   [[no_unique_address]] Hooks hooks_{};
   [[no_unique_address]] typename Config::Threading::Executor executor_{};
-  [[no_unique_address]] std::conditional_t<Config::uses_device, DeviceState<typename Config::Session>,
-                                           NoSession> device_{};
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail

@@ -1,268 +1,225 @@
-// Convolution, fully connected and depthwise kernels, on register tiles, with their epilogue.
+// The kernels of convolutions and matrix products, and the choice of their tiles.
 #pragma once
 
-#include <algorithm>
-
-#include "ingot/common/matrix_key.hpp"
-#include "ingot/opencl/layouts.hpp"
-#include "ingot/opencl/prelude.hpp"
+#include "ingot/opencl/matrix_steps.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
 
-struct Weighted {
-  MatrixKey key;
-  TensorAt input;
-  TensorAt output;
-  Place weights;
-  Place channels;  // per block the biases, and for int8 the multipliers and the shifts
-  Place padding;   // a pixel of real zeros
-  Place range{};   // for int8, an OutputRange
-  Place residual{};
-  Place sum{};  // for int8, the residual's BinaryRescales
-
-  [[nodiscard]] Kernel start(const Tile& tile, int items, const char* weight_type) const {
-    const Window& w = key.window;
-    const char* kind = kind_of(input.type);
-    Kernel kernel(tile, items);
-    kernel("KIND", kind)("QUANTIZED", key.types.is_integer())("ROWS", tile.rows)("VECTORS", tile.vectors);
-    kernel("DEPTH", w.input_channels)("CHANNELS", w.output_channels)("BLOCK", block);
-    kernel("ROUNDS_ONCE", key.epilogue.rounds_once);
-    kernel("IN_H", w.y.input)("OUT_H", w.y.output)("TAPS_Y", w.y.taps)("IN_W", w.x.input)(
-        "OUT_W", w.x.output)("TAPS_X", w.x.taps);
-    kernel("SOURCE_Y(y, tap)", source(w.y, "y"))("SOURCE_X(x, tap)", source(w.x, "x"));
-    kernel("INSIDE_Y(y)", w.y.padded() ? "((uint)(y) < IN_H)" : "1")(
-        "INSIDE_X(x)", w.x.padded() ? "((uint)(x) < IN_W)" : "1");
-    kernel.reads("input", input)
-        .writes(output)
-        .reads("weights", weight_type, weights)
-        .reads("padding", kind, padding);
-    kernel.reads("channels", key.types.is_integer() ? "int" : "float", channels);
-    if (key.types.is_integer()) kernel.reads("range", "int", range);
-    if (key.epilogue.residual) kernel.reads("residual", kind, residual);
-    if (key.epilogue.residual && key.types.is_integer()) kernel.reads("sum", "int", sum);
-    return kernel;
+// A work-item holds ROWS pixels by VECTORS vectors of channels. Past the last pixel or channel it repeats
+// that one, and stores nothing.
+inline constexpr const char* empty_sums = R"(
+  const int problem = PROBLEMS == 1 ? 0 : item / (PIXEL_TILES * CHANNEL_TILES);
+  const int tile = item - problem * (PIXEL_TILES * CHANNEL_TILES);
+  const int pixel_tile = PIXELS_FIRST ? tile % PIXEL_TILES : tile / CHANNEL_TILES;
+  const int channel_tile = PIXELS_FIRST ? tile / PIXEL_TILES : tile % CHANNEL_TILES;
+  const int last_channel = (CHANNELS - 1) / LANES * LANES;
+  Sums sums[ROWS][VECTORS];
+  int totals[ROWS];
+  UNROLL for (int r = 0; r < ROWS; ++r) {
+    totals[r] = 0;
+    UNROLL for (int v = 0; v < VECTORS; ++v) sums[r][v] = 0;
   }
+)";
 
-  // Turns `value`, the sums of the channels from `channel`, into the outputs from `at`.
-  [[nodiscard]] std::string epilogue() const {
-    const EpilogueKey& steps = key.epilogue;
-    std::string code = R"(
-#if QUANTIZED
-  global const int* own = channels + channel / BLOCK * 3 * BLOCK + channel % BLOCK;
-  value = WIDE(as_int)(WIDE(as_uint)(value) + WIDE(as_uint)(load_as_is(own)));
-#if ROUNDS_ONCE
-  value = WIDE(convert_int)(rint(fmin(fmax(WIDE(convert_float)(value) * WIDE(as_float)(load_as_is(own + BLOCK)), -512.0f), 512.0f)));
-#else
-  value = rescale(value, load_as_is(own + BLOCK), load_as_is(own + 2 * BLOCK));
+inline constexpr const char* add_step = R"(
+      UNROLL for (int v = 0; v < VECTORS; ++v) {
+        Weights w[PARTS];
+        UNROLL for (int part = 0; part < PARTS; ++part) w[part] = own_weight(v, part);
+        UNROLL for (int r = 0; r < ROWS; ++r) sums[r][v] = multiply_add(sums[r][v], w, x[r]);
+      }
+#if SUBTRACTS_INPUTS
+      UNROLL for (int r = 0; r < ROWS; ++r) totals[r] = add_inputs(totals[r], x[r]);
 #endif
-  value = to_range(value, range);
-#else
-  value += load_as_is(channels + channel);
-#endif
-  const bool whole = CHANNELS % LANES == 0 || channel + LANES <= CHANNELS;
-  Value lanes[LANES] = {0};
 )";
-    if (!key.types.is_integer()) code += clamp_value(steps.bounds);
-    if (steps.residual) {
-      code += R"(
-  for (int i = 0; !whole && i < CHANNELS % LANES; ++i) lanes[i] = load_one(residual + at + i);
-  Values other = load_as_is(lanes);
-  if (whole) other = load(residual + at);
-)";
-      code +=
-          key.types.is_integer()
-              ? "  value = combined(aligned_operand(value, 0, sum) + aligned_operand(other, 1, sum), sum);\n"
-              : "  value += other;\n" + clamp_value(steps.residual_bounds);
-    }
-    return code + R"(
-  if (whole) {
-    store(value, output + at);
-  } else {
-    store_as_is(value, lanes);
-    for (int i = 0; i < CHANNELS % LANES; ++i) store_one(lanes[i], output + at + i);
-  }
-)";
-  }
 
- private:
-  static std::string source(const WindowAxis& axis, const char* position) {
-    return cat("((", position, ") * ", axis.stride, " + (tap) * ", axis.dilation, " - ", axis.before, ")");
-  }
-};
-
-// A work-item holds ROWS pixels by VECTORS vectors of channels. A tap in the padding reads `padding`, so
-// the inner loop has no branch. Past the last pixel or channel it repeats that one, and stores nothing.
-inline constexpr const char* convolution_sums = R"(
-  const int first_pixel = (PIXELS_FIRST ? item % PIXEL_TILES : item / CHANNEL_TILES) * ROWS;
-  const int first_channel = (PIXELS_FIRST ? item / PIXEL_TILES : item % CHANNEL_TILES) * VECTORS * LANES;
-  Values sums[ROWS][VECTORS];
-  global const KIND* columns[VECTORS];
+// Each work-item reads its own operands. A tap in the padding reads `padding`, so the inner loop has no
+// branch.
+inline constexpr const char* steps_in_registers = R"(
+  const int taps = is_past(FIRST_OUTPUT + pixel_of(0) * OUTPUT_STRIDE) ? 0 : TAPS;
+  int panels[VECTORS], places[VECTORS];
   UNROLL for (int v = 0; v < VECTORS; ++v) {
-    const int channel = min(first_channel + v * LANES, (CHANNELS - 1) / LANES * LANES);
-    columns[v] = weights + channel / BLOCK * (TAPS_Y * TAPS_X * DEPTH * BLOCK) + channel % BLOCK;
-    UNROLL for (int r = 0; r < ROWS; ++r) sums[r][v] = 0;
+    const int channel = min(channel_of(v), last_channel);
+    panels[v] = panel_of(channel);
+    places[v] = channel % BLOCK;
   }
-  int ys[ROWS], xs[ROWS], corners[ROWS];
-  UNROLL for (int r = 0; r < ROWS; ++r) {
-    const uint pixel = min(first_pixel + r, PIXELS - 1);
-    ys[r] = pixel / OUT_W % OUT_H;
-    xs[r] = pixel % OUT_W;
-    corners[r] = pixel / (OUT_W * OUT_H) * (IN_H * IN_W);
-  }
-  for (int tap = 0; tap < TAPS_Y * TAPS_X; ++tap) {
-    global const KIND* rows[ROWS];
-    UNROLL for (int r = 0; r < ROWS; ++r) {
-      const int y = SOURCE_Y(ys[r], tap / TAPS_X), x = SOURCE_X(xs[r], tap % TAPS_X);
-      rows[r] = INSIDE_Y(y) && INSIDE_X(x) ? input + (corners[r] + y * IN_W + x) * DEPTH : padding;
+  for (int tap = 0; tap < taps; ++tap) {
+    global const Stored* rows[ROWS];
+    UNROLL for (int r = 0; r < ROWS; ++r) find_row(rows[r], min(pixel_of(r), PIXELS - 1), tap);
+    for (Count step = share; step < STEPS; step += SHARES) {
+      Operand x[ROWS];
+      UNROLL for (int r = 0; r < ROWS; ++r) x[r] = operand(rows[r], step);
+)";
+
+// A group of ACROSS by DOWN work-items copies STAGE steps of both operands to local memory at a time. A row
+// of `inputs` is one longer, so that neighbours write to different banks.
+inline constexpr const char* steps_in_local_memory = R"(
+  local Operand inputs[STAGE][DOWN * ROWS + 1];
+  local Weights filters[STAGE][PARTS][ACROSS * VECTORS];
+  const int first_pixel = pixel_tile * (DOWN * ROWS), first_channel = channel_tile * (ACROSS * VECTORS * LANES);
+  const int end = is_past(FIRST_OUTPUT + first_pixel * OUTPUT_STRIDE) ? 0 : TAPS * STEPS;
+  for (int first = 0; first < end; first += STAGE) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = share; i < STAGE * DOWN * ROWS; i += GROUP) {
+      const int k = min(first + i % STAGE, end - 1), tap = TAPS == 1 ? 0 : k / STEPS, step = k - tap * STEPS;
+      global const Stored* row;
+      find_row(row, min(first_pixel + i / STAGE, PIXELS - 1), tap);
+      const Operand x = operand(row, step);
+      inputs[i % STAGE][i / STAGE] = first + i % STAGE < end ? x : (Operand)(0);
     }
-    for (size_t d = 0; d < DEPTH; d += STEP) {
-#define COLUMN(v, i) (columns[v] + (tap * DEPTH + d + i) * BLOCK)
-#if STEP == 1
-      Values w[VECTORS];
-      UNROLL for (int v = 0; v < VECTORS; ++v) w[v] = load(COLUMN(v, 0));
-      UNROLL for (int r = 0; r < ROWS; ++r) {
-        const Value x = load_one(rows[r] + d);
-        UNROLL for (int v = 0; v < VECTORS; ++v) sums[r][v] += w[v] * x;
+    for (int i = share; i < STAGE * ACROSS * VECTORS; i += GROUP) {
+      const int stage = i / (ACROSS * VECTORS), column = i % (ACROSS * VECTORS), k = min(first + stage, end - 1);
+      const int channel = min(first_channel + column * LANES, last_channel);
+      UNROLL for (int part = 0; part < PARTS; ++part) {
+        const Weights w = weight(panel_of(channel), channel % BLOCK, k, part);
+        filters[stage][part][column] = first + stage < end ? w : (Weights)(0);
       }
-#elif HALF_ARITHMETIC && !QUANTIZED
-      // Four products at a time: longer sums would lose too many digits.
-      UNROLL for (int v = 0; v < VECTORS; ++v) {
-        const WIDE(half) w0 = load_as_is(COLUMN(v, 0)), w1 = load_as_is(COLUMN(v, 1)),
-                                w2 = load_as_is(COLUMN(v, 2)), w3 = load_as_is(COLUMN(v, 3));
-        UNROLL for (int r = 0; r < ROWS; ++r) {
-          const half4 x = vload4(0, rows[r] + d);
-          sums[r][v] += WIDE(convert_float)(w0 * x.s0 + w1 * x.s1 + w2 * x.s2 + w3 * x.s3);
-        }
-      }
-#else
-      JOIN(Value, 4) x[ROWS];
-      UNROLL for (int r = 0; r < ROWS; ++r) x[r] = JOIN(load_four_, KIND)(rows[r] + d);
-      UNROLL for (int v = 0; v < VECTORS; ++v) {
-        const Values w0 = load(COLUMN(v, 0)), w1 = load(COLUMN(v, 1)), w2 = load(COLUMN(v, 2)), w3 = load(COLUMN(v, 3));
-        UNROLL for (int r = 0; r < ROWS; ++r)
-          sums[r][v] = w3 * x[r].s3 + (w2 * x[r].s2 + (w1 * x[r].s1 + (w0 * x[r].s0 + sums[r][v])));
-      }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int stage = 0; stage < STAGE; ++stage) {
+      Operand x[ROWS];
+      UNROLL for (int r = 0; r < ROWS; ++r) x[r] = inputs[stage][r * DOWN + share / ACROSS];
+)";
+
+inline constexpr const char* complete_sums = R"(
+    }
+  }
+#if SUBTRACTS_INPUTS
+  UNROLL for (int r = 0; r < ROWS; ++r) UNROLL for (int v = 0; v < VECTORS; ++v)
+    sums[r][v] = wrapping_sum$(sums[r][v], wrapping_product$((int$)(totals[r]), (int$)(-edges[1])));
 #endif
-#undef COLUMN
-    }
-  }
+#if IS_SPLIT
+  POOL(Sums, pool);
+  UNROLL for (int r = 0; r < ROWS; ++r) GATHER(pool, sums[r][0], ADD);
+  if (share != 0 || !has_work) return;
+#endif
   UNROLL for (int r = 0; r < ROWS; ++r) UNROLL for (int v = 0; v < VECTORS; ++v) {
-  const int channel = first_channel + v * LANES, at = (first_pixel + r) * CHANNELS + channel;
-  if (PIXELS % ROWS != 0 && first_pixel + r >= PIXELS) continue;
-  if (CHANNELS % (VECTORS * LANES) != 0 && channel >= CHANNELS) continue;
-  Values value = sums[r][v];
+  const int pixel = pixel_of(r), channel = channel_of(v);
+  if (pixel >= PIXELS || channel >= CHANNELS) continue;
+  const Sums sum = sums[r][v];
 )";
 
-// A work-item holds ROWS neighbours in one row of the output, by one vector of channels.
-inline constexpr const char* depthwise_sums = R"(
-  const int channel = item % (CHANNELS / LANES) * LANES;
-  const int first_x = item / (CHANNELS / LANES) % ROW_TILES * ROWS;
-  const int line = item / (CHANNELS / LANES * ROW_TILES);
-  weights += channel / BLOCK * (TAPS_Y * TAPS_X * BLOCK) + channel % BLOCK;
-  const Value zero = load_one(padding);
-  Values sums[ROWS];
-  UNROLL for (int r = 0; r < ROWS; ++r) sums[r] = 0;
-  for (int ky = 0; ky < TAPS_Y; ++ky) {
-    const int y = SOURCE_Y(line % OUT_H, ky);
-    if (!INSIDE_Y(y)) continue;
-    global const KIND* row = input + (line / OUT_H * IN_H + y) * IN_W * DEPTH + channel / (CHANNELS / DEPTH);
-#if TAPS_X <= 7
-    UNROLL
-#endif
-    for (int kx = 0; kx < TAPS_X; ++kx) {
-#if QUANTIZED
-      const Values w = load(weights + (ky * TAPS_X + kx) * BLOCK);
-#else
-      const Values w = load_as_is(weights + (ky * TAPS_X + kx) * BLOCK);
-#endif
-      UNROLL for (int r = 0; r < ROWS; ++r) {
-        const int x = SOURCE_X(first_x + r, kx);
-        const Values seen = load(row + clamp(x, 0, IN_W - 1) * DEPTH);
-        sums[r] += w * (INSIDE_X(x) ? (QUANTIZED ? seen - zero : seen) : (Values)(0));
-      }
-    }
+inline void describe_rows(Kernel& kernel, const Matrix& layer) {
+  kernel("Stored", stored_type(layer.input.type));
+  if (is_pointwise(layer.window)) {
+    kernel("find_row(row, pixel, tap)", "row = input + FIRST_INPUT + (pixel) * INPUT_STRIDE");
+    return;
   }
-  UNROLL for (int r = 0; r < ROWS; ++r) {
-  if (OUT_W % ROWS != 0 && first_x + r >= OUT_W) continue;
-  const int at = (line * OUT_W + first_x + r) * CHANNELS + channel;
-  Values value = sums[r];
-)";
+  layer.describe_window(kernel);
+  kernel.reads("padding", "Stored", layer.padding);
+  kernel("find_row(row, pixel, tap)",
+         cat("{ const uint own = pixel, line = own / OUT_W; "
+             "const int y = source_y((int)(line % OUT_H), (tap) / TAPS_X); "
+             "const int x = source_x((int)(own % OUT_W), (tap) % TAPS_X); "
+             "row = inside_y(y) && inside_x(x) "
+             "? input + FIRST_INPUT + (((int)(line / OUT_H) * IN_H + y) * IN_W + x) * INPUT_STRIDE : padding",
+             layer.ranges ? " + range_of(own) * DEPTH" : "", "; }"));
+}
 
-// Shrinks each tile to the layer, and drops repeats.
-inline std::vector<Tile> fitted(std::vector<Tile> wanted, auto shrink) {
-  std::vector<Tile> tiles;
-  for (Tile& tile : wanted) {
-    shrink(tile);
-    if (std::ranges::count(tiles, tile) == 0) tiles.push_back(tile);
+inline Kernel convolution_kernel(const Matrix& layer, const Tile& tile, const Profile& profile) {
+  const int channels = layer.window.output_channels;
+  const bool is_local = tile.path == MatrixPath::local;
+  const bool is_split = tile.path == MatrixPath::split;
+  int across = is_local ? min(tile.group, tile.group > 128 ? 16 : 8) : 1;
+  while (across / 2 * tile.vectors * tile.lanes >= channels) across /= 2;
+  const int down = is_local ? tile.group / across : 1;
+  const int pixel_tiles = ceil_div(layer.pixels(), down * tile.rows);
+  const int channel_tiles = ceil_div(channels, across * tile.vectors * tile.lanes);
+  // The sharers of a split tile lie so that a group reads whole rows of a block of weights.
+  const int shares = is_local ? tile.group : is_split ? max(tile.group * tile.lanes / block, 1) : 1;
+  Kernel kernel(tile, layer.problems.count * pixel_tiles * channel_tiles, shares,
+                is_split ? Sharing::interleaved : Sharing::side_by_side);
+  layer.describe(kernel, tile);
+  describe_rows(kernel, layer);
+  describe_steps(kernel, layer, tile, profile);
+  kernel.size("PIXEL_TILES", pixel_tiles).size("CHANNEL_TILES", channel_tiles)("IS_SPLIT", is_split);
+  // A CPU keeps the smaller operand in its cache. A GPU's neighbours should read neighbouring weights.
+  kernel.size("PIXELS_FIRST",
+              profile.is_cpu && std::int64_t{channels} * layer.window.taps() > layer.pixels());
+  if (is_local) {
+    kernel("ACROSS", across)("DOWN", down)("STAGE", "(16 / STEP * (STEP / PARTS > 1 ? 2 : 1))");
+    kernel("pixel_of(r)", "(first_pixel + (r) * DOWN + share / ACROSS)");
+    kernel("channel_of(v)", "(first_channel + ((v) * ACROSS + share % ACROSS) * LANES)");
+    kernel("own_weight(v, part)", "filters[stage][part][(v) * ACROSS + share % ACROSS]");
+  } else {
+    kernel("pixel_of(r)", "(pixel_tile * ROWS + (r))")("channel_of(v)",
+                                                       "((channel_tile * VECTORS + (v)) * LANES)");
+    kernel("own_weight(v, part)", "weight(panels[v], places[v], tap * STEPS + step, part)");
+    kernel("Count", profile.is_cpu ? "size_t" : "int");
   }
+  kernel.add(empty_sums).add(is_local ? steps_in_local_memory : steps_in_registers).add(add_step);
+  return kernel.add(complete_sums).add(layer.finish(tile.lanes)).add("  }\n");
+}
+
+// A GPU hides its loads behind many work-items with few registers each. The order follows the vendors'
+// guides: local memory where it is faster than the cache, and images on an Adreno.
+inline std::vector<Tile> tiles_for_gpu(const Matrix& layer, const Profile& profile) {
+  using enum MatrixPath;
+  const int channels = layer.window.output_channels;
+  const int depth = layer.window.taps() * layer.window.input_channels;
+  const std::int64_t items = std::int64_t{layer.problems.count} * layer.pixels() * channels / 16;
+  const int vectors = items >= 4 * profile.enough_items() ? 2 : 1;
+  std::vector<Tile> tiles = {{4, 4, vectors, 64},
+                             {4 * vectors, 4, vectors, vectors == 2 ? 256 : 64, local},
+                             {items * 16 < profile.enough_items() ? 1 : 4, 4, 1, 64, split},
+                             {4, 4, vectors, 64, image},
+                             {2, 4, 1, 64},
+                             {4, 4, 1, 256, local},
+                             {4, 4, 2, 64},
+                             {4, 4, 1, 128},
+                             {8, 4, 1, 64},
+                             {1, 4, 1, 64},
+                             {4, 4, 2, 128, local},
+                             {8, 4, 2, 128, local},
+                             {2, 4, 1, 128, split},
+                             {2, 4, 2, 64, image},
+                             {2, 4, 2, 64},
+                             {4, 4, 1, 32},
+                             {2, 4, 4, 64},
+                             {4, 4, 4, 32}};
+  const bool is_starved = items * 4 < profile.enough_items() && layer.window.input_channels >= 64;
+  const bool reuses = layer.pixels() >= 32 && channels >= 16 && depth >= 32;
+  const MatrixPath best = profile.path.value_or(is_starved                                ? split
+                                                : profile.has_fast_local_memory && reuses ? local
+                                                : profile.prefers_images                  ? image
+                                                                                          : registers);
+  const auto first = std::ranges::find(tiles, best, &Tile::path);
+  std::rotate(tiles.begin(), first, first + 1);
   return tiles;
 }
 
-// A GPU hides its loads behind many work-items with few registers each. A CPU has only its registers.
-inline Launch convolution(Weighted layer, const Profile& profile) {
-  layer.key.window = flattened(layer.key.window);
-  const Window& window = layer.key.window;
-  const int pixels = window.batch * window.y.output * window.x.output;
-  const int channels = window.output_channels;
-  const bool is_large = std::int64_t{pixels} * channels >= 1 << 16;
-  const std::vector<Tile> for_gpu = {{4, 4, is_large ? 2 : 1, 64},
-                                     {2, 4, 1, 64},
-                                     {4, 4, 2, 64},
-                                     {4, 4, 1, 128},
-                                     {8, 4, 1, 64},
-                                     {1, 4, 1, 64},
-                                     {2, 4, 2, 64},
-                                     {4, 4, 1, 32},
-                                     {2, 4, 4, 64},
-                                     {4, 4, 2, 128},
-                                     {4, 4, 4, 32}};
-  const std::vector<Tile> for_cpu = {{channels <= 8 ? 8 : 6, 8, pixels == 1 ? 8 : 2, 1},
-                                     {4, 8, 3, 1},
-                                     {4, 8, 2, 1},
-                                     {8, 8, 1, 1},
-                                     {6, 16, 2, 1},
-                                     {2, 8, 4, 1},
-                                     {6, 8, 2, 8},
-                                     {12, 16, 1, 1},
-                                     {4, 16, 4, 1}};
-  const auto shrink = [&](Tile& tile) {
-    tile.rows = min(tile.rows, pixels);
-    while (tile.lanes / 2 >= channels) tile.lanes /= 2;
-    tile.vectors = min(tile.vectors, ceil_div(channels, tile.lanes));
-  };
-  const auto make = [=](const Tile& tile) {
-    const int pixel_tiles = ceil_div(pixels, tile.rows);
-    const int channel_tiles = ceil_div(channels, tile.lanes * tile.vectors);
-    Kernel kernel = layer.start(tile, pixel_tiles * channel_tiles, kind_of(layer.input.type));
-    kernel("PIXELS", pixels)("PIXEL_TILES", pixel_tiles)("CHANNEL_TILES", channel_tiles);
-    // A CPU keeps the smaller operand in its cache. A GPU's neighbours should read neighbouring weights.
-    kernel("PIXELS_FIRST", profile.is_cpu && std::int64_t{channels} * layer.key.window.taps() > pixels);
-    kernel("STEP", !profile.is_cpu && layer.key.window.input_channels % 4 == 0 ? 4 : 1);
-    return kernel.add(convolution_sums).add(layer.epilogue()).add("  }\n");
-  };
-  return {make, fitted(profile.is_cpu ? for_cpu : for_gpu, shrink)};
+// A CPU has only its registers.
+inline std::vector<Tile> tiles_for_cpu(const Matrix& layer) {
+  return {{layer.window.output_channels <= 8 ? 8 : 6, 8, layer.pixels() == 1 ? 8 : 2, 1},
+          {4, 8, 3, 1},
+          {4, 8, 2, 1},
+          {8, 8, 1, 1},
+          {6, 16, 2, 1},
+          {2, 8, 4, 1},
+          {6, 8, 2, 8},
+          {12, 16, 1, 1},
+          {4, 16, 4, 1}};
 }
 
-inline Launch depthwise(const Weighted& layer, const Profile& profile) {
-  const Window& window = layer.key.window;
-  const std::vector<Tile> for_gpu = {{4, 4, 1, 64},  {2, 4, 1, 64}, {1, 4, 1, 64},
-                                     {4, 4, 1, 128}, {2, 8, 1, 64}, {8, 4, 1, 32}};
-  const std::vector<Tile> for_cpu = {{4, 16, 1, 1}, {8, 8, 1, 1},  {4, 8, 1, 1},
-                                     {2, 16, 1, 1}, {4, 16, 1, 8}, {8, 16, 1, 1}};
+inline Launch convolution(Matrix layer, const Profile& profile) {
+  layer.window = flattened(layer.window);
+  const int channels = layer.window.output_channels;
+  const std::size_t texels = (layer.weights.place.offset / size_of(layer.weights.type) +
+                              std::size_t{1} * layer.problems.count * round_up(channels, block) *
+                                  layer.window.taps() * layer.window.input_channels) /
+                             4;
   const auto shrink = [&](Tile& tile) {
-    tile.rows = min(tile.rows, window.x.output);
-    if (window.output_channels != window.input_channels) tile.lanes = 1;
-    while (window.output_channels % tile.lanes != 0) tile.lanes /= 2;
+    tile.rows = min(tile.rows, layer.pixels());
+    while (tile.lanes / 2 >= channels) tile.lanes /= 2;
+    tile.vectors = min(tile.vectors, ceil_div(channels, tile.lanes));
+    if (tile.path == MatrixPath::image)
+      return tile.lanes == 4 && is_floating(layer.weights.type) &&
+             layer.weights.place.memory == Memory::constants && texels <= profile.most_texels;
+    const std::size_t pool_bytes = std::size_t{32} * tile.group;
+    return tile.path == MatrixPath::registers ||
+           profile.local_bytes >= (tile.path == MatrixPath::split ? pool_bytes : 128 * std::size_t{256});
   };
-  const auto make = [layer](const Tile& tile) {
-    const Window& own = layer.key.window;
-    const int row_tiles = ceil_div(own.x.output, tile.rows);
-    Kernel kernel =
-        layer.start(tile, own.batch * own.y.output * row_tiles * (own.output_channels / tile.lanes),
-                    layer.key.types.is_integer() ? "char" : "float");
-    return kernel("ROW_TILES", row_tiles).add(depthwise_sums).add(layer.epilogue()).add("  }\n");
-  };
-  return {make, fitted(profile.is_cpu ? for_cpu : for_gpu, shrink)};
+  return {[=](const Tile& tile) { return convolution_kernel(layer, tile, profile); },
+          profile.is_cpu ? tiles_for_cpu(layer) : tiles_for_gpu(layer, profile), shrink};
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::opencl

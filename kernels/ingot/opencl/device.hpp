@@ -1,15 +1,10 @@
-// OpenCL's bindings, its errors as text, and its devices.
+// The OpenCL devices, and what each can do.
 #pragma once
 
-#if !defined(CL_HPP_TARGET_OPENCL_VERSION)
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#endif
-#if !defined(CL_HPP_MINIMUM_OPENCL_VERSION)
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#endif
-#include <CL/opencl.hpp>
+#include <algorithm>
+#include <cstdio>
 
-#include "ingot/opencl/launch.hpp"
+#include "ingot/opencl/failure.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -18,87 +13,90 @@ struct GpuDevice {
   std::string name;
   std::string platform;
   std::string driver;
+  std::string obstacle;  // why GpuAcc cannot use it, or nothing
   bool is_cpu = false;
   bool has_half_arithmetic = false;
   bool has_exact_division = false;
+  bool has_64_bit_integers = false;
   std::uint64_t max_buffer_bytes = 0;
+  std::size_t max_group = 1;
 
-  explicit GpuDevice(const cl::Device& device)
+  [[gnu::cold]] explicit GpuDevice(const cl::Device& device)
       : handle(device),
         name(device.getInfo<CL_DEVICE_NAME>()),
         platform(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>()),
         driver(device.getInfo<CL_DRIVER_VERSION>()),
+        obstacle(obstacle_of(device)),
         is_cpu((device.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) ==
                CL_DEVICE_TYPE_CPU),
-        has_half_arithmetic(device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp16") != std::string::npos),
+        has_half_arithmetic(has("cl_khr_fp16")),
         has_exact_division(
             (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0),
-        max_buffer_bytes(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()) {}
+        has_64_bit_integers(device.getInfo<CL_DEVICE_PROFILE>() == "FULL_PROFILE" || has("cles_khr_int64")),
+        max_buffer_bytes(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()),
+        max_group(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()) {
+    const std::vector<std::size_t> by_axis = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+    max_group = std::min(max_group, by_axis.empty() ? 1 : by_axis.front());
+  }
 
   [[nodiscard]] std::string identity() const {
     return detail::opencl::cat(name, " (", platform, " ", driver, ")");
   }
+
+  [[nodiscard]] std::string refusal() const {
+    return detail::opencl::cat("cannot use ", identity(), ": ", obstacle);
+  }
+
+  [[nodiscard, gnu::cold]] bool has(std::string_view extension) const {
+    using detail::opencl::cat;
+    return cat(" ", handle.getInfo<CL_DEVICE_EXTENSIONS>(), " ").find(cat(" ", extension, " ")) !=
+           std::string::npos;
+  }
+
+  // Returns 12 for "OpenCL 1.2 ..." and for "OpenCL C 1.2 ...".
+  static int version_in(const std::string& text) {
+    int major = 0;
+    int minor = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): a text without a version gives 0
+    std::sscanf(text.c_str(), "%*[^0-9]%1d.%1d", &major, &minor);
+    return 10 * major + minor;
+  }
+
+ private:
+  static const char* obstacle_of(const cl::Device& device) {
+    if (device.getInfo<CL_DEVICE_AVAILABLE>() == CL_FALSE) return "it is not available";
+    if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == CL_FALSE) return "its driver has no compiler";
+    if (version_in(device.getInfo<CL_DEVICE_VERSION>()) < 12 ||
+        version_in(device.getInfo<CL_DEVICE_OPENCL_C_VERSION>()) < 12)
+      return "its OpenCL is older than 1.2";
+    return device.getInfo<CL_DEVICE_ENDIAN_LITTLE>() == CL_FALSE ? "it is big-endian" : "";
+  }
 };
 
-// Returns the devices of every platform, with the CPUs last.
-inline std::vector<GpuDevice> gpu_devices() {
+// Returns the devices of every platform: the GPUs, then the CPUs, and then those that have an obstacle.
+[[gnu::cold]] inline std::vector<GpuDevice> gpu_devices() {
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
   std::vector<GpuDevice> devices;
-  std::ptrdiff_t others = 0;
+  const auto rank = [](const GpuDevice& device) {
+    return !device.obstacle.empty() ? 2 : device.is_cpu ? 1 : 0;
+  };
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> own;
     platform.getDevices(CL_DEVICE_TYPE_ALL, &own);
     for (const cl::Device& handle : own) {
       const GpuDevice device(handle);
-      devices.insert(device.is_cpu ? devices.end() : devices.begin() + others++, device);
+      devices.insert(std::ranges::upper_bound(devices, rank(device), {}, rank), device);
     }
   }
   return devices;
 }
 
-namespace detail::opencl {
+// Returns why GpuAcc cannot run on this system at all, or nothing.
+[[gnu::cold]] inline std::string gpu_obstacle() {
+  const std::vector<GpuDevice> devices = gpu_devices();
+  if (devices.empty()) return "there is no OpenCL platform with a device: install the GPU's OpenCL driver";
+  return devices.front().obstacle.empty() ? "" : devices.front().refusal();
+}
 
-// Keeps the first failure. Its checks return whether all is still well.
-class Failure {
- public:
-  bool check(cl_int code, const char* action) {
-    return code == CL_SUCCESS ? ok() : set(cat("cannot ", action, ": ", explain(code)));
-  }
-
-  bool set(std::string message) {
-    if (ok()) message_ = std::move(message);
-    return false;
-  }
-
-  [[nodiscard]] bool ok() const { return message_.empty(); }
-  [[nodiscard]] const std::string& message() const { return message_; }
-
- private:
-  static std::string explain(cl_int code) {
-    switch (code) {
-      case CL_MEM_OBJECT_ALLOCATION_FAILURE:
-      case CL_INVALID_BUFFER_SIZE:
-        return "the device has too little memory";
-      case CL_OUT_OF_HOST_MEMORY:
-        return "the host has too little memory";
-      case CL_OUT_OF_RESOURCES:
-        return "the device is out of resources";
-      case CL_DEVICE_NOT_AVAILABLE:
-        return "the device is not available";
-      case CL_COMPILER_NOT_AVAILABLE:
-        return "the driver has no compiler";
-      case CL_INVALID_WORK_GROUP_SIZE:
-        return "the device cannot run a work-group of this size";
-      case CL_INVALID_CONTEXT:
-        return "a buffer belongs to another context than the queue";
-      default:
-        return cat("OpenCL error ", code);
-    }
-  }
-
-  std::string message_;
-};
-
-}  // namespace detail::opencl
 }  // namespace ingot::inline INGOT_ISA

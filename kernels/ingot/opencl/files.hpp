@@ -5,10 +5,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 #include "ingot/core/text.hpp"
 #include "ingot/host/files.hpp"
-#include "ingot/opencl/launch.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
 

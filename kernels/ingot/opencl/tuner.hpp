@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "ingot/opencl/program.hpp"
 
@@ -12,7 +13,7 @@ class Tuning {
   explicit Tuning(Compiler compiler) : compiler_(std::move(compiler)) {}
 
   // A file that is not one of these is refused, so that it is not overwritten.
-  bool read(const std::string& path, bool may_be_missing, Failure& failure) {
+  [[gnu::cold]] bool read(const std::string& path, bool may_be_missing, Failure& failure) {
     const std::optional<std::string> text = read_whole(path);
     if (!text)
       return may_be_missing ||
@@ -29,7 +30,7 @@ class Tuning {
       const auto number = [&] {
         return static_cast<int>(std::clamp(std::strtol(next, &next, 10), 0L, 4096L));
       };
-      const Tile tile{number(), number(), number(), number()};
+      const Tile tile{number(), number(), number(), number(), static_cast<MatrixPath>(min(number(), 255))};
       if (tile.group > 0)
         best_[key] = tile;
       else if (own.find_first_not_of(" \r") != std::string::npos)
@@ -38,10 +39,11 @@ class Tuning {
     return true;
   }
 
-  bool write(const std::string& path, Failure& failure) const {
+  [[gnu::cold]] bool write(const std::string& path, Failure& failure) const {
     std::string text = cat(heading, "\n");
     for (const auto& [key, tile] : best_)
-      text += cat(key, " ", tile.rows, " ", tile.lanes, " ", tile.vectors, " ", tile.group, "\n");
+      text += cat(std::to_string(key), " ", tile.rows, " ", tile.lanes, " ", tile.vectors, " ", tile.group,
+                  " ", static_cast<int>(tile.path), "\n");
     return replace_whole(path, text) || failure.set("cannot write the tuning file " + path);
   }
 
@@ -53,8 +55,7 @@ class Tuning {
   }
 
   // Level 1 tries three tiles, level 2 six, and level 3 all.
-  bool tune(std::span<const Launch> launches, int level, const cl::Buffer& arena, const cl::Buffer& constants,
-            Failure& failure) {
+  [[gnu::cold]] bool tune(std::span<const Launch> launches, int level, Buffers& buffers, Failure& failure) {
     cl_int code = CL_SUCCESS;
     const cl::CommandQueue queue(compiler_.context, compiler_.device.handle, CL_QUEUE_PROFILING_ENABLE,
                                  &code);
@@ -64,13 +65,14 @@ class Tuning {
         continue;
       std::vector<Kernel> kernels;
       for (const Tile& tile : launch.tiles) {
-        if (level >= 3 || std::ssize(kernels) < 3 * level) kernels.push_back(launch.make(tile));
+        if (level >= 3 || std::ssize(kernels) < 3 * level)
+          kernels.push_back(launch.within_limit(tile, compiler_.most_in_group()));
       }
       Program program(std::move(kernels));
       if (!program.build(compiler_, failure)) return false;
       std::vector<BoundKernel> bound;
       while (bound.size() < program.size())
-        bound.push_back(program.bind(bound.size(), arena, constants, failure));
+        bound.push_back(program.bind(bound.size(), compiler_, buffers, failure));
       best_[key_of(launch)] = found[key_of(launch)] = launch.tiles[fastest(bound, queue, 4 * level)];
     }
     return failure.ok();

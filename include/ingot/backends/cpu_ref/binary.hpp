@@ -157,7 +157,7 @@ INGOT_INLINE void broadcast(const Shape (&operands)[Operands], const Shape& resu
 template <class T>
 constexpr Status check_divisors(int count, const T* divisors) {
   for (int i = 0; i < count; ++i) {
-    if (divisors[i] == 0) return "an integer is divided by zero";
+    if (divisors[i] == 0) return divided_by_zero;
   }
   return {};
 }
@@ -198,7 +198,7 @@ struct Implementation<CpuRef, Binary<Options>> {
     }
 
     static auto run(const auto& arguments) {
-      if constexpr (For::Source::value.can_fail) {
+      if constexpr (For::can_fail) {
         const Status status =
             detail::ref::check_divisors(shapes[1].elements(), arguments.template input<1>());
         if (status.ok()) each(arguments);

@@ -13,20 +13,13 @@ namespace detail::ref {
 template <class Index>
 Status each_slice(const GatherOptions& options, const Shape& data, const Shape& shape, const Index* indices,
                   auto visit) {
-  const bool by_coordinates = options.addressing == Addressing::coordinates;
-  const bool by_elements = options.addressing == Addressing::elements;
-  const int first_axis = by_coordinates ? options.batch_dims : resolve_axis(options.axis, data.rank);
-  const int axes = by_coordinates ? shape.back() : 1;
-  const int length = by_elements ? 1 : data.product(first_axis + axes, data.rank);
-  const int outer = by_elements ? 1 : data.product(0, first_axis);
-  const int items = by_elements ? 1 : data.product(0, options.batch_dims);
-  const int picks = shape.elements() / axes / items;
+  const auto [by_elements, first_axis, axes, length, outer, items, picks] = options.slices(data, shape);
   for (int slice = 0; slice < outer * picks; ++slice) {
     const Index* own = indices + (slice / picks / (outer / items) * picks + slice % picks) * axes;
     int place = slice / picks * data.product(first_axis, data.rank);
     for (int i = 0; i < axes; ++i) {
       const int size = data[first_axis + i];
-      if (own[i] < -size || own[i] >= size) return "an index is outside its axis";
+      if (own[i] < -size || own[i] >= size) return index_outside;
       place += static_cast<int>(own[i] < 0 ? own[i] + size : own[i]) * stride_of(data, first_axis + i);
     }
     for (int axis = 0; by_elements && axis < data.rank; ++axis)
@@ -61,9 +54,6 @@ template <ScatterOptions Options>
 struct Implementation<CpuRef, Scatter<Options>> {
   template <class S>
   struct For : detail::ref::Reference<S> {
-    static constexpr Operation operations[6] = {Operation::add,      Operation::add,     Operation::subtract,
-                                                Operation::multiply, Operation::maximum, Operation::minimum};
-
     static Status run(const auto& arguments) {
       auto* output = arguments.output();
       const auto* updates = arguments.template input<2>();
@@ -73,8 +63,7 @@ struct Implementation<CpuRef, Scatter<Options>> {
           if constexpr (Options.update == Update::replace)
             output[to + i] = updates[from + i];
           else
-            output[to + i] = detail::ref::calculate(operations[static_cast<int>(Options.update)],
-                                                    output[to + i], updates[from + i]);
+            output[to + i] = detail::ref::calculate(Options.operation(), output[to + i], updates[from + i]);
         }
       };
       return detail::ref::each_slice(Options.inverse(), S::input(0).shape, S::input(1).shape,

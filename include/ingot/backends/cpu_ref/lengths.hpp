@@ -19,8 +19,8 @@ struct Implementation<CpuRef, Length<Options>> {
       const auto length = detail::min<std::int64_t>(
           (sum < 0 ? sum + 1 - Options.divisor : sum) / Options.divisor, Options.cap);
       *arguments.output() = static_cast<std::int32_t>(length);
-      return length > Options.most    ? "the length is past its bound"
-             : length < Options.least ? "the length is too short"
+      return length > Options.most    ? detail::length_past_bound
+             : length < Options.least ? detail::length_too_short
                                       : "";
     }
   };
@@ -35,14 +35,8 @@ struct Implementation<CpuRef, FillPast<Options>> {
     static T filler([[maybe_unused]] const auto& arguments) {
       if constexpr (Options.filler == Filler::zero)
         return *detail::table<"zero", T>(arguments);
-      else if constexpr (Options.filler == Filler::one)
-        return T{1};
-      else if constexpr (Options.filler == Filler::highest)
-        return detail::highest<T>;
-      else if constexpr (std::is_integral_v<T>)
-        return std::numeric_limits<T>::min();
       else
-        return -detail::highest<T>;
+        return Options.template value<T>();
     }
 
     static void run(const auto& arguments) {
@@ -67,7 +61,7 @@ struct Implementation<CpuRef, Append<Options>> {
       constexpr auto lines = detail::Lines::along(S::input().shape, Options.axis);
       constexpr int size = lines.length * lines.inner;
       const std::int32_t position = *arguments.template input<1>();
-      if (position < 0 || position > Options.capacity - lines.length) return "the length is past its bound";
+      if (position < 0 || position > Options.capacity - lines.length) return detail::length_past_bound;
       auto* const state = reinterpret_cast<Storage<S::input().type>*>(arguments.state);
       for (int outer = 0; outer < lines.outer; ++outer)
         __builtin_memcpy(state + (outer * Options.capacity + position) * lines.inner,

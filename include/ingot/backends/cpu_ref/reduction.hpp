@@ -8,17 +8,14 @@ namespace ingot::inline INGOT_ISA {
 namespace detail::ref {
 
 // `kept` is `shape` with 1 on the axes to reduce. A mean is left as a sum.
-template <class Result, class T>
-INGOT_INLINE void reduce(Reduction kind, const Shape& shape, const Shape& kept, const T* input,
-                         Result* results) {
+template <Reduction Kind, class Result, class T>
+INGOT_INLINE void reduce(const Shape& shape, const Shape& kept, const T* input, Result* results) {
   constexpr Result lowest =
       std::is_integral_v<Result> ? std::numeric_limits<Result>::lowest() : Result(0 - highest<Result>);
   constexpr Result starts[] = {0, 0, lowest, highest<Result>, 1};
-  constexpr Operation operations[] = {Operation::add, Operation::add, Operation::maximum, Operation::minimum,
-                                      Operation::multiply};
-  for (int i = 0; i < kept.elements(); ++i) results[i] = starts[static_cast<int>(kind)];
+  for (int i = 0; i < kept.elements(); ++i) results[i] = starts[static_cast<int>(Kind)];
   broadcast({kept}, shape, [&](int i, const int* at) INGOT_INLINE_LAMBDA {
-    results[*at] = calculate(operations[static_cast<int>(kind)], results[*at], static_cast<Result>(input[i]));
+    results[*at] = calculate(ReduceOptions<Kind>::operation(), results[*at], static_cast<Result>(input[i]));
   });
 }
 
@@ -51,13 +48,13 @@ struct Implementation<CpuRef, Reduce<Kind, Options>> {
       T* output = arguments.output();
       if constexpr (rescales) {
         auto* sums = reinterpret_cast<std::int32_t*>(arguments.scratch);
-        detail::ref::reduce(Kind, shape, kept, arguments.input(), sums);
+        detail::ref::reduce<Kind>(shape, kept, arguments.input(), sums);
         using Rescale =
             std::conditional_t<Kind == Reduction::mean, detail::MeanRescale<T>, detail::SumRescale<T>>;
         for (int i = 0; i < kept.elements(); ++i)
           output[i] = (*detail::table<"rescale", Rescale>(arguments))(sums[i]);
       } else {
-        detail::ref::reduce(Kind, shape, kept, arguments.input(), output);
+        detail::ref::reduce<Kind>(shape, kept, arguments.input(), output);
         if constexpr (Kind == Reduction::mean) {
           for (int i = 0; i < kept.elements(); ++i) output[i] = static_cast<T>(output[i] / count);
         }

@@ -1,81 +1,94 @@
-// The layers that only move elements, on GpuAcc.
+// The layers that only move elements, and those for lengths that vary, on GpuAcc.
 #pragma once
 
-#include "ingot/backends/cpu_ref/movement.hpp"
-#include "ingot/backends/gpu_acc/session.hpp"
+#include "ingot/backends/gpu_acc/launch_list.hpp"
 #include "ingot/opencl/movement.hpp"
 
-namespace ingot::inline INGOT_ISA {
-namespace detail::gpu {
+namespace ingot::inline INGOT_ISA::detail::gpu {
 
 // One launch for each of the parts that lie side by side along `axis` of `whole`.
-inline void copy_parts(const std::vector<TensorAt>& parts, const TensorAt& whole, int axis, bool joins,
-                       LaunchList& list) {
+[[gnu::cold]] inline void copy_parts(const std::vector<TensorAt>& parts, const TensorAt& whole, int axis,
+                                     bool joins, StepLaunches& step) {
   const auto rows = static_cast<int>(rows_before(whole.shape, axis));
   opencl::Columns within{whole, whole.shape.elements() / rows};
   for (const TensorAt& part : parts) {
     const opencl::Columns own{part, part.shape.elements() / rows};
-    list.add(opencl::copy_rows(rows, own.stride, joins ? own : within, joins ? within : own, list.profile));
+    step.add(opencl::copy_rows(rows, own.stride, joins ? own : within, joins ? within : own, step.profile));
     within.first += own.stride;
   }
 }
 
-}  // namespace detail::gpu
+// The table "zero", which for floats is 0 in either width.
+inline TensorAt real_zero(StepLaunches& step) { return {step.output(), step.table("zero")}; }
 
-template <int... Dims>
-struct Implementation<GpuAcc, Reshape<Dims...>> : detail::gpu::ClaimsOf<Reshape<Dims...>> {
-  template <class S>
-  using For = detail::gpu::OnDevice<S>;
-};
+void add_launches(const OneOf<ConcatOptions, StackOptions> auto& options, StepLaunches& step) {
+  copy_parts(step.inputs(), step.output(), options.axis, true, step);
+}
 
-template <class Layer>
-  requires detail::Walks<decltype(Layer::options)>
-struct Implementation<GpuAcc, Layer> : detail::gpu::ClaimsOf<Layer> {
-  template <class S>
-  struct For : detail::gpu::OnDevice<S> {
-    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
-      list.add(detail::opencl::walk(detail::ref::ReferenceFor<S>::loops, list.input(arguments),
-                                    list.output(arguments), list.profile));
-    }
-  };
-};
+[[gnu::cold]] inline void add_launches(const SplitOptions& options, StepLaunches& step) {
+  std::vector<TensorAt> parts(step.output_count);
+  for (int i = 0; TensorAt & part : parts) part = step.output(i++);
+  copy_parts(parts, step.input(), options.axis, false, step);
+}
 
-template <PadOptions Options>
-struct Implementation<GpuAcc, Pad<Options>> : detail::gpu::ClaimsOf<Pad<Options>> {
-  template <class S>
-  struct For : detail::gpu::OnDevice<S> {
-    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
-      const detail::gpu::Place value = S::input_count == 2
-                                           ? list.input(arguments, S::input_count - 1).place
-                                           : list.table<"zero">(arguments, !is_quantized(S::input().type));
-      list.add(detail::opencl::pad(list.input(arguments), Options.before, value, list.output(arguments),
-                                   list.profile));
-    }
-  };
-};
+[[gnu::cold]] void add_launches(const Walks auto& options, StepLaunches& step) {
+  step.add(opencl::walk(options.walk(step.view.input().shape), step.input(), step.output(), step.profile));
+}
 
-template <ConcatOptions Options>
-struct Implementation<GpuAcc, Concat<Options>> : detail::gpu::ClaimsOf<Concat<Options>> {
-  template <class S>
-  struct For : detail::gpu::OnDevice<S> {
-    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
-      std::vector<detail::gpu::TensorAt> parts(S::input_count);
-      for (int i = 0; auto& part : parts) part = list.input(arguments, i++);
-      detail::gpu::copy_parts(parts, list.output(arguments), Options.axis, true, list);
-    }
-  };
-};
+[[gnu::cold]] inline void add_launches(const PadOptions& options, StepLaunches& step) {
+  step.add(opencl::pad(step.input(), options.before,
+                       step.view.input_count == 2 ? step.input(1) : real_zero(step), step.output(),
+                       step.profile));
+}
 
-template <SplitOptions Options>
-struct Implementation<GpuAcc, Split<Options>> : detail::gpu::ClaimsOf<Split<Options>> {
-  template <class S>
-  struct For : detail::gpu::OnDevice<S> {
-    static void plan(const auto& arguments, detail::gpu::LaunchList& list) {
-      std::vector<detail::gpu::TensorAt> parts(S::output_count);
-      for (int i = 0; auto& part : parts) part = list.output(arguments, i++);
-      detail::gpu::copy_parts(parts, list.input(arguments), Options.axis, false, list);
-    }
-  };
-};
+// The host finds each run's source, so the device's arithmetic cannot move one.
+[[gnu::cold]] void add_launches(const Remaps auto& options, StepLaunches& step) {
+  const Shape& from = step.view.input().shape;
+  const Shape& to = step.view.output().shape;
+  const int run = options.run(from);
+  std::vector<std::int32_t> sources(to.elements() / run);
+  for (int i = 0; std::int32_t& source : sources) source = options.source(from, to, run * i++);
+  step.add(
+      opencl::remap(step.input(), step.constant(sources), run, real_zero(step), step.output(), step.profile));
+}
 
-}  // namespace ingot::inline INGOT_ISA
+[[gnu::cold]] inline void add_launches(const Require& /*options*/, StepLaunches& step) {
+  step.add(opencl::copy(step.input(), step.output(), step.profile)
+               .reads("holds", step.input(1))
+               .can_fail(step.fault({Require::failure}))
+               .add("  if (item == 0 && one_holds(0) == 0) fail(1);\n"));
+}
+
+[[gnu::cold]] inline void add_launches(const FillPastOptions& options, StepLaunches& step) {
+  const auto& [type, shape] = step.view.input();
+  const Lines lines = Lines::along(shape, options.axis);
+  const TensorAt filler =
+      options.filler == Filler::zero ? real_zero(step) : with_storage(type, [&]<class T>(T) {
+        const T value = options.template value<T>();
+        return step.element(&value, step.view.input().type);
+      });
+  Kernel kernel =
+      opencl::moving(step.input(), step.output(), shape.elements(), lines.inner, true, step.profile);
+  kernel.reads("real", "int", step.input(1).place);
+  step.add(opencl::take_or_fill(kernel.add(cat("  const int source = at / ", lines.inner, " % ", lines.length,
+                                               " < *real ? at : -1;\n")),
+                                filler));
+}
+
+[[gnu::cold]] inline void add_launches(const LengthOptions& options, StepLaunches& step) {
+  Kernel kernel({}, 1);
+  kernel.add(cat("  long sum = ", options.offset, "L;\n"));
+  for (int i = 0; i < step.view.input_count; ++i)
+    kernel.reads(cat("input", i), "int", step.input(i).place)
+        .add(cat("  sum += ", options.factors[i], "L * *input", i, ";\n"));
+  kernel("DIVISOR", options.divisor)("CAP", options.cap)("LEAST", options.least)("MOST", options.most);
+  step.add(kernel.writes("output", step.output())
+               .can_fail(step.fault({length_past_bound, length_too_short}))
+               .add(R"(
+  const long value = min((sum < 0 ? sum + 1 - DIVISOR : sum) / DIVISOR, (long)CAP);
+  put_output(value, 0);
+  if (value > MOST || value < LEAST) fail(value > MOST ? 1 : 2);
+)"));
+}
+
+}  // namespace ingot::inline INGOT_ISA::detail::gpu

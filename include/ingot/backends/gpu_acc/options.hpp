@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ingot/opencl/device.hpp"
+#include "ingot/opencl/kernel.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
@@ -27,6 +28,7 @@ struct GpuOptions {
 
   KernelShapes shapes = KernelShapes::for_device;
   std::string compiler_flags{};
+  std::optional<MatrixPath> matrix_path{};  // for each layer that can have it, unless the layer was tuned
 };
 
 }  // namespace ingot::inline INGOT_ISA

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <list>
 
-#include "ingot/backends/gpu_acc/image.hpp"
+#include "ingot/backends/gpu_acc/commands.hpp"
 
 namespace ingot::inline INGOT_ISA {
 namespace detail::gpu {
@@ -30,7 +30,7 @@ class GpuSession {
   GpuSession() = default;
   // A copy has a queue and an arena of its own, and none of the caller's buffers.
   GpuSession(const GpuSession& other) : image_(other.image_), failure_(other.failure_) {
-    if (image_ && failure_.ok()) connect({}, image_->make_arena(failure_));
+    if (image_ && failure_.ok()) connect({}, image_->make_buffers({}, failure_));
   }
   GpuSession(GpuSession&&) = default;
   GpuSession& operator=(const GpuSession& other) {
@@ -58,52 +58,62 @@ class GpuSession {
   }
 
   // `plan` takes a LaunchList, and adds the steps.
-  Status prepare(const DeviceLayout& layout, const std::function<void(detail::gpu::LaunchList&)>& plan,
-                 const Options& options = {}) {
+  [[gnu::cold]] Status prepare(const DeviceLayout& layout,
+                               const std::function<void(detail::gpu::LaunchList&)>& plan,
+                               const Options& options = {}) {
     using namespace detail::gpu;
     *this = GpuSession();
     const WatchForExit watch{};
     const std::optional<detail::opencl::Compiler> compiler = open_device(options, failure_);
     if (!compiler) return status();
-    const bool is_cpu = options.shapes == KernelShapes::for_device ? compiler->device.is_cpu
-                                                                   : options.shapes == KernelShapes::for_cpu;
-    LaunchList list(layout.arena, {is_cpu}, options.half);
+    LaunchList list{compiler->profile(options.shapes == KernelShapes::for_device
+                                          ? compiler->device.is_cpu
+                                          : options.shapes == KernelShapes::for_cpu)};
+    list.profile.path = options.matrix_path;
     plan(list);
 
-    const auto image = std::make_shared<Image>(
-        Image{*compiler, std::move(list.steps), layout.copies, layout.arena.size(), layout.wants_times});
+    const auto image =
+        std::make_shared<Image>(Image{*compiler, std::move(list.steps), layout, list.fault_count});
     image_ = image;
     if (!take_buffers(options)) return status();
     image->constants =
         make_buffer(*compiler, CL_MEM_READ_ONLY, std::move(list.constants), "the weights", failure_);
-    const cl::Buffer arena = options.arena() != nullptr ? options.arena : image->make_arena(failure_);
-    if (failure_.ok() && image->build(list.launches, arena, options, failure_) &&
-        connect(options.queue, arena) && warm_up())
+    detail::opencl::Buffers buffers = image->make_buffers(options.arena, failure_);
+    if (failure_.ok() && image->build(list.launches, buffers, options, failure_) &&
+        connect(options.queue, buffers) && warm_up())
       image->save(options, failure_);
     return status();
   }
 
-  // Returns the kernels' nanoseconds on the device, if they were watched and the queue times them.
-  std::optional<std::uint64_t> run(int index, std::byte* host, Watch watch) {
+  // `on_host` has the place of each border copy, and `outputs` those of the step's outputs if they are
+  // watched. Returns the kernels' nanoseconds on the device, if they were watched and the queue times them.
+  std::optional<std::uint64_t> run(int index, std::span<void* const> on_host, Watch watch,
+                                   std::span<void* const> outputs) {
     if (!failure_.ok()) return std::nullopt;
     const detail::gpu::PlannedStep& step = image_->steps.find(index)->second;
-    for (const BorderCopy& copy : image_->copies) {
-      if (copy.to_device && copy.step == index) upload(copy, host);
-    }
+    if (!image_->steps.contains(index - 1)) upload(index, on_host);
     std::optional<std::uint64_t> time = 0;
     for (const auto& kernel : std::span(kernels_).subspan(step.first_launch, step.launch_count)) {
-      cl::Event event;
-      if (!failure_.check(kernel.enqueue(queue_, watch == Watch::none ? nullptr : &event), "run a kernel") ||
-          watch == Watch::none)
+      const cl::Event& event = commands_.launch(kernel, failure_);
+      if (watch == Watch::none || !failure_.ok() || !failure_.check(event.wait(), "finish a kernel"))
         continue;
-      failure_.check(event.wait(), "finish a kernel");
       const std::optional<std::uint64_t> own = detail::opencl::duration_of(event);
       time = own && time ? std::optional(*own + *time) : std::nullopt;
     }
-    // After a failure too: no copy from the host may still be pending when `run` returns.
-    if (watch == Watch::outputs || !image_->steps.contains(index + 1) || !failure_.ok())
-      fetch(index, watch == Watch::outputs ? &step : nullptr, host);
+    const bool is_last = !image_->steps.contains(index + 1);
+    const bool shows_outputs = watch == Watch::outputs && image_->layout.wants_outputs;
+    for (std::size_t i = 0; shows_outputs && i < step.outputs.size(); ++i)
+      read(step.outputs[i].first, step.outputs[i].second, outputs[i]);
+    if (is_last) download(index, on_host);
+    if (is_last || shows_outputs || !failure_.ok()) commands_.finish(failure_);
     return watch == Watch::none ? std::nullopt : time;
+  }
+
+  // Returns why a step failed in the run that has just ended, or null.
+  [[nodiscard]] const char* failure_of(int index) const {
+    const detail::gpu::PlannedStep& step = image_->steps.find(index)->second;
+    const auto reason = static_cast<std::size_t>(faults_[step.fault]);
+    return reason == 0 || reason > step.failures.size() ? nullptr : step.failures[reason - 1];
   }
 
  private:
@@ -127,14 +137,14 @@ class GpuSession {
     return copy.port >= 0 && port < buffers.size() && buffers[port]() != nullptr ? &buffers[port] : nullptr;
   }
 
-  bool take_buffers(const Options& options) {
+  [[gnu::cold]] bool take_buffers(const Options& options) {
     using detail::opencl::cat;
     const auto check = [&](const cl::Buffer& buffer, const std::string& what, std::size_t bytes) {
       if (buffer.getInfo<CL_MEM_CONTEXT>()() != image_->compiler.context())
         failure_.set(cat(what, " is not in the context of `queue`"));
       if (buffer.getInfo<CL_MEM_SIZE>() < bytes) failure_.set(cat(what, " needs ", bytes, " bytes"));
     };
-    if (options.arena() != nullptr) check(options.arena, "the arena's buffer", image_->arena_bytes);
+    if (options.arena() != nullptr) check(options.arena, "the arena's buffer", image_->layout.arena_bytes);
     inputs_ = options.inputs;
     outputs_ = options.outputs;
     for (const bool is_input : {true, false}) {
@@ -142,8 +152,8 @@ class GpuSession {
         const std::string what = cat("the buffer of ", is_input ? "input " : "output ", port++);
         if (buffer() == nullptr) continue;
         const auto copy = std::ranges::find_if(
-            image_->copies, [&](const BorderCopy& one) { return callers_buffer(one) == &buffer; });
-        if (copy == image_->copies.end() || (is_input && copy->read_on_host))
+            image_->layout.copies, [&](const BorderCopy& one) { return callers_buffer(one) == &buffer; });
+        if (copy == image_->layout.copies.end() || (is_input && copy->read_on_host))
           failure_.set(cat(what, " cannot be used: that tensor is not GpuAcc's alone"));
         else
           check(buffer, what, device_bytes(copy->tensor));
@@ -152,83 +162,86 @@ class GpuSession {
     return failure_.ok();
   }
 
-  bool connect(const cl::CommandQueue& callers, const cl::Buffer& arena) {
+  [[gnu::cold]] bool connect(const cl::CommandQueue& callers, const detail::opencl::Buffers& buffers) {
+    const detail::gpu::Image& image = *image_;
     cl_int code = CL_SUCCESS;
-    const cl_command_queue_properties properties = image_->wants_times ? CL_QUEUE_PROFILING_ENABLE : 0;
-    queue_ = callers() != nullptr ? callers
-                                  : cl::CommandQueue(image_->compiler.context, image_->compiler.device.handle,
-                                                     properties, &code);
+    const cl_command_queue_properties properties = image.layout.wants_times ? CL_QUEUE_PROFILING_ENABLE : 0;
+    commands_.queue =
+        callers() != nullptr
+            ? callers
+            : cl::CommandQueue(image.compiler.context, image.compiler.device.handle, properties, &code);
     failure_.check(code, "make a queue");
-    arena_ = arena;
-    halves_.resize(image_->compiler.half ? image_->arena_bytes : 0);
-    while (failure_.ok() && kernels_.size() < image_->program.size())
-      kernels_.push_back(image_->program.bind(kernels_.size(), arena_, image_->constants, failure_));
+    buffers_ = buffers;
+    faults_.assign(image.fault_count, 1);  // which has the first run clear them
+    reserve_commands();
+    while (failure_.ok() && kernels_.size() < image.program.size())
+      kernels_.push_back(image.program.bind(kernels_.size(), image.compiler, buffers_, failure_));
     return failure_.ok();
+  }
+
+  void reserve_commands() {
+    const auto half_bytes = [&](const TensorInfo& tensor) {
+      return narrows(tensor) ? tensor.bytes() / 2 : 0;
+    };
+    std::size_t outputs = 0;
+    std::size_t halves = 0;
+    for (const auto& [index, step] : image_->steps) {
+      std::size_t own = 0;
+      for (const auto& [tensor, offset] : step.outputs) own += half_bytes(tensor);
+      outputs = std::max(outputs, step.outputs.size());
+      halves = std::max(halves, image_->layout.wants_outputs ? own : 0);
+    }
+    for (const BorderCopy& copy : image_->layout.copies) halves += half_bytes(copy.tensor);
+    commands_.reserve(image_->program.size() + 2 * image_->layout.copies.size() + outputs + 2, halves);
   }
 
   // Drivers finish building a kernel when it first runs.
   bool warm_up() {
-    for (const auto& kernel : kernels_) failure_.check(kernel.enqueue(queue_), "run a kernel");
-    return failure_.check(queue_.finish(), "finish the kernels");
+    for (const auto& kernel : kernels_) commands_.launch(kernel, failure_);
+    return commands_.finish(failure_);
   }
 
-  void upload(const BorderCopy& copy, const std::byte* host) {
-    const std::size_t bytes = device_bytes(copy.tensor);
-    if (const cl::Buffer* buffer = callers_buffer(copy)) {
-      failure_.check(queue_.enqueueCopyBuffer(*buffer, arena_, 0, copy.offset, bytes), "copy an input");
-      return;
+  void upload(int index, std::span<void* const> on_host) {
+    if (std::ranges::any_of(faults_, std::identity{})) {
+      std::ranges::fill(faults_, 0);
+      commands_.write(faults_.data(), buffers_.faults, 0, std::span(faults_).size_bytes(), false, failure_);
     }
-    if (narrows(copy.tensor))
-      detail::opencl::convert_all(host + copy.offset, bytes / 2, &halves_[copy.offset], detail::to_half);
-    const std::byte* from = (narrows(copy.tensor) ? halves_.data() : host) + copy.offset;
-    failure_.check(queue_.enqueueWriteBuffer(arena_, CL_FALSE, copy.offset, bytes, from),
-                   "copy a tensor to the device");
+    for (std::size_t i = 0; const BorderCopy& copy : image_->layout.copies) {
+      const void* const from = on_host[i++];
+      if (!copy.to_device || copy.step != index) continue;
+      if (const cl::Buffer* buffer = callers_buffer(copy))
+        commands_.copy(*buffer, 0, buffers_.arena, copy.offset, device_bytes(copy.tensor), failure_);
+      else
+        commands_.write(from, buffers_.arena, copy.offset, device_bytes(copy.tensor), narrows(copy.tensor),
+                        failure_);
+    }
   }
 
-  // Brings what the host needs after a step, and the outputs of `watched`, with one wait.
-  void fetch(int index, const detail::gpu::PlannedStep* watched, std::byte* host) {
-    const auto each_tensor = [&](auto visit) {
-      for (const BorderCopy& copy : image_->copies) {
-        if (!copy.to_device && copy.step == index && (copy.read_on_host || callers_buffer(copy) == nullptr))
-          visit(copy.tensor, copy.offset);
-      }
-      for (std::size_t i = 0; watched != nullptr && i < watched->outputs.size(); ++i)
-        visit(watched->outputs[i], watched->outputs[i].place.offset);
-    };
-    for (const BorderCopy& copy : image_->copies) {
-      if (const cl::Buffer* buffer = callers_buffer(copy);
-          buffer != nullptr && !copy.to_device && copy.step == index)
-        failure_.check(queue_.enqueueCopyBuffer(arena_, *buffer, copy.offset, 0, device_bytes(copy.tensor)),
-                       "copy an output");
+  void read(const TensorInfo& tensor, std::size_t offset, void* to) {
+    commands_.read(buffers_.arena, offset, device_bytes(tensor), to, narrows(tensor), failure_);
+  }
+
+  void download(int index, std::span<void* const> on_host) {
+    for (std::size_t i = 0; const BorderCopy& copy : image_->layout.copies) {
+      void* const to = on_host[i++];
+      if (copy.to_device || copy.step != index) continue;
+      const cl::Buffer* buffer = callers_buffer(copy);
+      if (buffer != nullptr)
+        commands_.copy(buffers_.arena, copy.offset, *buffer, 0, device_bytes(copy.tensor), failure_);
+      if (buffer == nullptr || copy.read_on_host) read(copy.tensor, copy.offset, to);
     }
-    each_tensor([&](const TensorInfo& tensor, std::size_t offset) {
-      std::byte* to = (narrows(tensor) ? halves_.data() : host) + offset;
-      failure_.check(queue_.enqueueReadBuffer(arena_, CL_FALSE, offset, device_bytes(tensor), to),
-                     "copy a tensor from the device");
-    });
-    failure_.check(queue_.finish(), "finish the kernels");
-    each_tensor([&](const TensorInfo& tensor, std::size_t offset) {
-      if (narrows(tensor))
-        detail::opencl::convert_all(&halves_[offset], device_bytes(tensor) / 2, host + offset,
-                                    detail::from_half);
-    });
+    if (!faults_.empty())
+      commands_.read(buffers_.faults, 0, std::span(faults_).size_bytes(), faults_.data(), false, failure_);
   }
 
   std::shared_ptr<const detail::gpu::Image> image_;
   detail::opencl::Failure failure_;
-  cl::CommandQueue queue_;
-  cl::Buffer arena_;
+  detail::gpu::Commands commands_;
+  detail::opencl::Buffers buffers_;
   std::vector<cl::Buffer> inputs_;
   std::vector<cl::Buffer> outputs_;
   std::vector<detail::opencl::BoundKernel> kernels_;
-  std::vector<std::byte> halves_;  // float tensors on their way, at their offsets in the arena
-};
-
-// OpenCL kernels made for each layer's shapes, in one program per network.
-struct GpuAcc {
-  static constexpr const char* name = "GpuAcc";
-  static constexpr int packing_version = detail::GpuPlanner::packing_version;
-  using Session = GpuSession;
+  std::vector<cl_int> faults_;  // as the last run left them
 };
 
 }  // namespace ingot::inline INGOT_ISA
