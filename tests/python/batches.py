@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helpers import assert_matches, compile_cpp
+from helpers import assert_matches, cases_in, compile_cpp, model_in, numbered, share_for
 
 RUNNER = """
 #include <ingot/ingot.hpp>
@@ -34,7 +34,12 @@ int serve(int steps) {
 }
 """
 BACKENDS = ("CpuAcc", "CpuRef")
-LISTS = {"CpuRef": "CpuRef", "CpuAcc": "CpuAcc, CpuRef", "GpuAcc": "ingot::GpuAcc, CpuRef"}
+LISTS = {
+    "CpuRef": "CpuRef",
+    "CpuAcc": "CpuAcc, CpuRef",
+    "GpuAcc": "ingot::GpuAcc, CpuRef",
+    "GpuAcc alone": "ingot::GpuAcc",
+}
 
 
 def in_batches(items, size):
@@ -45,7 +50,8 @@ class Batch:
     """The headers `names` must be in `folder`."""
 
     def __init__(self, folder, names, level, backends=BACKENDS):
-        headers = [f"{name}.hpp" for name in names] + ["ingot/backends/gpu_acc.hpp"] * ("GpuAcc" in backends)
+        on_gpu = any(backend.startswith("GpuAcc") for backend in backends)
+        headers = [f"{name}.hpp" for name in names] + ["ingot/backends/gpu_acc.hpp"] * on_gpu
         includes = "".join(f'#include "{header}"\n' for header in headers)
         calls = "".join(
             f'if (!std::strcmp(argv[1], "{name} {backend}"))\n'
@@ -56,7 +62,7 @@ class Batch:
         source = folder / f"{names[0]}_batch.cpp"
         source.write_text(f"{includes}{RUNNER}int main(int, char** argv) {{\n{calls}return 1;\n}}\n")
         flags = ["-march=native", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-        compile_cpp(source, level, *flags, *["-lOpenCL"] * ("GpuAcc" in backends))
+        compile_cpp(source, level, *flags, *["-lOpenCL"] * on_gpu)
         self.program = source.with_suffix("")
 
     def run(self, name, backend, inputs, like):
@@ -100,3 +106,30 @@ def check_trials(ingot, folder, cases, backends):
         for backend in backends:
             for actual, golden in zip(batch.run(name, backend, inputs, goldens), goldens, strict=True):
                 assert_matches(actual, golden, (name, backend))
+
+
+def differences(ingot, folders, scratch, level, backends=BACKENDS):
+    """Runs the cases in folders of the corpus, and returns what differs from the goldens."""
+    for folder in folders:
+        ingot("compile", model_in(folder), "-o", scratch / f"{folder.name}.hpp")
+    try:
+        batch = Batch(scratch, [folder.name for folder in folders], level, backends)
+    except AssertionError as error:
+        return [str(error)]
+    found = []
+    for case in (case for folder in folders for case in cases_in(folder)):
+        name = case.parent.name
+        inputs, goldens = (
+            [
+                np.load(path) if case.name.startswith("sequence") else np.load(path)[None]
+                for path in numbered(case, stem)
+            ]
+            for stem in ("input", "output")
+        )
+        for backend in backends:
+            for actual, golden in zip(batch.run(name, backend, inputs, goldens), goldens, strict=True):
+                try:
+                    assert_matches(actual, golden, (case, backend), share_for(name))
+                except AssertionError as error:
+                    found.append(str(error))
+    return found

@@ -106,15 +106,15 @@ def check(batch, folder, comparison, backend):
             )
 
 
-def compare_all(ingot, peers, folder, makers):
+def compare_all(ingot, peers, folder, makers, backends=BACKENDS):
     """Each of `makers` takes a Graph and gives a Comparison."""
     comparisons = {make.__name__: prepare(ingot, make, folder) for make in makers}
     output_of(peers, Path(__file__).with_name("onnx_runtime.py"), *(folder / name for name in comparisons))
 
     def check_some(names):
-        batch = Batch(folder, names, "-O0")
+        batch = Batch(folder, names, "-O0", backends)
         for name in names:
-            for backend in BACKENDS:
+            for backend in backends:
                 check(batch, folder / name, comparisons[name], backend)
 
     in_parallel(check_some, in_batches(list(comparisons), 8))

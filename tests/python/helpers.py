@@ -143,3 +143,20 @@ def check_model(ingot, folder, backend, scratch, target="host"):
     for case in cases_in(folder):
         for actual, golden in run_case(ingot, case, scratch, "-c", backend, "--target", target):
             assert_matches(actual, golden, (case, backend, target), share_for(folder.name))
+
+
+def check_detections(ingot, folder, backend, scratch):
+    """Detections with equal scores may change places."""
+    for case in cases_in(folder):
+        pairs = run_case(ingot, case, scratch, "-c", backend)
+        for actual, golden in pairs[2:]:
+            assert_matches(actual, golden, (case, backend), 0)
+        actual, golden = (np.column_stack([pair[side][0] for pair in pairs[:3]]) for side in (0, 1))
+        distances = np.abs(actual[:, None] - golden[None]).max(axis=2)
+        assert (distances.min(axis=0) <= 1e-4).all(), (case, backend)
+
+
+def share_for_modern(name):
+    if name.endswith(("q4", "q4qdq")):
+        return 0.02
+    return 0.1 if name.startswith("cnn_") else 1e-4

@@ -15,6 +15,7 @@ from helpers import (
     numbered,
     output_of,
     run_case,
+    share_for_modern,
 )
 
 REFUSED = {"tfl_quantize_int4": "int4"}
@@ -43,12 +44,6 @@ def test_each_wrong_model_is_right_or_names_its_cause(ingot, shared, tmp_path):
 
     assert len(folders) >= 21
     in_parallel(check, in_batches(folders, 11))
-
-
-def share_for_modern(name):
-    if name.endswith(("q4", "q4qdq")):
-        return 0.02
-    return 0.1 if name.startswith("cnn_") else 1e-4
 
 
 @pytest.mark.parametrize(

@@ -8,31 +8,18 @@ import pytest
 from helpers import (
     MLPERF_TINY,
     SHARED,
-    assert_matches,
-    cases_in,
+    check_detections,
     check_model,
     in_parallel,
     index_of,
     listed,
     model_in,
     numbered,
-    run_case,
 )
 
 ROWS = {row["name"]: row for row in index_of(SHARED / "models")} if (SHARED / "models").is_dir() else {}
 QUICK = [*MLPERF_TINY, "wakeword_vad_int8", "mnist_onnx"]
 MACS_WITHOUT_IDLE_CHANNELS = {"vww_int8": "3873360"}
-
-
-def check_detections(ingot, folder, backend, scratch):
-    """Detections with equal scores may change places."""
-    for case in cases_in(folder):
-        pairs = run_case(ingot, case, scratch, "-c", backend)
-        for actual, golden in pairs[2:]:
-            assert_matches(actual, golden, (case, backend), 0)
-        actual, golden = (np.column_stack([pair[side][0] for pair in pairs[:3]]) for side in (0, 1))
-        distances = np.abs(actual[:, None] - golden[None]).max(axis=2)
-        assert (distances.min(axis=0) <= 1e-4).all(), (case, backend)
 
 
 @pytest.mark.parametrize(

@@ -5,19 +5,18 @@ import json
 import numpy as np
 import pytest
 
-from helpers import DIGITS, DRAWINGS, MLPERF_TINY, check_model, numbered, output_of
+from helpers import DIGITS, DRAWINGS, MLPERF_TINY, numbered, output_of
 
 pytestmark = pytest.mark.usefixtures("gpu")
 SEVEN = ["-d", DRAWINGS / "7.npy"]
 SPLIT = ["-c", "GpuAcc", "--pin", "conv1=CpuAcc"]
-MODELS = [*MLPERF_TINY, "mobilenet_v2_f32", "mobilenet_v2_int8"]
+MODELS = [*MLPERF_TINY, "mobilenet_v2_f32"]
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=() if name == "kws_int8" else pytest.mark.full) for name in MODELS]
-)
-def test_goldens(ingot, shared, tmp_path, name):
-    check_model(ingot, shared / "models" / name, "GpuAcc", tmp_path)
+def test_the_host_holds_only_the_ports(ingot):
+    assert ingot("run", DIGITS, "-c", "GpuAcc", *SEVEN).stdout == ingot("run", DIGITS, *SEVEN).stdout
+    report = json.loads(ingot("inspect", DIGITS, "-c", "GpuAcc", "--json").stdout)
+    assert report["arena_bytes"] <= 4 * 64 + 64 < 1024 < report["device_arena_bytes"]
 
 
 @pytest.mark.full

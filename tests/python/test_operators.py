@@ -1,45 +1,9 @@
 """The operator tests of the corpus, through generated headers, on both CPU backends."""
 
-import numpy as np
 import pytest
 
-from batches import BACKENDS, Batch, in_batches
-from helpers import (
-    assert_matches,
-    cases_in,
-    compile_cpp,
-    in_parallel,
-    index_of,
-    model_in,
-    numbered,
-    share_for,
-)
-
-
-def differences(ingot, folders, scratch, level):
-    for folder in folders:
-        ingot("compile", model_in(folder), "-o", scratch / f"{folder.name}.hpp")
-    try:
-        batch = Batch(scratch, [folder.name for folder in folders], level)
-    except AssertionError as error:
-        return [str(error)]
-    found = []
-    for case in (case for folder in folders for case in cases_in(folder)):
-        name = case.parent.name
-        inputs, goldens = (
-            [
-                np.load(path) if case.name.startswith("sequence") else np.load(path)[None]
-                for path in numbered(case, stem)
-            ]
-            for stem in ("input", "output")
-        )
-        for backend in BACKENDS:
-            for actual, golden in zip(batch.run(name, backend, inputs, goldens), goldens, strict=True):
-                try:
-                    assert_matches(actual, golden, (case, backend), share_for(name))
-                except AssertionError as error:
-                    found.append(str(error))
-    return found
+from batches import differences, in_batches
+from helpers import compile_cpp, in_parallel, index_of
 
 
 @pytest.mark.parametrize("level", ["-O0", pytest.param("-O2", marks=pytest.mark.full)])

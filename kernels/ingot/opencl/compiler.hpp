@@ -32,6 +32,7 @@ struct Compiler {
         .has_fast_local_memory = handle.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() == CL_LOCAL && !is_from(qualcomm),
         .prefers_images = is_from(qualcomm),
         .compute_units = static_cast<int>(handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+        .native_lanes = static_cast<int>(handle.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>()),
         .local_bytes = static_cast<std::size_t>(handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
         .most_texels = most_texels()};
   }

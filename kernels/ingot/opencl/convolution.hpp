@@ -55,7 +55,7 @@ inline constexpr const char* steps_in_registers = R"(
 inline constexpr const char* steps_in_local_memory = R"(
   local Operand inputs[STAGE][DOWN * ROWS + 1];
   local Weights filters[STAGE][PARTS][ACROSS * VECTORS];
-  const int first_pixel = pixel_tile * (DOWN * ROWS), first_channel = channel_tile * (ACROSS * VECTORS * LANES);
+  const int first_pixel = pixel_tile * TILE_PIXELS, first_channel = channel_tile * TILE_CHANNELS;
   const int end = is_past(FIRST_OUTPUT + first_pixel * OUTPUT_STRIDE) ? 0 : TAPS * STEPS;
   for (int first = 0; first < end; first += STAGE) {
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -94,7 +94,8 @@ inline constexpr const char* complete_sums = R"(
 #endif
   UNROLL for (int r = 0; r < ROWS; ++r) UNROLL for (int v = 0; v < VECTORS; ++v) {
   const int pixel = pixel_of(r), channel = channel_of(v);
-  if (pixel >= PIXELS || channel >= CHANNELS) continue;
+  if (PIXELS % TILE_PIXELS != 0 && pixel >= PIXELS) continue;
+  if (CHANNELS % TILE_CHANNELS != 0 && channel >= CHANNELS) continue;
   const Sums sum = sums[r][v];
 )";
 
@@ -132,6 +133,7 @@ inline Kernel convolution_kernel(const Matrix& layer, const Tile& tile, const Pr
   describe_rows(kernel, layer);
   describe_steps(kernel, layer, tile, profile);
   kernel.size("PIXEL_TILES", pixel_tiles).size("CHANNEL_TILES", channel_tiles)("IS_SPLIT", is_split);
+  kernel("TILE_PIXELS", down * tile.rows)("TILE_CHANNELS", across * tile.vectors * tile.lanes);
   // A CPU keeps the smaller operand in its cache. A GPU's neighbours should read neighbouring weights.
   kernel.size("PIXELS_FIRST",
               profile.is_cpu && std::int64_t{channels} * layer.window.taps() > layer.pixels());
@@ -188,16 +190,17 @@ inline std::vector<Tile> tiles_for_gpu(const Matrix& layer, const Profile& profi
 }
 
 // A CPU has only its registers.
-inline std::vector<Tile> tiles_for_cpu(const Matrix& layer) {
-  return {{layer.window.output_channels <= 8 ? 8 : 6, 8, layer.pixels() == 1 ? 8 : 2, 1},
-          {4, 8, 3, 1},
-          {4, 8, 2, 1},
-          {8, 8, 1, 1},
-          {6, 16, 2, 1},
-          {2, 8, 4, 1},
-          {6, 8, 2, 8},
-          {12, 16, 1, 1},
-          {4, 16, 4, 1}};
+inline std::vector<Tile> tiles_for_cpu(const Matrix& layer, const Profile& profile) {
+  const int channels = layer.window.output_channels;
+  const bool fills_widest =
+      profile.native_lanes >= 16 && (channels % 16 == 0 || channels > 256) && !layer.has_shorts();
+  const int lanes = fills_widest ? 16 : 8;
+  const Tile usual = layer.pixels() == 1                   ? Tile{1, lanes, 64 / lanes, 1}
+                     : channels <= lanes                   ? Tile{8, lanes, 1, 1}
+                     : channels % (6 * lanes) == 3 * lanes ? Tile{4, lanes, 3, 1}
+                                                           : Tile{6, lanes, 2, 1};
+  return {usual,         {6, 8, 2, 1}, {4, 8, 3, 1}, {4, 8, 2, 1},   {8, 8, 1, 1},
+          {6, 16, 2, 1}, {2, 8, 4, 1}, {6, 8, 2, 8}, {12, 16, 1, 1}, {4, 16, 4, 1}};
 }
 
 inline Launch convolution(Matrix layer, const Profile& profile) {
@@ -219,7 +222,7 @@ inline Launch convolution(Matrix layer, const Profile& profile) {
            profile.local_bytes >= (tile.path == MatrixPath::split ? pool_bytes : 128 * std::size_t{256});
   };
   return {[=](const Tile& tile) { return convolution_kernel(layer, tile, profile); },
-          profile.is_cpu ? tiles_for_cpu(layer) : tiles_for_gpu(layer, profile), shrink};
+          profile.is_cpu ? tiles_for_cpu(layer, profile) : tiles_for_gpu(layer, profile), shrink};
 }
 
 }  // namespace ingot::inline INGOT_ISA::detail::opencl

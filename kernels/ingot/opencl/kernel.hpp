@@ -207,10 +207,11 @@ class Kernel {
                      "value = combine(value, pool[first + next * ", apart(), "]); }"));
   }
 
-  // No work-item may return before a barrier that others reach.
+  // No work-item may return before a barrier that others reach. The mask tells the compiler that `item` is
+  // not negative, which shortens each division of it.
   [[nodiscard]] std::string opening() const {
     if (shares() == 1)
-      return cat("  const int item = get_global_id(0), share = 0;\n  const bool has_work = true;\n",
+      return cat("  const int item = get_global_id(0) & INT_MAX, share = 0;\n  const bool has_work = true;\n",
                  group_ == 1 ? "" : "  if (item >= ITEMS) return;\n");
     return cat("  const int share = get_local_id(0) / ", apart(), " % SHARES;\n",
                "  const int wanted = get_group_id(0) * (GROUP / SHARES) + get_local_id(0) ",

@@ -17,6 +17,7 @@ struct Profile {
   bool has_fast_local_memory = false;
   bool prefers_images = false;
   int compute_units = 1;
+  int native_lanes = 1;
   std::size_t local_bytes = 0;
   std::size_t most_texels = 0;
   std::optional<MatrixPath> path{};  // that a layer takes if it can

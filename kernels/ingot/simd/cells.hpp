@@ -124,18 +124,14 @@ class FusedCell {
       repeat<chains * width>(
           [&](auto i) INGOT_INLINE_LAMBDA { parts[i / width][i % width] = i < width ? total(i) : V(0.0F); });
       for_blocks<length, 8>([&](int first, auto taken) INGOT_INLINE_LAMBDA {
-        // With constant offsets from here, a sanitizer has few checks to add. With many, clang takes minutes.
-        const float* const lines = weights + first * line;
         repeat<taken>([&](auto k) INGOT_INLINE_LAMBDA {
           constexpr int quad = k / 4 * 4;
           constexpr bool is_whole = quad + 4 <= std::remove_reference_t<decltype(taken)>::value;
           const V value =
               is_whole ? I::template one_of_four<k % 4>(values + first + quad) : V(values[first + k]);
           repeat<width>([&](auto i) INGOT_INLINE_LAMBDA {
-            constexpr int taken_before = decltype(k)::value;
-            constexpr int at = (i / Key.gates * Key.lines() + taken_before) * line + i % Key.gates * Lanes;
-            V& sum = parts[taken_before % chains][i.value];
-            sum = I::fma(V::load_aligned(lines + at), value, sum);
+            const int at = (i / Key.gates * Key.lines() + first + k) * line + i % Key.gates * Lanes;
+            parts[k % chains][i] = I::fma(V::load_aligned(weights + at), value, parts[k % chains][i]);
           });
         });
       });
