@@ -16,6 +16,14 @@ if(INGOT_HAS_OPENCL AND CLBLAST_LIBRARY)
   target_link_libraries(gpu_bench PRIVATE ingot::ingot ingot_warnings OpenCL::OpenCL ${CLBLAST_LIBRARY})
 endif()
 
+# The kit's run.sh compiles it. Here it meets the warnings and the linters.
+if(INGOT_HAS_OPENCL)
+  add_library(gpu_kit_model OBJECT gpu_kit/model.cpp)
+  ingot_add_model(gpu_kit_model model ${PROJECT_SOURCE_DIR}/examples/digits/digits.tflite SELF_CONTAINED)
+  target_compile_options(gpu_kit_model PRIVATE -O0)
+  target_link_libraries(gpu_kit_model PRIVATE ingot::ingot ingot_warnings OpenCL::OpenCL)
+endif()
+
 add_executable(audio_bench audio.cpp)
 target_include_directories(audio_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(audio_bench PRIVATE ${INGOT_NATIVE_FLAG})

@@ -28,3 +28,21 @@ python_packages() {
   fi
   "$build/venv/bin/pip" install --quiet --disable-pip-version-check "$@" >&2
 }
+
+# side_by_side FUNCTION...    keeps every core busy while one of them waits, and shows each one's output whole
+side_by_side() {
+  local logs name pids=() status=0
+  logs=$(mktemp -d)
+  for name in "$@"; do
+    "$name" >"$logs/$name" 2>&1 &
+    pids+=($!)
+  done
+  for name in "$@"; do
+    wait "${pids[0]}" || { status=1 && echo "$name failed." >>"$logs/$name"; }
+    pids=("${pids[@]:1}")
+    cat "$logs/$name"
+  done
+  rm -r "$logs"
+  echo "$* ended after $SECONDS s."
+  return $status
+}

@@ -35,7 +35,8 @@ with() { while read -r file; do echo "$file" "$@"; done; }
 joined() { sources "${@:2}" | sed "s|.*|#include \"$PWD/&\"|" >"$build/$1" && echo "$build/$1"; }
 bare_metal=({boards,examples/{firmware,keywords}}/'*.cpp' tests/support/bare_metal.cpp tools/runner/harness.cpp)
 on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
-plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/session_test.cpp tests/support/compare.cpp)
+plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/{memory,session}_test.cpp tests/support/compare.cpp)
+gpu_sweeps=(tests/gpu/{layers,paths}_test.cpp)
 apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/{devices,main,measure,serve}}.cpp)
 # The joined units check the library, and clang-tidy skips what it takes for a system header.
 seen_elsewhere=--extra-arg=--system-header-prefix=ingot/ingot.hpp
@@ -47,8 +48,10 @@ seen_elsewhere=--extra-arg=--system-header-prefix=ingot/ingot.hpp
   sources "${on_vectors[@]}" ':!tests' | with "$seen_elsewhere"
   joined tests/lint_kernels.cpp 'tests/kernels/*.cpp' "${on_vectors[@]/#/:!}" |
     with --extra-arg={-DINGOT_TEST_LINT,-Wno-unused,-Wno-unneeded-internal-declaration}
+  joined tests/lint_gpu.cpp "${gpu_sweeps[@]}" |
+    with --extra-arg={-DINGOT_TEST_{LINT,GPU},-DINGOT_NO_SIMD,-Wno-unused,-Wno-unneeded-internal-declaration} "$seen_elsewhere"
   {
-    sources '*.cpp' ':!tools' ':!tests/kernels' ':!cmake' "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
+    sources '*.cpp' ':!tools' ':!tests/kernels' ':!cmake' "${gpu_sweeps[@]/#/:!}" "${bare_metal[@]/#/:!}" "${plain_tests[@]/#/:!}" "${on_vectors[@]/#/:!}"
     sources "${apart[@]}"
   } | with --extra-arg=-DINGOT_NO_SIMD "$seen_elsewhere"
 } | tidy -p "$build/lint" --extra-arg={-Wno-unknown-warning-option,-Wno-deprecated-declarations,-DINGOT_QUIET,-UINGOT_SWEEP_SEEDS,-DINGOT_SWEEP_SEEDS=2}

@@ -14,7 +14,7 @@ trap 'rm -rf "$work"' EXIT
 libraries=$(PATH=$PATH:/sbin ldconfig -p || true)
 grep -q 'libOpenCL\.so\.1 ' <<<"$libraries" || export LD_LIBRARY_PATH=$PWD/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 if [[ -z ${OCL_ICD_VENDORS:-} ]] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
-  export OCL_ICD_VENDORS=$work/vendors
+  export OCL_ICD_VENDORS=$work/vendors/ # some loaders need the slash
   mkdir "$OCL_ICD_VENDORS"
   for driver in libnvidia-opencl.so.1 libamdocl64.so libigdrcl.so libmali.so; do echo $driver >"$OCL_ICD_VENDORS/$driver.icd"; done
 fi
@@ -22,6 +22,7 @@ fi
 (($# > 0)) || mapfile -t models < <(ls models)
 (($# == 0)) || models=("$@")
 compile() { "${CXX:-g++}" -std=c++20 -O1 -DINGOT_NO_SIMD -Iinclude -isystem third_party "$@"; }
+# shellcheck disable=SC2317 # xargs calls it
 build_model() {
   cp -r "models/$1" "$work/" && gunzip "$work/$1/model.hpp.gz" && compile -I"$work/$1" model.cpp -ldl -o "$work/$1/run"
 }

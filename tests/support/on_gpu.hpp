@@ -15,12 +15,14 @@ namespace ingot::test {
 // of numbers.
 inline GpuOptions options_on_gpu() {
   static const ScratchFolder cache;
-  static const cl::CommandQueue* const queue = [] {
+  // Drivers end in their own order, so these are never released. Intel's ends a context that only a queue
+  // holds.
+  static const cl::Context* const context = [] {
     const std::vector<GpuDevice> devices = gpu_devices();
     REQUIRE_MESSAGE(!devices.empty(), "there is no OpenCL device: run scripts/setup.sh gpu");
-    return new cl::CommandQueue(cl::Context(devices.front().handle),
-                                devices.front().handle);  // drivers end in their own order
+    return new cl::Context(devices.front().handle);
   }();
+  static const auto* const queue = new cl::CommandQueue(*context, gpu_devices().front().handle);
   const char* shapes = std::getenv("INGOT_TEST_SHAPES");
   return {.queue = *queue,
           .half = std::getenv("INGOT_TEST_HALF") != nullptr,

@@ -51,11 +51,13 @@ struct Session {
     std::ostringstream messages;
     std::streambuf* const streams[] = {std::cout.rdbuf(results.rdbuf()), std::cerr.rdbuf(messages.rdbuf())};
     try {
-      run_session(options, {copy_ports(), placement_of(options.placement, no_gpu_in_a_runner),
+      const GpuObstacle no_gpu = [] { return "there is none"; };
+      run_session(options, {copy_ports(), placement_of(options.placement, no_gpu),
                             [&](const Placement& /*placement*/) {
                               ++engines;
                               return std::make_unique<CopyEngine>();
-                            }});
+                            },
+                            no_gpu});
     } catch (const Error& error) {
       results << "error: " << error.what();
     }

@@ -58,7 +58,7 @@ constexpr Problem check_node_numbers(const GraphView& graph, const Numbers* entr
   const auto entry_count = static_cast<int>(entries.size());
   if (item >= entry_count)
     return check_node_numbers(graph, entries.data(), entry_of_tensor, graph.order[item - entry_count]);
-  const char* name = entries.data()[item].name;
+  const char* name = entries[static_cast<std::size_t>(item)].name;
   const int tensor = find(name);
   if (tensor < 0) return {"the numbers name a tensor that the graph lacks:", -1, name};
   if (entry_of_tensor[tensor] >= 0) return {"its numbers are given twice", graph.uses[tensor].producer};

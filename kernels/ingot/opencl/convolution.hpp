@@ -136,7 +136,7 @@ inline Kernel convolution_kernel(const Matrix& layer, const Tile& tile, const Pr
   kernel("TILE_PIXELS", down * tile.rows)("TILE_CHANNELS", across * tile.vectors * tile.lanes);
   // A CPU keeps the smaller operand in its cache. A GPU's neighbours should read neighbouring weights.
   kernel.size("PIXELS_FIRST",
-              profile.is_cpu && std::int64_t{channels} * layer.window.taps() > layer.pixels());
+              profile.is_cpu && std::int64_t{channels} * layer.window.taps() > layer.pixels() ? 1 : 0);
   if (is_local) {
     kernel("ACROSS", across)("DOWN", down)("STAGE", "(16 / STEP * (STEP / PARTS > 1 ? 2 : 1))");
     kernel("pixel_of(r)", "(first_pixel + (r) * DOWN + share / ACROSS)");

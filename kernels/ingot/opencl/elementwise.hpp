@@ -60,7 +60,7 @@ inline const char* built_in(Function function) {
 inline std::string activated(const ChainLink& link) {
   const std::string alpha = literal(link.alpha);
   const std::string beta = literal(link.beta);
-  const std::string line = cat("product$((float$)(", alpha, "), value) + ", beta);
+  std::string line = cat("product$((float$)(", alpha, "), value) + ", beta);
   switch (link.function) {
     case Function::leaky_relu:
       return cat("value > 0.0f ? value : value * ", alpha);
@@ -108,7 +108,7 @@ inline std::string activated(const ChainLink& link) {
 
 // `a` and `b` are names. A quotient that was rounded up to a whole number has a remainder of the wrong sign.
 inline std::string calculated_on_floats(Operation operation, const std::string& a, const std::string& b) {
-  const std::string remainder = cat("fmod(", a, ", ", b, ")");
+  std::string remainder = cat("fmod(", a, ", ", b, ")");
   const std::string whole = cat("floor(quotient$(", a, ", ", b, "))");
   switch (operation) {
     case Operation::divide:

@@ -116,16 +116,17 @@ inline std::string quantized_result(Operation operation, int bytes) {
 
 inline Kernel quantized_operation(Operation operation, StepLaunches& step) {
   const int bytes = size_of(step.view.input().type);
-  Kernel kernel = over_inputs(step).needs(opencl::fixed_point);
+  Kernel kernel = over_inputs(step, gives_bool(operation) ? Lanes::one : Lanes::as_many_as_fit)
+                      .needs(opencl::fixed_point);
   kernel("HEADROOM",
          1 << (bytes == 1 ? RescalesOf<std::int8_t>::headroom : RescalesOf<std::int16_t>::headroom));
   kernel("first(x)", "rescale_by$(x, fields + 2)")("second(x)", "rescale_by$(x, fields + 4)");
   kernel("result(x)", "rescale_by$(x, fields + 6)").reads("fields", "int", step.table("rescales"));
   kernel.add("  const int$ a = x0 - fields[0], b = x1 - fields[1];\n");
-  return kernel.add(gives_bool(operation) ? cat("  store_output((first(a * 256)",
-                                                opencl::symbol_of(operation), "second(b * 256)) & 1, at);\n")
-                                          : cat("  store_output(to_range$(",
-                                                quantized_result(operation, bytes), ", fields + 8), at);\n"));
+  return kernel.add(
+      gives_bool(operation)
+          ? cat("  put_output(first(a * 256)", opencl::symbol_of(operation), "second(b * 256), at);\n")
+          : cat("  store_output(to_range$(", quantized_result(operation, bytes), ", fields + 8), at);\n"));
 }
 
 inline Kernel integer_operation(const BinaryOptions& options, StepLaunches& step) {
@@ -138,12 +139,13 @@ inline Kernel integer_operation(const BinaryOptions& options, StepLaunches& step
       .add(store_integer(type, bounds_of(options.activation)));
 }
 
+// A comparison takes one lane, because Oclgrind turns a true lane of a vector into 255.
 [[gnu::cold]] inline void add_launches(const BinaryOptions& options, StepLaunches& step) {
   if (step.view.is_quantized())
     step.add(quantized_operation(options.operation, step));
   else if (gives_bool(options.operation))
-    step.add(over_inputs(step).add(
-        cat("  store_output((x0", opencl::symbol_of(options.operation), "x1) & 1, at);\n")));
+    step.add(over_inputs(step, Lanes::one)
+                 .add(cat("  put_output(x0", opencl::symbol_of(options.operation), "x1, at);\n")));
   else
     step.add(is_floating(step.view.input().type) ? float_chain(step) : integer_operation(options, step));
 }
