@@ -56,7 +56,7 @@ double peak_of(const GpuDevice& device) {
   const opencl::Tile tile{.lanes = device.is_cpu ? 16 : 4, .group = std::min(64, compiler.most_in_group())};
   const int items = profile.compute_units * (device.is_cpu ? 256 : 8192);
   opencl::Kernel kernel(tile, items);
-  kernel("CHAINS", chains)("ROUNDS", rounds).writes("output", "float$", {}).add(R"(
+  kernel("CHAINS", chains)("ROUNDS", rounds).writes("output", cat("float", tile.lanes), {}).add(R"(
   const float$ factor = output[item];
   float$ sums[CHAINS];
   UNROLL for (int i = 0; i < CHAINS; ++i) sums[i] = factor + (float)i;
