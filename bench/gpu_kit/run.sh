@@ -13,10 +13,14 @@ trap 'rm -rf "$work"' EXIT
 # The system's loader comes first. The kit's serves where a driver was installed without one.
 libraries=$(PATH=$PATH:/sbin ldconfig -p || true)
 grep -q 'libOpenCL\.so\.1 ' <<<"$libraries" || export LD_LIBRARY_PATH=$PWD/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-if [[ -z ${OCL_ICD_VENDORS:-} ]] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
+# Containers often have a GPU's driver without the file that names it.
+if [[ -z ${OCL_ICD_VENDORS:-} ]]; then
   export OCL_ICD_VENDORS=$work/vendors/ # some loaders need the slash
   mkdir "$OCL_ICD_VENDORS"
-  for driver in libnvidia-opencl.so.1 libamdocl64.so libigdrcl.so libmali.so; do echo $driver >"$OCL_ICD_VENDORS/$driver.icd"; done
+  cp /etc/OpenCL/vendors/*.icd "$OCL_ICD_VENDORS" 2>/dev/null || true
+  for driver in libnvidia-opencl.so.1 libamdocl64.so libigdrcl.so libmali.so; do
+    grep -rqF $driver "$OCL_ICD_VENDORS" || echo $driver >"$OCL_ICD_VENDORS/$driver.icd"
+  done
 fi
 
 (($# > 0)) || mapfile -t models < <(ls models)

@@ -18,7 +18,9 @@ thread_local int things_made = 0;
 struct Pretence {
   bool is_full = false;
   bool kernels_fail = false;
+  bool finish_fails = false;
   bool divides_roughly = false;
+  std::string platform{};
   std::size_t kernel_group = 0;
   std::map<cl_device_info, std::string> answers{};
 };
@@ -32,6 +34,12 @@ struct Pretending {
 
 std::string bytes_of(cl_uint value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
 std::string text_of(const char* text) { return std::string(text) + '\0'; }
+
+cl_int answer_with(const std::string& answer, std::size_t room, void* value, std::size_t* size) {
+  if (size != nullptr) *size = answer.size();
+  if (value != nullptr) answer.copy(static_cast<char*>(value), room);
+  return CL_SUCCESS;
+}
 
 template <auto& Function>
 auto driver(const char* name, auto... arguments) {
@@ -63,9 +71,17 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, std::size_t roo
   const auto answer = pretence.answers.find(what);
   if (answer == pretence.answers.end())
     return driver<clGetDeviceInfo>("clGetDeviceInfo", device, what, room, value, size);
-  if (size != nullptr) *size = answer->second.size();
-  if (value != nullptr) answer->second.copy(static_cast<char*>(value), room);
-  return CL_SUCCESS;
+  return answer_with(answer->second, room, value, size);
+}
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, std::size_t room, void* value,
+                         std::size_t* size) {
+  if (what != CL_PLATFORM_NAME || pretence.platform.empty())
+    return driver<clGetPlatformInfo>("clGetPlatformInfo", platform, what, room, value, size);
+  return answer_with(pretence.platform, room, value, size);
+}
+cl_int clFinish(cl_command_queue queue) {
+  const cl_int code = driver<clFinish>("clFinish", queue);
+  return pretence.finish_fails ? CL_INVALID_COMMAND_QUEUE : code;
 }
 cl_int clGetEventInfo(cl_event event, cl_event_info what, std::size_t room, void* value, std::size_t* size) {
   cl_command_type type = 0;
@@ -111,6 +127,29 @@ TEST_CASE("an inference on a device makes no memory, buffer or kernel") {
   }
 }
 
+// clang-format off
+struct Lookup : Graph<
+    Input<"x", Tensor<float, 5, 3>>, Input<"at", Tensor<std::int32_t, 2>>,
+    Node<"rows", Gather<>, "x", "at">, Node<"y", Neg, "rows">, Output<"rows">, Output<"y">> {};
+// clang-format on
+
+TEST_CASE("a device with memory of its own gets its copies through the driver's, and gives its faults so") {
+  const Pretending discrete({.answers = {{CL_DEVICE_HOST_UNIFIED_MEMORY, bytes_of(CL_FALSE)}}});
+  Network<Lookup, Backends<GpuAcc>> original;
+  ready(original);
+  auto net = original;
+  for (int i = 0; float& value : net.input<0>()) value = static_cast<float>(i++);
+  net.input<1>()[0] = 4;
+  for (const int row : {1, 5, 2}) {
+    net.input<1>()[1] = row;
+    things_made = 0;
+    const bool ran = net.run().ok();
+    const int made = things_made;
+    CHECK((ran == (row < 5) && made == 0));
+    if (ran) CHECK((net.output<0>()[0] == 12 && net.output<1>()[5] == static_cast<float>(-3 * row - 2)));
+  }
+}
+
 TEST_CASE("a driver that has no memory left is reported, and the network recovers") {
   Network<Multilayer, Backends<GpuAcc>> net;
   pretence.is_full = true;
@@ -124,10 +163,51 @@ TEST_CASE("a driver that has no memory left is reported, and the network recover
 
 TEST_CASE("a kernel that fails on the device fails the run, though the queue finishes well") {
   Network<Multilayer, Backends<GpuAcc>> net;
+  const Pretending other({.platform = text_of("Other")});
   ready(net);
-  const Pretending failing({.kernels_fail = true});
+  pretence.kernels_fail = true;
   CHECK(std::string(net.run().reason()) ==
         "cannot finish a command on the device: the device is out of resources");
+}
+
+TEST_CASE("NVIDIA's driver, whose kernels get no events, fails the run when the queue finishes") {
+  Network<Multilayer, Backends<GpuAcc>> net;
+  const Pretending nvidia({.platform = text_of("NVIDIA CUDA")});
+  ready(net);
+  pretence.kernels_fail = true;
+  CHECK(net.run().ok());
+  pretence.finish_fails = true;
+  CHECK(std::string(net.run().reason()) == "cannot finish the kernels: a command failed on the device");
+}
+
+TEST_CASE("no tile that the tuner may try needs more local memory than the device has") {
+  namespace opencl = detail::opencl;
+  const opencl::Compiler compiler{options_on_gpu().queue.getInfo<CL_QUEUE_CONTEXT>(), gpu_devices().front()};
+  opencl::Profile profile = compiler.profile(false);
+  profile.local_bytes = 16384;
+  for (const int channels : {4, 256}) {
+    detail::Window window = detail::Window::over({1, 64, 64, 256}, {1, 1}, {1, 1}, {1, 1});
+    window.place({0, 0, 0, 0});
+    window.output_channels = channels;
+    const opencl::Launch launch =
+        opencl::convolution({.window = window, .input = {}, .output = {}, .weights = {}}, profile);
+    std::vector<opencl::Kernel> kernels;
+    for (const opencl::Tile& tile : launch.tiles) {
+      if (tile.path == MatrixPath::local || tile.path == MatrixPath::split)
+        kernels.push_back(launch.make(tile));
+    }
+    REQUIRE(kernels.size() > 3);
+    opencl::Program program(kernels);
+    opencl::Failure failure;
+    REQUIRE(program.build(compiler, failure));
+    opencl::Buffers none;
+    for (std::size_t i = 0; i < program.size(); ++i) {
+      const cl::Kernel kernel = program.bind(i, compiler, none, failure).kernel;
+      // A driver may add a few bytes of its own.
+      CHECK(kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(compiler.device.handle) <=
+            profile.local_bytes + 64);
+    }
+  }
 }
 
 TEST_CASE("a device that cannot build or run kernels is refused, with the reason") {

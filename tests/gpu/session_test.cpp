@@ -127,8 +127,34 @@ TEST_CASE("half precision") {
   }
   CHECK(detail::from_half(0x3c01) == 1 + 0x1p-10F);
   CHECK(std::isnan(detail::from_half(detail::to_half(NAN))));
-  CHECK(detail::from_half(detail::opencl::to_nearest_half(-FLT_MAX)) == -65504);
-  CHECK(detail::from_half(detail::opencl::to_nearest_half(-INFINITY)) == -INFINITY);
+  const float lowest[] = {-FLT_MAX, -INFINITY};
+  Float16 halves[2];
+  detail::opencl::to_halves(lowest, 2, halves);
+  CHECK((halves[0] == -65504.0F && halves[1] == -INFINITY));
+}
+
+TEST_CASE("the host converts many halves as it does one") {
+  constexpr std::size_t count = 65535;  // with a part of a vector at its end
+  std::vector<std::uint16_t> halves(count + 1, 0xabcd);
+  std::vector<std::uint32_t> floats(count + 1, 0xabcd);
+  std::iota(halves.begin(), halves.end() - 1, 0);
+  detail::opencl::from_halves(halves.data(), count, floats.data());
+  int wrong = 0;
+  for (std::size_t i = 0; i < count; ++i)
+    wrong += floats[i] != std::bit_cast<std::uint32_t>(detail::from_half(halves[i])) ? 1 : 0;
+  for (const std::uint32_t step : {0, 0xfff, 1, 1, 0xfff, 0x2000}) {  // up to the ties, and past them
+    for (std::size_t i = 0; i < count; ++i) floats[i] += step;
+    detail::opencl::to_halves(floats.data(), count, halves.data());
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto value = std::bit_cast<float>(floats[i]);
+      wrong +=
+          halves[i] != detail::to_half(std::isfinite(value) ? std::clamp(value, -65504.0F, 65504.0F) : value)
+              ? 1
+              : 0;
+    }
+  }
+  CHECK(wrong == 0);
+  CHECK((halves.back() == 0xabcd && floats.back() == 0xabcd));
 
   GpuOptions options = options_on_gpu();
   options.half = true;

@@ -1,7 +1,8 @@
-// The kernels of convolutions and matrix products, and the choice of their tiles.
+// The kernels of convolutions and matrix products.
 #pragma once
 
 #include "ingot/opencl/matrix_steps.hpp"
+#include "ingot/opencl/matrix_tiles.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
 
@@ -33,7 +34,7 @@ inline constexpr const char* add_step = R"(
 )";
 
 // Each work-item reads its own operands. A tap in the padding reads `padding`, so the inner loop has no
-// branch.
+// branch. Of those that share a sum, STEP_SHARES take the steps of one tap.
 inline constexpr const char* steps_in_registers = R"(
   const int taps = is_past(FIRST_OUTPUT + pixel_of(0) * OUTPUT_STRIDE) ? 0 : TAPS;
   int panels[VECTORS], places[VECTORS];
@@ -42,44 +43,60 @@ inline constexpr const char* steps_in_registers = R"(
     panels[v] = panel_of(channel);
     places[v] = channel % BLOCK;
   }
-  for (int tap = 0; tap < taps; ++tap) {
+  for (int tap = share / STEP_SHARES; tap < taps; tap += SHARES / STEP_SHARES) {
     global const Stored* rows[ROWS];
     UNROLL for (int r = 0; r < ROWS; ++r) find_row(rows[r], min(pixel_of(r), PIXELS - 1), tap);
-    for (Count step = share; step < STEPS; step += SHARES) {
+    for (Count step = share % STEP_SHARES; step < STEPS; step += STEP_SHARES) {
       Operand x[ROWS];
       UNROLL for (int r = 0; r < ROWS; ++r) x[r] = operand(rows[r], step);
 )";
 
 // A group of ACROSS by DOWN work-items copies STAGE steps of both operands to local memory at a time. A row
 // of `inputs` is one longer, so that neighbours write to different banks.
-inline constexpr const char* steps_in_local_memory = R"(
+inline constexpr const char* local_operands = R"(
   local Operand inputs[STAGE][DOWN * ROWS + 1];
   local Weights filters[STAGE][PARTS][ACROSS * VECTORS];
+  Operand next_inputs[OWN(INPUTS)];
+  Weights next_filters[OWN(FILTERS)][PARTS];
   const int first_pixel = pixel_tile * TILE_PIXELS, first_channel = channel_tile * TILE_CHANNELS;
   const int end = is_past(FIRST_OUTPUT + first_pixel * OUTPUT_STRIDE) ? 0 : TAPS * STEPS;
-  for (int first = 0; first < end; first += STAGE) {
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = share; i < STAGE * DOWN * ROWS; i += GROUP) {
-      const int k = min(first + i % STAGE, end - 1), tap = TAPS == 1 ? 0 : k / STEPS, step = k - tap * STEPS;
+  int ahead = 0;
+)";
+
+// The stage from `ahead` is on its way to registers while the one before it is multiplied.
+inline constexpr const char* fetch_stage = R"(
+    EACH_OWN(INPUTS) {
+      const int k = min(ahead + i % STAGE, TAPS * STEPS - 1), tap = TAPS == 1 ? 0 : k / STEPS;
       global const Stored* row;
       find_row(row, min(first_pixel + i / STAGE, PIXELS - 1), tap);
-      const Operand x = operand(row, step);
-      inputs[i % STAGE][i / STAGE] = first + i % STAGE < end ? x : (Operand)(0);
+      next_inputs[n] = operand(row, (k - tap * STEPS));
     }
-    for (int i = share; i < STAGE * ACROSS * VECTORS; i += GROUP) {
-      const int stage = i / (ACROSS * VECTORS), column = i % (ACROSS * VECTORS), k = min(first + stage, end - 1);
-      const int channel = min(first_channel + column * LANES, last_channel);
-      UNROLL for (int part = 0; part < PARTS; ++part) {
-        const Weights w = weight(panel_of(channel), channel % BLOCK, k, part);
-        filters[stage][part][column] = first + stage < end ? w : (Weights)(0);
-      }
+    EACH_OWN(FILTERS) {
+      const int k = min(ahead + i / (ACROSS * VECTORS), TAPS * STEPS - 1);
+      const int channel = min(first_channel + i % (ACROSS * VECTORS) * LANES, last_channel);
+      UNROLL for (int part = 0; part < PARTS; ++part) next_filters[n][part] = weight(panel_of(channel), channel % BLOCK, k, part);
+    }
+)";
+
+inline constexpr const char* share_stage = R"(
+  while (ahead < end) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_OWN(INPUTS) inputs[i % STAGE][i / STAGE] = ahead + i % STAGE < end ? next_inputs[n] : (Operand)(0);
+    EACH_OWN(FILTERS) UNROLL for (int part = 0; part < PARTS; ++part) {
+      const int stage = i / (ACROSS * VECTORS);
+      filters[stage][part][i % (ACROSS * VECTORS)] = ahead + stage < end ? next_filters[n][part] : (Weights)(0);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    ahead += STAGE;
+)";
+
+inline constexpr const char* steps_in_local_memory = R"(
     for (int stage = 0; stage < STAGE; ++stage) {
       Operand x[ROWS];
       UNROLL for (int r = 0; r < ROWS; ++r) x[r] = inputs[stage][r * DOWN + share / ACROSS];
 )";
 
+// Those that shared the sums of a tile also share out its rows, to add them up and finish them.
 inline constexpr const char* complete_sums = R"(
     }
   }
@@ -87,17 +104,30 @@ inline constexpr const char* complete_sums = R"(
   UNROLL for (int r = 0; r < ROWS; ++r) UNROLL for (int v = 0; v < VECTORS; ++v)
     sums[r][v] = wrapping_sum$(sums[r][v], wrapping_product$((int$)(totals[r]), (int$)(-edges[1])));
 #endif
-#if IS_SPLIT
-  POOL(Sums, pool);
-  UNROLL for (int r = 0; r < ROWS; ++r) GATHER(pool, sums[r][0], ADD);
-  if (share != 0 || !has_work) return;
-#endif
+#if IS_SPLIT && SHARES > 1
+  local Sums pool[ROWS][GROUP + GROUP / SHARES];
+  UNROLL for (int r = 0; r < ROWS; ++r) pool[r][get_local_id(0)] = sums[r][0];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int r = share, v = 0; r < ROWS && has_work; r += SHARES) {
+  Sums sum = 0;
+  for (int other = 0; other < SHARES; ++other) sum += pool[r][other * (GROUP / SHARES) + get_local_id(0) % (GROUP / SHARES)];
+#else
   UNROLL for (int r = 0; r < ROWS; ++r) UNROLL for (int v = 0; v < VECTORS; ++v) {
+  const Sums sum = sums[r][v];
+#endif
   const int pixel = pixel_of(r), channel = channel_of(v);
   if (PIXELS % TILE_PIXELS != 0 && pixel >= PIXELS) continue;
   if (CHANNELS % TILE_CHANNELS != 0 && channel >= CHANNELS) continue;
-  const Sums sum = sums[r][v];
 )";
+
+// Returns how many of `shares` work-items should take the steps of one tap, for the fewest rounds.
+inline int step_shares(const Window& window, int shares) {
+  const int steps = window.input_channels % 4 == 0 ? window.input_channels / 4 : window.input_channels;
+  const auto rounds = [&](int own) { return ceil_div(steps, own) * ceil_div(window.taps(), shares / own); };
+  int best = shares;
+  for (int own = shares / 2; own > 0; own /= 2) best = rounds(own) < rounds(best) ? own : best;
+  return best;
+}
 
 inline void describe_rows(Kernel& kernel, const Matrix& layer) {
   kernel("Stored", stored_type(layer.input.type));
@@ -120,8 +150,7 @@ inline Kernel convolution_kernel(const Matrix& layer, const Tile& tile, const Pr
   const int channels = layer.window.output_channels;
   const bool is_local = tile.path == MatrixPath::local;
   const bool is_split = tile.path == MatrixPath::split;
-  int across = is_local ? min(tile.group, tile.group > 128 ? 16 : 8) : 1;
-  while (across / 2 * tile.vectors * tile.lanes >= channels) across /= 2;
+  const int across = is_local ? items_across(tile, channels) : 1;
   const int down = is_local ? tile.group / across : 1;
   const int pixel_tiles = ceil_div(layer.pixels(), down * tile.rows);
   const int channel_tiles = ceil_div(channels, across * tile.vectors * tile.lanes);
@@ -137,70 +166,27 @@ inline Kernel convolution_kernel(const Matrix& layer, const Tile& tile, const Pr
   // A CPU keeps the smaller operand in its cache. A GPU's neighbours should read neighbouring weights.
   kernel.size("PIXELS_FIRST",
               profile.is_cpu && std::int64_t{channels} * layer.window.taps() > layer.pixels() ? 1 : 0);
+  kernel.add(empty_sums);
   if (is_local) {
     kernel("ACROSS", across)("DOWN", down)("STAGE", "(16 / STEP * (STEP / PARTS > 1 ? 2 : 1))");
     kernel("pixel_of(r)", "(first_pixel + (r) * DOWN + share / ACROSS)");
     kernel("channel_of(v)", "(first_channel + ((v) * ACROSS + share % ACROSS) * LANES)");
     kernel("own_weight(v, part)", "filters[stage][part][(v) * ACROSS + share % ACROSS]");
+    kernel("INPUTS", "(STAGE * DOWN * ROWS)")("FILTERS", "(STAGE * ACROSS * VECTORS)");
+    kernel("OWN(count)", "((count + GROUP - 1) / GROUP)");
+    kernel("EACH_OWN(count)",
+           "UNROLL for (int n = 0, i = share; n < OWN(count); ++n, i += GROUP) "
+           "if (count % GROUP == 0 || i < count)");
+    kernel.add(local_operands).add(fetch_stage).add(share_stage).add(fetch_stage).add(steps_in_local_memory);
   } else {
     kernel("pixel_of(r)", "(pixel_tile * ROWS + (r))")("channel_of(v)",
                                                        "((channel_tile * VECTORS + (v)) * LANES)");
     kernel("own_weight(v, part)", "weight(panels[v], places[v], tap * STEPS + step, part)");
     kernel("Count", profile.is_cpu ? "size_t" : "int");
+    kernel("STEP_SHARES", cat("SMALLER(SHARES, ", step_shares(layer.window, shares), ")"));
+    kernel.add(steps_in_registers);
   }
-  kernel.add(empty_sums).add(is_local ? steps_in_local_memory : steps_in_registers).add(add_step);
-  return kernel.add(complete_sums).add(layer.finish(tile.lanes)).add("  }\n");
-}
-
-// A GPU hides its loads behind many work-items with few registers each. The order follows the vendors'
-// guides: local memory where it is faster than the cache, and images on an Adreno.
-inline std::vector<Tile> tiles_for_gpu(const Matrix& layer, const Profile& profile) {
-  using enum MatrixPath;
-  const int channels = layer.window.output_channels;
-  const int depth = layer.window.taps() * layer.window.input_channels;
-  const std::int64_t items = std::int64_t{layer.problems.count} * layer.pixels() * channels / 16;
-  const int vectors = items >= 4 * profile.enough_items() ? 2 : 1;
-  std::vector<Tile> tiles = {{4, 4, vectors, 64},
-                             {4 * vectors, 4, vectors, vectors == 2 ? 256 : 64, local},
-                             {items * 16 < profile.enough_items() ? 1 : 4, 4, 1, 64, split},
-                             {4, 4, vectors, 64, image},
-                             {2, 4, 1, 64},
-                             {4, 4, 1, 256, local},
-                             {4, 4, 2, 64},
-                             {4, 4, 1, 128},
-                             {8, 4, 1, 64},
-                             {1, 4, 1, 64},
-                             {4, 4, 2, 128, local},
-                             {8, 4, 2, 128, local},
-                             {2, 4, 1, 128, split},
-                             {2, 4, 2, 64, image},
-                             {2, 4, 2, 64},
-                             {4, 4, 1, 32},
-                             {2, 4, 4, 64},
-                             {4, 4, 4, 32}};
-  const bool is_starved = items * 4 < profile.enough_items() && layer.window.input_channels >= 64;
-  const bool reuses = layer.pixels() >= 32 && channels >= 16 && depth >= 32;
-  const MatrixPath best = profile.path.value_or(is_starved                                ? split
-                                                : profile.has_fast_local_memory && reuses ? local
-                                                : profile.prefers_images                  ? image
-                                                                                          : registers);
-  const auto first = std::ranges::find(tiles, best, &Tile::path);
-  std::rotate(tiles.begin(), first, first + 1);
-  return tiles;
-}
-
-// A CPU has only its registers.
-inline std::vector<Tile> tiles_for_cpu(const Matrix& layer, const Profile& profile) {
-  const int channels = layer.window.output_channels;
-  const bool fills_widest =
-      profile.native_lanes >= 16 && (channels % 16 == 0 || channels > 256) && !layer.has_shorts();
-  const int lanes = fills_widest ? 16 : 8;
-  const Tile usual = layer.pixels() == 1                   ? Tile{1, lanes, 64 / lanes, 1}
-                     : channels <= lanes                   ? Tile{8, lanes, 1, 1}
-                     : channels % (6 * lanes) == 3 * lanes ? Tile{4, lanes, 3, 1}
-                                                           : Tile{6, lanes, 2, 1};
-  return {usual,         {6, 8, 2, 1}, {4, 8, 3, 1}, {4, 8, 2, 1},   {8, 8, 1, 1},
-          {6, 16, 2, 1}, {2, 8, 4, 1}, {6, 8, 2, 8}, {12, 16, 1, 1}, {4, 16, 4, 1}};
+  return kernel.add(add_step).add(complete_sums).add(layer.finish(tile.lanes)).add("  }\n");
 }
 
 inline Launch convolution(Matrix layer, const Profile& profile) {
@@ -217,9 +203,8 @@ inline Launch convolution(Matrix layer, const Profile& profile) {
     if (tile.path == MatrixPath::image)
       return tile.lanes == 4 && is_floating(layer.weights.type) &&
              layer.weights.place.memory == Memory::constants && texels <= profile.most_texels;
-    const std::size_t pool_bytes = std::size_t{32} * tile.group;
-    return tile.path == MatrixPath::registers ||
-           profile.local_bytes >= (tile.path == MatrixPath::split ? pool_bytes : 128 * std::size_t{256});
+    while (tile.group > 16 && local_bytes_of(tile, layer) > profile.local_bytes) tile.group /= 2;
+    return local_bytes_of(tile, layer) <= profile.local_bytes;
   };
   return {[=](const Tile& tile) { return convolution_kernel(layer, tile, profile); },
           profile.is_cpu ? tiles_for_cpu(layer, profile) : tiles_for_gpu(layer, profile), shrink};

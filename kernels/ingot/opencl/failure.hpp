@@ -55,6 +55,7 @@ class Failure {
       case CL_INVALID_WORK_GROUP_SIZE:
       case CL_INVALID_WORK_ITEM_SIZE:
         return "the device cannot run a work-group of this size";
+      case CL_INVALID_COMMAND_QUEUE:  // as NVIDIA's driver reports it
       case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
         return "a command failed on the device";
       case CL_INVALID_CONTEXT:

@@ -10,16 +10,40 @@ class Commands {
  public:
   cl::CommandQueue queue;
 
-  // In half precision, floats pass through `half_bytes` of memory on the host.
-  void reserve(std::size_t commands, std::size_t half_bytes) {
-    events_.reserve(commands);
-    widenings_.reserve(commands);
-    halves_.resize(half_bytes);
+  // Returns how much staging memory a copy takes. `bytes` are those on the device.
+  [[nodiscard]] std::size_t staged_bytes(std::size_t bytes, bool converts) const {
+    return converts || stages_all_ ? opencl::aligned(bytes) : 0;
   }
 
-  // Returns its event, which holds until the next command.
-  const cl::Event& launch(const opencl::BoundKernel& kernel, Failure& failure) {
-    keep_if(failure.check(kernel.enqueue(queue, &next_), "run a kernel"));
+  // A device with memory of its own copies much faster from and to the driver's pinned pages. NVIDIA's driver
+  // reports a failed kernel in `finish`, and takes half as long again for a launch with an event.
+  [[gnu::cold]] void suit(const GpuDevice& device) {
+    cl_bool is_unified = CL_TRUE;
+    device.handle.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &is_unified);
+    stages_all_ = is_unified == CL_FALSE;
+    checks_kernels_ = device.platform != "NVIDIA CUDA";
+  }
+
+  [[gnu::cold]] void reserve(const cl::Context& context, std::size_t commands, std::size_t staged,
+                             Failure& failure) {
+    events_.reserve(commands);
+    arrivals_.reserve(commands);
+    if (staged == 0 || !failure.ok()) return;
+    cl_int code = CL_SUCCESS;
+    const cl::Buffer buffer(context, CL_MEM_ALLOC_HOST_PTR, staged, nullptr, &code);
+    void* const memory = code != CL_SUCCESS
+                             ? nullptr
+                             : queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, staged,
+                                                      nullptr, nullptr, &code);
+    if (failure.check(code, "allocate memory for the copies"))
+      staging_.reset(memory,
+                     [buffer, own = queue](void* mapped) { own.enqueueUnmapMemObject(buffer, mapped); });
+  }
+
+  // If it `is_watched`, returns its event, which holds until the next command.
+  const cl::Event& launch(const opencl::BoundKernel& kernel, bool is_watched, Failure& failure) {
+    const bool has_event = is_watched || checks_kernels_;
+    keep_if(failure.check(kernel.enqueue(queue, has_event ? &next_ : nullptr), "run a kernel") && has_event);
     return events_.empty() ? next_ : events_.back();
   }
 
@@ -32,10 +56,12 @@ class Commands {
   // `bytes` are those on the device.
   void write(const void* from, const cl::Buffer& to, std::size_t offset, std::size_t bytes, bool narrows,
              Failure& failure) {
-    if (narrows) {
-      std::byte* const halves = take_halves(bytes);
-      opencl::convert_all(from, bytes / 2, halves, opencl::to_nearest_half);
-      from = halves;
+    if (void* const staged = stage(bytes, narrows)) {
+      if (narrows)
+        opencl::to_halves(from, bytes / 2, staged);
+      else
+        __builtin_memcpy(staged, from, bytes);
+      from = staged;
     }
     keep_if(failure.check(queue.enqueueWriteBuffer(to, CL_FALSE, offset, bytes, from, nullptr, &next_),
                           "copy a tensor to the device"));
@@ -44,7 +70,10 @@ class Commands {
   // The values are there after `finish`.
   void read(const cl::Buffer& from, std::size_t offset, std::size_t bytes, void* to, bool widens,
             Failure& failure) {
-    if (widens) to = widenings_.emplace_back(Widening{take_halves(bytes), bytes / 2, to}).halves;
+    if (void* const staged = stage(bytes, widens)) {
+      arrivals_.push_back({staged, bytes, to, widens});
+      to = staged;
+    }
     keep_if(failure.check(queue.enqueueReadBuffer(from, CL_FALSE, offset, bytes, to, nullptr, &next_),
                           "copy a tensor from the device"));
   }
@@ -53,32 +82,44 @@ class Commands {
   bool finish(Failure& failure) {
     failure.check(queue.finish(), "finish the kernels");
     for (const cl::Event& event : events_) failure.check(event, "finish a command on the device");
-    for (const Widening& one : widenings_) opencl::convert_all(one.halves, one.count, one.floats, from_half);
+    for (const Arrival& one : arrivals_) {
+      if (one.widens)
+        opencl::from_halves(one.staged, one.bytes / 2, one.to);
+      else
+        __builtin_memcpy(one.to, one.staged, one.bytes);
+    }
     events_.clear();
-    widenings_.clear();
-    halves_taken_ = 0;
+    arrivals_.clear();
+    staged_ = 0;
     return failure.ok();
   }
 
  private:
-  struct Widening {
-    std::byte* halves;
-    std::size_t count;
-    void* floats;
+  struct Arrival {
+    const void* staged;
+    std::size_t bytes;
+    void* to;
+    bool widens;
   };
 
   void keep_if(bool is_well) {
     if (is_well) events_.push_back(std::move(next_));
   }
-  std::byte* take_halves(std::size_t bytes) {
-    return &halves_[std::exchange(halves_taken_, halves_taken_ + bytes)];
+
+  // Returns null for a copy that needs no staging.
+  void* stage(std::size_t bytes, bool converts) {
+    const std::size_t size = staged_bytes(bytes, converts);
+    return size == 0 ? nullptr
+                     : static_cast<std::byte*>(staging_.get()) + std::exchange(staged_, staged_ + size);
   }
 
+  bool stages_all_ = false;
+  bool checks_kernels_ = true;
   cl::Event next_;
   std::vector<cl::Event> events_;
-  std::vector<Widening> widenings_;
-  std::vector<std::byte> halves_;
-  std::size_t halves_taken_ = 0;
+  std::vector<Arrival> arrivals_;
+  std::shared_ptr<void> staging_;
+  std::size_t staged_ = 0;
 };
 
 }  // namespace ingot::inline INGOT_ISA::detail::gpu

@@ -46,7 +46,7 @@ struct LaunchList {
     const std::size_t offset = opencl::aligned(constants.size());
     constants.resize(offset + (is_narrowed ? bytes / 2 : bytes));
     if (is_narrowed)
-      opencl::convert_all(address, bytes / sizeof(float), &constants[offset], opencl::to_nearest_half);
+      opencl::to_halves(address, bytes / sizeof(float), &constants[offset]);
     else
       __builtin_memcpy(&constants[offset], address, bytes);
     return {Memory::constants, offset};

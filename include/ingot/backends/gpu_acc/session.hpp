@@ -94,7 +94,7 @@ class GpuSession {
     if (!image_->steps.contains(index - 1)) upload(index, on_host);
     std::optional<std::uint64_t> time = 0;
     for (const auto& kernel : std::span(kernels_).subspan(step.first_launch, step.launch_count)) {
-      const cl::Event& event = commands_.launch(kernel, failure_);
+      const cl::Event& event = commands_.launch(kernel, watch != Watch::none, failure_);
       if (watch == Watch::none || !failure_.ok() || !failure_.check(event.wait(), "finish a kernel"))
         continue;
       const std::optional<std::uint64_t> own = detail::opencl::duration_of(event);
@@ -179,25 +179,29 @@ class GpuSession {
     return failure_.ok();
   }
 
-  void reserve_commands() {
-    const auto half_bytes = [&](const TensorInfo& tensor) {
-      return narrows(tensor) ? tensor.bytes() / 2 : 0;
+  [[gnu::cold]] void reserve_commands() {
+    commands_.suit(*device());
+    const auto staged_bytes = [&](const TensorInfo& tensor) {
+      return commands_.staged_bytes(device_bytes(tensor), narrows(tensor));
     };
     std::size_t outputs = 0;
-    std::size_t halves = 0;
+    std::size_t staged = 0;
     for (const auto& [index, step] : image_->steps) {
       std::size_t own = 0;
-      for (const auto& [tensor, offset] : step.outputs) own += half_bytes(tensor);
+      for (const auto& [tensor, offset] : step.outputs) own += staged_bytes(tensor);
       outputs = std::max(outputs, step.outputs.size());
-      halves = std::max(halves, image_->layout.wants_outputs ? own : 0);
+      staged = std::max(staged, image_->layout.wants_outputs ? own : 0);
     }
-    for (const BorderCopy& copy : image_->layout.copies) halves += half_bytes(copy.tensor);
-    commands_.reserve(image_->program.size() + 2 * image_->layout.copies.size() + outputs + 2, halves);
+    for (const BorderCopy& copy : image_->layout.copies) staged += staged_bytes(copy.tensor);
+    staged += 2 * commands_.staged_bytes(std::span(faults_).size_bytes(), false);
+    commands_.reserve(image_->compiler.context,
+                      image_->program.size() + 2 * image_->layout.copies.size() + outputs + 2, staged,
+                      failure_);
   }
 
   // Drivers finish building a kernel when it first runs.
   bool warm_up() {
-    for (const auto& kernel : kernels_) commands_.launch(kernel, failure_);
+    for (const auto& kernel : kernels_) commands_.launch(kernel, false, failure_);
     return commands_.finish(failure_);
   }
 
