@@ -8,10 +8,11 @@ namespace ingot::inline INGOT_ISA::detail::opencl {
 
 // An item is a line. EACH(i) takes a work-item through its share of the line, and GATHER then combines the
 // shares. A GPU's neighbours read neighbouring elements, whether those are of one line or of several.
-inline Kernel over_lines(int count, int length, bool are_rows, const Profile& profile) {
+inline Kernel over_lines(int count, int length, bool are_rows, const Profile& profile,
+                         bool in_order = false) {
   constexpr int group = 64;
   int shares = 1;
-  while (!profile.is_cpu && shares < group && shares * 8 <= length &&
+  while (!profile.is_cpu && !in_order && shares < group && shares * 8 <= length &&
          (are_rows || std::int64_t{count} * shares < profile.enough_items()))
     shares *= 2;
   Kernel kernel({.group = profile.is_cpu ? 1 : group}, count, shares,

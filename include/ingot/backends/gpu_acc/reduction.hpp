@@ -46,7 +46,12 @@ template <Reduction Kind>
   const Shape kept = options.kept_shape(shape);
   Shape reduced = shape;
   for (int axis = 0; axis < kept.rank; ++axis) reduced.dims[axis] /= kept[axis];
-  Kernel kernel = opencl::over_lines(kept.elements(), reduced.elements(), reduced.back() > 1, step.profile);
+  const bool are_rows = reduced.back() > 1;
+  // Norms from JAX take a variance as a difference of sums, which magnifies their rounding. A CPU adds down a
+  // column in order, so a short column is added so here.
+  const bool in_order =
+      Kind == Reduction::sum && is_floating(type) && !are_rows && reduced.elements() <= 1024;
+  Kernel kernel = opencl::over_lines(kept.elements(), reduced.elements(), are_rows, step.profile, in_order);
   const std::string combined = opencl::calculated_on_one(kernel, type, options.operation());
   kernel("combine(a, b)", combined);
   kernel("START", options.picks ? "one_input(start)" : Kind == Reduction::product ? "1" : "0");
