@@ -115,6 +115,17 @@ TEST_CASE("the caller's buffers hold the input, the output and the arena") {
   CHECK(why(net.prepare(GpuOptions{.inputs = options.inputs})).ends_with("is not in the context of `queue`"));
 }
 
+struct Columns : Sequential<Tensor<float, 512, 3>, Sum<{.axes = {0}}>> {};
+
+TEST_CASE("a short column of floats is added in order, as on the CPU") {
+  Network<Columns, Backends<GpuAcc>> net;
+  ready(net, {.shapes = KernelShapes::for_gpu});
+  std::ranges::fill(net.input<0>(), 1.0F);
+  net.input<0>()[0] = 0x1p24F;  // which each later 1 leaves as it is
+  REQUIRE(net.run().ok());
+  CHECK((net.output<0>()[0] == 0x1p24F && net.output<0>()[1] == 512));
+}
+
 TEST_CASE("half precision") {
   for (std::uint32_t bits = 0; bits < 0x7c00; ++bits) {
     using detail::from_half;

@@ -35,8 +35,11 @@ TEST_CASE("a window of nothing but -infinity or NaN has that for its maximum") {
   };
   using Limits = std::numeric_limits<float>;
   for (const Runner run : {run_on<Model, Backends<CpuRef>>, run_on_tested<Model>}) {
-    for (const float value : {-Limits::infinity(), Limits::quiet_NaN()})
-      CHECK((run({}, repeated(value, 3 * 3 * 19)) == repeated(value, 2 * 2 * 19)));
+    CHECK((run({}, repeated(-Limits::infinity(), 3 * 3 * 19)) == repeated(-Limits::infinity(), 2 * 2 * 19)));
+    // A GPU may give a NaN of its own.
+    const Bytes bytes = run({}, repeated(Limits::quiet_NaN(), 3 * 3 * 19)).front();
+    const std::span maxima(reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float));
+    CHECK(std::ranges::count_if(maxima, [](float value) { return value != value; }) == 2 * 2 * 19);
   }
 }
 
