@@ -6,6 +6,9 @@ build=${INGOT_BUILD:-$PWD/build}
 jobs=$(getconf _NPROCESSORS_ONLN)
 ((jobs <= 8)) || jobs=8
 
+# For what mostly compiles: compilers and clang-tidy take an eighth less time on huge pages.
+use_huge_pages() { export GLIBC_TUNABLES=glibc.malloc.hugetlb=1; }
+
 # Builds only the command, and leaves an existing build's options as they are.
 build_command() {
   scripts/setup.sh command

@@ -5,6 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh bench gpu lint
+use_huge_pages
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
 quick_linters() {
@@ -17,9 +18,6 @@ quick_linters() {
 }
 quick_linters &
 quick=$!
-
-# clang-tidy is faster on huge pages.
-export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 
 # clang cannot read the headers that g++ precompiled, and without them it also finds missing includes.
 mkdir -p "$build/lint"

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 scripts/setup.sh command tests
-cmake -S . -B "$build" -DBUILD_TESTING=ON "$@"
+cmake -S . -B "$build" -DBUILD_TESTING=ON -DINGOT_QUICK_BUILD=OFF "$@"
 cmake --build "$build" -j "$jobs"
 ctest --test-dir "$build" -j "$jobs" --output-on-failure -E "${INGOT_EXCLUDE_TESTS:-^$}"
 

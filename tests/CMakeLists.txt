@@ -1,6 +1,9 @@
 ingot_require_package(doctest doctest-dev)
 ingot_require_package(nlohmann_json nlohmann-json3-dev)
 find_package(Threads REQUIRED)
+if(INGOT_QUICK_BUILD)
+  add_compile_options(-Og)
+endif()
 
 add_library(test_main OBJECT support/main.cpp)
 target_include_directories(test_main PUBLIC .)
@@ -92,7 +95,9 @@ if(INGOT_HAS_OPENCL)
     target_precompile_headers(${name} PRIVATE ${common_headers} <ingot/backends/gpu_acc.hpp>)
     target_link_libraries(${name} PRIVATE test_main OpenCL::OpenCL ${CMAKE_DL_LIBS})
   endforeach()
-  add_test(NAME gpu_tests COMMAND gpu_tests)
+  if(NOT INGOT_QUICK_BUILD)
+    add_test(NAME gpu_tests COMMAND gpu_tests)
+  endif()
 
   # The command compiles it. Here it meets the warnings and the linters.
   add_library(device_list OBJECT ${PROJECT_SOURCE_DIR}/tools/runner/devices.cpp)

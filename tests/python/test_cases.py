@@ -46,9 +46,7 @@ def test_each_wrong_model_is_right_or_names_its_cause(ingot, shared, tmp_path):
     in_parallel(check, in_batches(folders, 11))
 
 
-@pytest.mark.parametrize(
-    "pattern", ["t_*", "llama*", "cnn_dynamic", pytest.param("[cv]*", marks=pytest.mark.full)]
-)
+@pytest.mark.parametrize("pattern", ["llama*", pytest.param("[ctv]*", marks=pytest.mark.full)])
 def test_the_models_of_current_exporters_match(ingot, shared, tmp_path, pattern):
     folders = sorted((shared / "cases/modern").glob(pattern))
     assert folders
@@ -81,7 +79,7 @@ def test_rows_that_do_not_fit_are_refused(ingot, shared, model, file, cause):
     ("compiler", "flags"),
     [
         ("g++", "-ffast-math"),
-        ("clang++-19", "-ffast-math"),
+        pytest.param("clang++-19", "-ffast-math", marks=pytest.mark.full),
         pytest.param("g++", "-Ofast -DINGOT_NO_SIMD", marks=pytest.mark.full),
         pytest.param("clang++-19", "-O3 -ffast-math -DINGOT_NO_SIMD", marks=pytest.mark.full),
     ],

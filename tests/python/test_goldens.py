@@ -18,7 +18,7 @@ from helpers import (
 )
 
 ROWS = {row["name"]: row for row in index_of(SHARED / "models")} if (SHARED / "models").is_dir() else {}
-QUICK = [*MLPERF_TINY, "wakeword_vad_int8", "mnist_onnx"]
+QUICK = ["kws_f32", "vww_int8", "resnet8_int8", "ad_f32", "wakeword_vad_int8", "mnist_onnx"]
 MACS_WITHOUT_IDLE_CHANNELS = {"vww_int8": "3873360"}
 
 

@@ -79,7 +79,7 @@ def passes(batch, folder, header, backend):
     return True
 
 
-@pytest.mark.parametrize("every", [25, pytest.param(1, marks=pytest.mark.full)])
+@pytest.mark.parametrize("every", [60, pytest.param(1, marks=pytest.mark.full)])
 def test_each_passes_or_is_refused(ingot, nodes, tmp_path, every):
     """INGOT_UPDATE_DOCS=1 writes the list of those that pass."""
     folders = sorted(nodes.iterdir())

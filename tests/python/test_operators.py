@@ -6,11 +6,16 @@ from batches import differences, in_batches
 from helpers import compile_cpp, in_parallel, index_of
 
 
-@pytest.mark.parametrize("level", ["-O0", pytest.param("-O2", marks=pytest.mark.full)])
-def test_every_operator_gives_its_goldens(ingot, shared, tmp_path, level):
+@pytest.mark.parametrize(
+    ("level", "every"),
+    [("-O0", 3), *(pytest.param(level, 1, marks=pytest.mark.full) for level in ("-O0", "-O2"))],
+)
+def test_every_operator_gives_its_goldens(ingot, shared, tmp_path, level, every):
     folders = [shared / "ops" / row["name"] for row in index_of(shared / "ops")]
     assert len(folders) >= 313
-    found = in_parallel(lambda batch: differences(ingot, batch, tmp_path, level), in_batches(folders, 40))
+    found = in_parallel(
+        lambda batch: differences(ingot, batch, tmp_path, level), in_batches(folders[::every], 40)
+    )
     assert not any(found), "".join(text for texts in found for text in texts)
 
 

@@ -20,6 +20,7 @@ def models(tmp_path_factory):
     return root
 
 
+@pytest.mark.full
 def test_rare_fields_give_the_results_of_litert(ingot, peers, models):
     output_of(peers, HERE / "litert.py", *(models / name for name in MODELS))
 
