@@ -84,6 +84,11 @@ void cosine_window(Context& c, double constant, double first, double second) {
   give_table(c, {size}, values);
 }
 
+void hamming_window(Context& c) {
+  if (c.opset() < 29) return cosine_window(c, 25.0 / 46, 21.0 / 46, 0);
+  cosine_window(c, c.real("alpha", 0.54F), c.real("beta", 0.46F), 0);
+}
+
 // Each band is a triangle between whole bins, whose corners lie evenly on the mel scale.
 void mel_weights(Context& c) {
   const int length = known_length(c, 1);
@@ -119,7 +124,7 @@ void mel_weights(Context& c) {
 constexpr Translator signals[] = {
     {"BlackmanWindow", [](Context& c) { cosine_window(c, 0.42, 0.5, 0.08); }},
     {"DFT", fourier},
-    {"HammingWindow", [](Context& c) { cosine_window(c, 25.0 / 46, 21.0 / 46, 0); }},
+    {"HammingWindow", hamming_window},
     {"HannWindow", [](Context& c) { cosine_window(c, 0.5, 0.5, 0); }},
     {"MelWeightMatrix", mel_weights},
     {"STFT", short_time_fourier},
