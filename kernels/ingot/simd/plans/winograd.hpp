@@ -121,6 +121,13 @@ struct WinogradPlan : MatrixPlan {
                                              factor_of(point % (size + 2), t % 3, is_float));
         if (factor == 0) continue;
         stored.gather((first_channel * 9 + t) * depth + k, 9 * depth, count, tap);
+        if constexpr (is_float) {
+          // A fused multiply-add would give other bits than the compiler's own packing does.
+          if (!std::is_constant_evaluated()) {
+            for (int c = 0; c < count; ++c) sums[c] += product(factor, tap[c]);
+            continue;
+          }
+        }
         for (int c = 0; c < count; ++c) sums[c] += factor * tap[c];
       }
       for (int c = 0; c < count; ++c)
