@@ -63,6 +63,7 @@ TEST_CASE_TEMPLATE("convolutions and products on each path", T, float, QAsymmS8)
   check_each_path<SeededLayer<T, WeightsFor<T>, 9600>>();
   check_each_path<SeededLayer<T, WeightsFor<T>, 9601>>();
   check_each_path<SeededLayer<T, WeightsFor<T>, 9602, 3>>();
+  check_each_path<Weighted<T, Conv2d<{.padding = same}>, Shape{1, 3, 9, 3}, Shape{1, 3, 3, 3}, 1>>();
   check_each_path<WideResidual<T>>();
   check_each_path<BatchedProduct<T>>();
   check_each_path<Weighted<T, FullyConnected<>, Shape{1, 300}, Shape{45, 300}, 45>>();

@@ -34,7 +34,8 @@ inline constexpr const char* add_step = R"(
 )";
 
 // Each work-item reads its own operands. A tap in the padding reads `padding`, so the inner loop has no
-// branch. Of those that share a sum, STEP_SHARES take the steps of one tap.
+// branch. Of those that share a sum, STEP_SHARES take the steps of one tap. All go equally often
+// through the outer loop, which PoCL would otherwise miscompile.
 inline constexpr const char* steps_in_registers = R"(
   const int taps = is_past(FIRST_OUTPUT + pixel_of(0) * OUTPUT_STRIDE) ? 0 : TAPS;
   int panels[VECTORS], places[VECTORS];
@@ -43,10 +44,11 @@ inline constexpr const char* steps_in_registers = R"(
     panels[v] = panel_of(channel);
     places[v] = channel % BLOCK;
   }
-  for (int tap = share / STEP_SHARES; tap < taps; tap += SHARES / STEP_SHARES) {
+  for (int first = 0; first < TAPS; first += SHARES / STEP_SHARES) {
+    const int tap = first + share / STEP_SHARES, steps = tap < taps ? STEPS : 0;
     global const Stored* rows[ROWS];
     UNROLL for (int r = 0; r < ROWS; ++r) find_row(rows[r], min(pixel_of(r), PIXELS - 1), tap);
-    for (Count step = share % STEP_SHARES; step < STEPS; step += STEP_SHARES) {
+    for (Count step = share % STEP_SHARES; step < steps; step += STEP_SHARES) {
       Operand x[ROWS];
       UNROLL for (int r = 0; r < ROWS; ++r) x[r] = operand(rows[r], step);
 )";
