@@ -6,12 +6,14 @@
 #include "ingot/host/files.hpp"
 #include "ingot/host/npz.hpp"
 #include "ingot/host/safetensors.hpp"
+#include "ingot/host/state_dict.hpp"
 #include "ingot/runtime/loadable.hpp"
 
 namespace ingot::inline INGOT_ISA {
 
-// Each Constant takes the array of its name. A quantized tensor takes `NAME.scale`, and `NAME.zero_point`
-// if there is one. A Status from here points into this object, and holds until its next call.
+// Each Constant takes the array of its name, or else the one that PyTorch has for it. A quantized tensor
+// takes `NAME.scale`, and `NAME.zero_point` if there is one. A Status from here points into this object, and
+// holds until its next call.
 class ArrayFile {
  public:
   [[nodiscard]] Status open(const std::string& path) {
@@ -37,9 +39,13 @@ class ArrayFile {
 
   // A missing or unused array is refused, and a refusal leaves the old weights in use.
   template <class Model, class BackendList>
-  [[nodiscard]] Status load_into(Weights<Model, BackendList>& weights) {
-    Taken taken;
-    if (const Status status = take_all(detail::Lowered<Model>::graph, taken); !status.ok()) return status;
+  [[nodiscard]] Status load_into(Weights<Model, BackendList>& weights, const ArrayOptions& options = {}) {
+    const detail::GraphView& graph = detail::Lowered<Model>::graph;
+    Taken taken{.arrays = arrays_};
+    const detail::StateDict converted(taken.arrays, graph,
+                                      detail::ChannelsFirstNodes<typename Model::Layers>::list, options);
+    if (!converted.reason.empty()) return refuse(converted.reason, converted.subject);
+    if (const Status status = take_all(graph, taken); !status.ok()) return status;
     const Status status = weights.load(taken.entries);
     return refuse(status.reason(), status.subject());
   }
@@ -49,11 +55,12 @@ class ArrayFile {
 
   // The entries point into the rest.
   struct Taken {
-    std::vector<Numbers> entries;
-    std::deque<std::string> names;
-    std::deque<std::vector<float>> floats;
-    std::deque<std::vector<std::byte>> others;
-    std::map<std::string, const detail::FileArray*> unused;
+    std::vector<Numbers> entries{};
+    detail::FileArrays arrays;
+    std::deque<std::string> names{};
+    std::deque<std::vector<float>> floats{};
+    std::deque<std::vector<std::byte>> others{};
+    std::map<std::string, const detail::FileArray*> unused{};
 
     const detail::FileArray* take(const std::string& name) {
       const auto found = unused.extract(name);
@@ -68,7 +75,7 @@ class ArrayFile {
   }
 
   Status take_all(const detail::GraphView& graph, Taken& taken) {
-    for (const auto& [name, array] : arrays_) taken.unused[name] = &array;
+    for (const auto& [name, array] : taken.arrays) taken.unused[name] = &array;
     for (int tensor = 0; tensor < graph.size.tensors; ++tensor) {
       const detail::Declaration& declared = graph.producer(tensor);
       const int port = tensor - graph.nodes[graph.uses[tensor].producer].first_output;
@@ -97,11 +104,9 @@ class ArrayFile {
     const std::string type = info.type == ElementType::bfloat16 ? "bfloat16" : detail::numpy_type(info.type);
     const bool converts = info.type == ElementType::float32 && array->is_real();
     if (!detail::same_layout(array->dims, dims) || (array->type != type && !converts))
-      return refuse(
-          spelled("the file has ", array->type, array->dims) + spelled(", but the graph needs ", type, dims),
-          name);
+      return refuse(array->mismatch(type, dims), name);
     if (converts) {
-      const std::vector<float>& floats = taken.floats.emplace_back(as_floats(*array));
+      const std::vector<float>& floats = taken.floats.emplace_back(array->floats());
       values = {floats.data(), floats.size()};
       return {};
     }
@@ -120,28 +125,15 @@ class ArrayFile {
     if (scale == nullptr) return refuse("the file has no array of this name", name + ".scale");
     if (!scale->is_real() || scale->data.empty())
       return refuse("it must hold one float, or one per channel", name + ".scale");
-    const std::vector<float>& scales = taken.floats.emplace_back(as_floats(*scale));
+    const std::vector<float>& scales = taken.floats.emplace_back(scale->floats());
     quantization = scales.size() == 1 ? Quantization{scales[0]} : Quantization{.channel_scales = scales};
     const detail::FileArray* zero_point = taken.take(name + ".zero_point");
     if (zero_point == nullptr) return {};
-    const std::vector<float> points = zero_point->is_real() ? std::vector<float>{} : as_floats(*zero_point);
+    const std::vector<float> points = zero_point->is_real() ? std::vector<float>{} : zero_point->floats();
     if (points.empty() || std::ranges::count(points, points[0]) != std::ssize(points))
       return refuse("it must hold one integer", name + ".zero_point");
     quantization.zero_point = detail::saturate_to_int32(detail::round_to_integer(points[0]));
     return {};
-  }
-
-  static std::vector<float> as_floats(const detail::FileArray& array) {
-    std::vector<float> floats;
-    array.each_value([&](auto value) { floats.push_back(static_cast<float>(value)); });
-    return floats;
-  }
-
-  static std::string spelled(std::string text, const std::string& type, const Dims& dims) {
-    text += type + "[";
-    for (std::size_t axis = 0; axis < dims.size(); ++axis)
-      text.append(axis > 0 ? "," : "").append(std::to_string(dims[axis]));
-    return text + "]";
   }
 
   detail::FileArrays arrays_;

@@ -43,6 +43,44 @@ struct FileArray {
     as("bool", std::uint8_t{});
   }
 
+  [[nodiscard]] std::vector<float> floats() const {
+    std::vector<float> values;
+    each_value([&](auto value) { values.push_back(static_cast<float>(value)); });
+    return values;
+  }
+  static FileArray of(const std::vector<float>& values, const std::vector<std::int64_t>& dims) {
+    return {"float32", dims, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)}};
+  }
+
+  // Sees the elements as an array of `seen`, takes its axes in `order`, and gives the result the shape
+  // `made`.
+  [[nodiscard]] FileArray transposed(const std::vector<std::int64_t>& seen, const std::vector<int>& order,
+                                     const std::vector<std::int64_t>& made) const {
+    std::vector<std::size_t> strides(seen.size(), 1);
+    for (std::size_t axis = seen.size() - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * seen[axis];
+    const std::size_t count = strides[0] * seen[0];
+    const std::size_t size = data.size() / count;
+    FileArray result{type, made, {}};
+    for (std::size_t index = 0; index < count; ++index) {
+      std::size_t source = 0;
+      for (std::size_t rest = index, axis = order.size(); axis-- > 0; rest /= seen[order[axis]])
+        source += rest % seen[order[axis]] * strides[order[axis]];
+      result.data.append(data, source * size, size);
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::string mismatch(const std::string& needed,
+                                     const std::vector<std::int64_t>& shape) const {
+    const auto spelled = [](std::string text, const std::vector<std::int64_t>& sizes) {
+      text += '[';
+      for (std::size_t axis = 0; axis < sizes.size(); ++axis)
+        text.append(axis > 0 ? "," : "").append(std::to_string(sizes[axis]));
+      return text + ']';
+    };
+    return spelled("the file has " + type, dims) + spelled(", but the graph needs " + needed, shape);
+  }
+
   // The readers of these files give such a text, or an empty one for success.
   [[nodiscard]] std::string check_size(std::size_t element_size) const {
     std::size_t expected = element_size;
