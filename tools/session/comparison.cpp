@@ -8,18 +8,23 @@ namespace ingot::tool {
 
 void Difference::add(const TensorData& actual, const TensorData& expected) {
   for (std::size_t i = 0; i < actual.size(); ++i) {
-    const double a = actual.at(i);
-    const double b = expected.at(i);
+    const Exact a = actual.exact_at(i);
+    const Exact b = expected.exact_at(i);
     const bool agree = a == b || (std::isnan(a) && std::isnan(b));
-    const double error = agree ? 0 : std::isnan(a - b) ? HUGE_VAL : std::abs(a - b);
+    const double error = agree ? 0 : std::isnan(a - b) ? HUGE_VAL : static_cast<double>(std::abs(a - b));
     squares_ += error * error;
     if (error > largest_) std::tie(largest_, place_) = std::pair(error, i);
-    if (is_floating(expected.type) && std::isfinite(b)) magnitude_ = std::max(magnitude_, std::abs(b));
+    if (std::isfinite(b)) magnitude_ = std::max(magnitude_, std::abs(expected.at(i)));
   }
   count_ += actual.size();
+  is_of_floats_ = is_of_floats_ || is_floating(expected.type);
 }
 
-bool Difference::is_beyond_rounding() const { return largest_ > 1e-4 * magnitude_; }
+bool Difference::exceeds(const Tolerance& tolerance) const {
+  return largest_ > tolerance.amount * (tolerance.is_percentage ? magnitude_ / 100 : 1);
+}
+
+bool Difference::is_beyond_rounding() const { return exceeds({is_of_floats_ ? 0.01 : 0, true}); }
 
 std::string Difference::text() const {
   return cat(

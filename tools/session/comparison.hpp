@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "session/engine.hpp"
+#include "session/options.hpp"
 
 namespace ingot::tool {
 
@@ -13,6 +14,7 @@ class Difference {
   void add(const TensorData& actual, const TensorData& expected);
 
   [[nodiscard]] bool found() const { return largest_ > 0; }
+  [[nodiscard]] bool exceeds(const Tolerance& tolerance) const;
   // For integers any difference, and for floats one beyond what another order of the sums explains.
   [[nodiscard]] bool is_beyond_rounding() const;
   [[nodiscard]] std::string text() const;
@@ -20,9 +22,10 @@ class Difference {
  private:
   double squares_ = 0;
   double largest_ = 0;
-  double magnitude_ = 0;  // of the expected floats
+  double magnitude_ = 0;  // the largest that is expected
   std::size_t place_ = 0;
   std::size_t count_ = 0;
+  bool is_of_floats_ = false;
 };
 
 // Compares the results that two placements both have: a value inside a fused step is in neither.

@@ -73,6 +73,16 @@ void add_sizes(const std::string& text, ImportOptions& options) {
   }
 }
 
+Tolerance parse_tolerance(const std::string& text) {
+  Tolerance tolerance{0, text.ends_with('%')};
+  const char* end = text.data() + text.size() - (tolerance.is_percentage ? 1 : 0);
+  const auto [stop, failure] = std::from_chars(text.data(), end, tolerance.amount);
+  if (failure != std::errc{} || stop != end || !std::isfinite(tolerance.amount) || tolerance.amount < 0)
+    throw UsageError(cat("--tolerance takes a number such as 0.001, or a percentage such as 0.5%, not '",
+                         printable(text), "'"));
+  return tolerance;
+}
+
 void add_input_flags(CLI::App& command, RunOptions& options) {
   command.option_defaults()->group("Inputs");
   CLI::Option* files = add_files(
@@ -141,6 +151,11 @@ void add_output_flags(CLI::App& command, RunOptions& options) {
   add_files(command, "-C,--compare-output", options.expected_files, "Compare with files such as -w writes");
   add_list(command, "-B,--compare-output-with-backend", options.other_backends,
            "Compare with a second run on these backends");
+  command
+      .add_option_function<std::string>(
+          "--tolerance", [&options](const std::string& text) { options.tolerance = parse_tolerance(text); },
+          "Fail if -C or -B finds a larger error; a percentage is of the largest expected value")
+      ->type_name("ERROR");
 }
 
 void add_profiling_flags(CLI::App& command, ProfilingOptions& options) {
@@ -345,6 +360,8 @@ void check_run_flags(const CLI::App& command, RunOptions& options) {
     throw UsageError(cat("-s gives ", counted(import.shapes.size(), "shape"), ", but -i names ",
                          counted(import.input_names.size(), "input")));
   }
+  if (options.tolerance && options.expected_files.empty() && options.other_backends.empty())
+    throw UsageError("--tolerance needs something to compare with: give -C or -B");
   check_image_options(options.reading.image);
   check_idle_flags(command);
   check_execution(command, options);

@@ -71,6 +71,9 @@ void check_file_count(std::size_t files, std::size_t ports, const char* flag, co
   if (ports == 0 || files % ports != 0) throw Error(counts);
   if (options.reading.sequence) throw Error(counts + "; --sequence takes one set");
   if (options.reuse_buffers) throw UsageError(counts + "; --reuse-buffers (-R) takes one set");
+  if (files / ports > options.iterations && options.tolerance)
+    throw UsageError(cat(flag, " names ", files / ports, " sets of files; give -I ", files / ports,
+                         ", or --tolerance would leave some unchecked"));
   if (files / ports > options.iterations) {
     warn(flag, " names ", files / ports, " sets of files, but only ", options.iterations,
          " will be used: the iterations (-I) are fewer");

@@ -23,6 +23,12 @@ struct ProfilingOptions {
   std::uint32_t counter_period_us = 0;
 };
 
+// How far an element may be from the one that it is compared with.
+struct Tolerance {
+  double amount = 0;
+  bool is_percentage = false;  // of the largest magnitude that is expected
+};
+
 struct RunOptions {
   fs::path model;
   PlacementFlags placement;
@@ -48,6 +54,7 @@ struct RunOptions {
   bool save_layers = false;
   std::vector<fs::path> expected_files;
   std::vector<std::string> other_backends;
+  std::optional<Tolerance> tolerance;
   ProfilingOptions profiling;
 
   bool reuse_buffers = false;

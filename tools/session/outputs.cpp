@@ -83,11 +83,17 @@ void Outputs::compare(const Outcome& own, const Outcome& other) {
   }
 }
 
-void Outputs::finish(std::ostream& stream, std::vector<FileContent>& files) const {
+std::vector<std::string> Outputs::finish(std::ostream& stream, std::vector<FileContent>& files) const {
   for (std::size_t file = 0; file < written_.size() && !written_[file].port.kind.empty(); ++file)
     files.push_back(output_file(options_->output_files[file], written_[file].port, written_[file].data,
                                 options_->reading.sequence));
 
+  std::vector<std::string> excesses;
+  const auto report = [&](const std::string& other, const PortInfo& port, const Difference& difference) {
+    const std::string line = cat("Against ", other, ", ", port.subject(), ": ", difference.text());
+    stream << line << '\n';
+    if (options_->tolerance && difference.exceeds(*options_->tolerance)) excesses.push_back(line);
+  };
   for (std::size_t file = 0; file < compared_.size() && !compared_[file].port.kind.empty(); ++file) {
     const auto& [port, data] = compared_[file];
     const fs::path& path = options_->expected_files[file];
@@ -99,11 +105,11 @@ void Outputs::finish(std::ostream& stream, std::vector<FileContent>& files) cons
       throw Error(cat(path.string(), ": it has another number of steps than the inputs"));
     Difference difference;
     difference.add(expected.type == data.type ? data : port.dequantized(data), expected);
-    stream << "Against " << path.string() << ", " << port.subject() << ": " << difference.text() << '\n';
+    report(path.string(), port, difference);
   }
   for (std::size_t chosen = 0; const Difference& difference : differences_)
-    stream << "Against " << join(options_->other_backends, ",") << ", " << ports_[chosen++].subject() << ": "
-           << difference.text() << '\n';
+    report(join(options_->other_backends, ","), ports_[chosen++], difference);
+  return excesses;
 }
 
 }  // namespace ingot::tool

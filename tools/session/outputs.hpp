@@ -18,8 +18,8 @@ class Outputs {
   // The same inference on the backends of -B.
   void compare(const Outcome& own, const Outcome& other);
 
-  // Prints the comparisons, and appends the files of -w to `files`.
-  void finish(std::ostream& stream, std::vector<FileContent>& files) const;
+  // Prints the comparisons, and appends the files of -w to `files`. Returns those that exceed --tolerance.
+  [[nodiscard]] std::vector<std::string> finish(std::ostream& stream, std::vector<FileContent>& files) const;
 
  private:
   struct Kept {

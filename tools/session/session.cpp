@@ -93,12 +93,13 @@ class Session {
 
     std::vector<FileContent> files;
     if (options_->write_dot) files.push_back({dot_path(*options_), std::string(description.dot)});
-    outputs_.finish(std::cout, files);
+    const std::vector<std::string> excesses = outputs_.finish(std::cout, files);
     if (comparison) comparison->print(std::cout);
     layers_.finish(files);
     profile.finish(std::cout, files);
     std::cout.flush();
     write_files(files);
+    if (!excesses.empty()) throw Error(cat("the tolerance was exceeded:\n  ", join(excesses, "\n  ")));
     if (options_->threshold_ms > 0 && slowest_ms_ > options_->threshold_ms)
       throw Error(cat("the threshold time of ", options_->threshold_ms,
                       " ms was exceeded: an inference took ", slowest_ms_, " ms"));

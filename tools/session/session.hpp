@@ -20,7 +20,7 @@ struct Runnable {
 };
 
 // Every file is checked before an engine is asked for anything, and none is written unless all went well.
-// An inference that is slower than the threshold is an Error, after the files are written.
+// A result beyond the tolerance or the threshold time is an Error, after the files are written.
 void run_session(const RunOptions& options, const Runnable& model);
 
 }  // namespace ingot::tool
