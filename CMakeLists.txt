@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(ingot VERSION 0.1.0 DESCRIPTION "A compile-time neural-network inference engine" LANGUAGES CXX)
+file(STRINGS include/ingot/version.hpp version_lines REGEX "^#define INGOT_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
+list(JOIN version_parts . version)
+project(ingot VERSION ${version} DESCRIPTION "A compile-time neural-network inference engine" LANGUAGES CXX)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ingot/version.hpp)
 
 include(GNUInstallDirs)
 include(cmake/helpers.cmake)
@@ -21,7 +26,10 @@ endif()
 
 include(cmake/ingotXsimd.cmake)
 if(NOT TARGET ingot::xsimd)
-  ingot_fail_missing(xsimd libxsimd-dev)
+  ingot_note_missing(xsimd libxsimd-dev)
+  if(NOT INGOT_BUILD_COMMAND)
+    ingot_check_missing()
+  endif()
 endif()
 
 add_library(ingot INTERFACE)
@@ -56,6 +64,7 @@ if(INGOT_BUILD_COMMAND)
       message(STATUS "No tests of GpuAcc: they need scripts/setup.sh gpu")
     endif()
     ingot_require_package(Eigen3 libeigen3-dev)
+    ingot_check_missing()
     add_library(ingot_eigen INTERFACE)
     target_link_libraries(ingot_eigen INTERFACE Eigen3::Eigen)
     # g++ 12 warns about its own AVX-512 intrinsics where Eigen uses them.

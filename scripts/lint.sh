@@ -10,7 +10,7 @@ sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
 quick_linters() {
   python_packages 'ruff==0.17.*' 'mypy==2.5.*' numpy
-  sources '*.hpp' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+  sources '*.hpp' '*.cpp' '*.js' | xargs clang-format-19 --dry-run --Werror
   sources '*.sh' .ci | xargs shellcheck
   "$build/venv/bin/ruff" format --check
   "$build/venv/bin/ruff" check
@@ -35,7 +35,7 @@ bare_metal=({boards,examples/{firmware,keywords}}/'*.cpp' tests/support/bare_met
 on_vectors=(bench/{audio,kernels}.cpp tests/unit/state_test.cpp tests/kernels/fusion_test.cpp)
 plain_tests=(tests/{unit,profiling,tool}/'*.cpp' tests/gpu/{memory,session}_test.cpp tests/support/compare.cpp)
 gpu_sweeps=(tests/gpu/{layers,paths}_test.cpp)
-apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/{devices,main,measure,serve}}.cpp)
+apart=(tests/unit/{allocation,eigen}_test.cpp tools/{io/stb,session/standalone,session/standalone_decoders,runner/{devices,library,main,measure,serve}}.cpp)
 # The joined units check the library, and clang-tidy skips what it takes for a system header.
 seen_elsewhere=--extra-arg=--system-header-prefix=ingot/ingot.hpp
 {

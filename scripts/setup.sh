@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing. On other systems it says what to install.
 #
-#   scripts/setup.sh GROUP...    with groups among: command tests bench gpu lint targets riscv peers
+#   scripts/setup.sh GROUP...    with groups among: command tests bench gpu lint targets riscv peers browser
 set -euo pipefail
 
 # The newest releases that the importers were checked against, which the system does not have.
@@ -27,6 +27,7 @@ for group in "$@"; do
     targets) packages+=(arduino-builder clang-19 libclang-rt-19-dev libsimde-dev llvm-19 qemu-user qemu-system-arm
       g++-aarch64-linux-gnu g++-arm-linux-gnueabihf gcc-arm-none-eabi libstdc++-arm-none-eabi-newlib) ;;
     riscv) packages+=(gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf qemu-system-misc g++-riscv64-linux-gnu) ;;
+    browser) packages+=(chromium chromium-driver python3-selenium) ;;
     peers) packages+=(python3-venv) && trap install_peers EXIT ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;
   esac

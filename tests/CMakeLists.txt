@@ -1,5 +1,6 @@
 ingot_require_package(doctest doctest-dev)
 ingot_require_package(nlohmann_json nlohmann-json3-dev)
+ingot_check_missing()
 find_package(Threads REQUIRED)
 if(INGOT_QUICK_BUILD)
   add_compile_options(-Og)

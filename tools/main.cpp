@@ -3,6 +3,7 @@
 
 #include "commands/commands.hpp"
 #include "compiler/opencl.hpp"
+#include "compiler/toolchain.hpp"
 #include "configuration.hpp"
 #include "emulation/target.hpp"
 #include "messages.hpp"
@@ -56,18 +57,23 @@ CLI::App& add_command(CLI::App& app, const char* name, const char* help, Request
   return command;
 }
 
-void add_target(CLI::App& command, Request& request) {
+std::vector<std::string> target_names() {
   std::vector<std::string> names;
   for (const Target& target : targets()) names.push_back(target.name);
-  const auto check = [names](const std::string& name) {
-    return names_target(name)
-               ? ""
-               : cat(name, " is not in {", join(names, ","), "}, and is no folder with a board.json");
-  };
+  return names;
+}
+
+std::string why_no_target(const std::string& name) {
+  return names_target(name)
+             ? ""
+             : cat(name, " is not in {", join(target_names(), ","), "}, and is no folder with a board.json");
+}
+
+void add_target(CLI::App& command, Request& request) {
   command
       .add_option("--target", request.target,
                   "This machine (default), another processor, or the folder of a board")
-      ->check(check, cat("{", join(names, ","), "}"));
+      ->check(why_no_target, cat("{", join(target_names(), ","), "}"));
 }
 
 CLI::Option* add_packing_targets(CLI::App& command, Request& request, const char* help) {
@@ -126,8 +132,48 @@ void add_export(CLI::App& app, Request& request) {
   command.add_flag("--shared-arena", request.shares_arena,
                    "Work in memory that the program gives, and may share");
   command.add_flag("--hook", request.has_hook, "Call a function of the program's around each step");
-  command.add_flag("--no-self-test", request.no_self_test,
-                   "Write no self-test; sources then need no compiler");
+  command.add_flag("--no-self-test", request.no_self_test, "Write no self-test");
+}
+
+void add_inspect(CLI::App& app, Request& request) {
+  CLI::App& command = add_command(app, "inspect", "Show a model's steps, kernels and memory", request,
+                                  [](const Request& own) {
+                                    for (const std::string& name : own.listed_targets()) {
+                                      if (!names_target(name))
+                                        throw UsageError("--target: " + why_no_target(name));
+                                    }
+                                    inspect_command(own);
+                                  });
+  add_placement_flags(command, request.placement);
+  add_ram_limit(command, request);
+  add_fast_ram(command, request);
+  const std::string help = cat("One of ", join(target_names()), " or a board's folder; --html takes several");
+  add_packing_targets(command, request, help.c_str());
+  CLI::Option* json = command.add_flag("--json", request.json, "Print one JSON object");
+  CLI::Option* dot = command.add_flag("--dot", request.dot, "Print the graph for Graphviz")->excludes(json);
+  CLI::Option* html =
+      command.add_flag("--html", request.html, "Print a web page with the graph, its costs and its memory")
+          ->excludes(json)
+          ->excludes(dot);
+  command.add_flag("--measure", request.measures, "Add to the page what `bench --layers` measures")
+      ->needs(html)
+      ->excludes("--fast-ram");
+  command.add_option("-o,--output", request.product, "Write to this file instead")->type_name("FILE");
+}
+
+void add_python_commands(CLI::App& app, Request& request) {
+  const auto add = [&](const char* name, void (*action)(const Request&)) -> CLI::App& {
+    CLI::App& command = *add_command(app, name, "For the Python package", request, action).group("");
+    command.add_option("-o,--output", request.product);
+    add_placement(command, request);
+    add_gpu_flags(command, request.gpu);
+    return command;
+  };
+  add("python-load", python_load_command);
+  CLI::App& layers = add("python-layers", python_layers_command);
+  add_sample(layers, request);
+  layers.add_flag("--sequence", request.reading.sequence);
+  layers.add_flag("--unfused", request.layers);
 }
 
 void add_commands(CLI::App& app, Request& request) {
@@ -200,12 +246,8 @@ void add_commands(CLI::App& app, Request& request) {
   cache.add_flag("--clear", request.clear, "Empty it");
   cache.callback([&] { cache_command(request); });
 
-  CLI::App& inspect =
-      add_command(app, "inspect", "Show a model's steps, kernels and memory", request, inspect_command);
-  add_placement(inspect, request);
-  add_fast_ram(inspect, request);
-  CLI::Option* json = inspect.add_flag("--json", request.json, "Print one JSON object");
-  inspect.add_flag("--dot", request.dot, "Print the graph for Graphviz")->excludes(json);
+  add_inspect(app, request);
+  add_python_commands(app, request);
 
   app.add_subcommand("operators", "List the operators that the importers take")->callback(operators_command);
 
@@ -224,6 +266,13 @@ void add_commands(CLI::App& app, Request& request) {
 void run(int argc, char** argv) {
   CLI::App app("Compiles neural networks to C++ that is made for their exact shapes.", "ingot");
   app.set_version_flag("--version", std::string("ingot ") + configuration::version);
+  app.add_flag_callback(
+      "--prefix",
+      [] {
+        std::cout << find_header_folders().front().parent_path().string() << '\n';
+        throw CLI::Success();
+      },
+      "Print the folder that holds ingot's headers and its CMake package, and exit");
   app.require_subcommand(0, 1);
   Request request;
   add_commands(app, request);

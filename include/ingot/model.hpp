@@ -38,3 +38,4 @@
 #include "ingot/layers/variable.hpp"
 #include "ingot/layers/volume_convolution.hpp"
 #include "ingot/layers/wrapped.hpp"
+#include "ingot/version.hpp"

@@ -59,22 +59,27 @@ void print_counts(const Json& report, const Target& target) {
 
 }  // namespace
 
+Json measure(const Request& request, const Model& model, const Placement& placement) {
+  const Target& target = target_named(request.target);
+  if (request.placement.threads > 1 && !target.is_host())
+    throw UsageError(
+        cat("--threads is for the host: --target ", target.name, " counts the instructions of one thread"));
+  const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
+  request.gpu.check(placement.names_gpu(), request.sources(model.other_files));
+  CompiledModel compiled(model, request.model, placement, target, request.gpu);
+  compiled.description().warn_of_fallbacks();
+  return (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
+}
+
 void bench_command(const Request& request) {
   const Target& target = target_named(request.target);
   if (request.seconds && !target.is_host())
     throw UsageError(cat("--seconds is for the host: --target ", target.name,
                          " counts the instructions of one inference"));
-  if (request.placement.threads > 1 && !target.is_host())
-    throw UsageError(
-        cat("--threads is for the host: --target ", target.name, " counts the instructions of one thread"));
   const Placement asked = placement_of(request.placement, gpu_obstacle_on(target));
   const Model model = load_specialized_model(request);
   const Placement placement = within_ram_limit(request, model, asked);
-  const std::string inputs = given_or_seeded_inputs(ports_of(model).inputs, request);
-  request.gpu.check(placement.names_gpu(), request.sources(model.other_files));
-  CompiledModel compiled(model, request.model, placement, target, request.gpu);
-  compiled.description().warn_of_fallbacks();
-  const Json report = (target.is_host() ? time_on_host : count_on_target)(compiled, inputs, request);
+  const Json report = measure(request, model, placement);
   if (request.json) {
     std::cout << report.dump() << '\n';
     return;

@@ -25,19 +25,18 @@ void check_data_is_own(const std::vector<FileContent>& files) {
   }
 }
 
-// Commas part the targets of a list, but a file's path may hold one.
-std::vector<std::string> each_of(const std::vector<std::string>& lists) {
+}  // namespace
+
+std::vector<std::string> Request::listed_targets() const {
   std::vector<std::string> words;
-  for (const std::string& list : lists) {
+  for (const std::string& list : packed_for) {
     std::error_code ignored;
-    const char separator = fs::exists(list, ignored) ? '\0' : ',';
+    const char separator = fs::exists(list, ignored) ? '\0' : ',';  // a path may hold a comma
     std::istringstream parts(list + separator);
     for (std::string word; std::getline(parts, word, separator);) words.push_back(word);
   }
   return words;
 }
-
-}  // namespace
 
 std::string Request::chosen_name(const char* flag, const std::string& otherwise) const {
   std::string name = namespace_name(name_space.empty() ? otherwise : name_space);
@@ -49,7 +48,7 @@ std::string Request::chosen_name(const char* flag, const std::string& otherwise)
 
 std::vector<detail::Machine> Request::machines(const std::vector<std::string>& otherwise) const {
   std::map<std::string, detail::Machine> found;
-  for (const std::string& word : packed_for.empty() ? otherwise : each_of(packed_for)) {
+  for (const std::string& word : packed_for.empty() ? otherwise : listed_targets()) {
     const bool is_target = names_target(word);
     detail::Machine machine = is_target ? machine_of(target_named(word)) : detail::Machine::named(word);
     if (std::error_code ignored; name_of(machine) != word && !is_target)

@@ -6,7 +6,6 @@
 #include "compiler/compiled_model.hpp"
 #include "compiler/machines.hpp"
 #include "compiler/opencl.hpp"
-#include "configuration.hpp"
 #include "emit/c_interface.hpp"
 #include "emit/library_copy.hpp"
 #include "emit/model_files.hpp"
@@ -63,7 +62,7 @@ void add_licences(std::vector<FileContent>& files, bool needs_xsimd) {
   const bool holds_xsimd = std::ranges::any_of(files, has_xsimd);
   if (needs_xsimd && !holds_xsimd)
     warn("xsimd's headers are missing, so a build for x86 or NEON needs its own, or -DINGOT_NO_SIMD");
-  if (holds_xsimd) add_licence(files, "xsimd", configuration::xsimd_folder, "libxsimd-dev");
+  if (holds_xsimd) add_licence(files, "xsimd", xsimd_folder(), "libxsimd-dev");
 }
 
 // Where the interface needs the arena's size, it takes the largest.
@@ -73,7 +72,7 @@ void plan_shared_arena(const Model& model, const Placement& placement,
     throw Error("--shared-arena cannot size the arena of a model with custom layers");
   for (const detail::Machine& machine : machines) {
     interface.shared_arena_bytes = std::max(
-        {interface.shared_arena_bytes, ModelPlan(model, placement, machine).memory.bytes, std::size_t{1}});
+        {interface.shared_arena_bytes, ModelPlan(model, placement, machine).arena.bytes, std::size_t{1}});
     interface.alignment = std::max(interface.alignment, machine.alignment);
   }
 }
@@ -102,7 +101,11 @@ class Export {
     if (request.prebuilt) toolchain_ = toolchain_for_library();
     machines_ =
         toolchain_ ? std::vector{toolchain_->machine()} : request.machines({"host", baseline_machine()});
-    roots_.emplace_back(configuration::xsimd_folder);
+    roots_.push_back(xsimd_folder());
+    if (has_self_test_ && request.input_files.empty() && !has_host_compiler()) {
+      warn("the export gets no self-test, since that needs a C++ compiler: install the package g++");
+      has_self_test_ = false;
+    }
     if (placement_.names_gpu()) roots_.push_back(Toolchain::find(target_named("host")).opencl_folder());
   }
 
@@ -113,7 +116,7 @@ class Export {
     if (toolchain_) toolchain_ = toolchain_->with_headers(model.headers);
     const CInterface interface = interface_for(model);
     std::vector<FileContent> files = sources(interface, model);
-    std::vector<FileContent> extras = interface.examples(!request_->no_self_test);
+    std::vector<FileContent> extras = interface.examples(has_self_test_);
     if (toolchain_) {
       const FileContent library{cat("lib", name_, ".a"), build_archive(*toolchain_, files, name_ + "_")};
       std::erase_if(files, [&](const FileContent& file) {
@@ -137,7 +140,7 @@ class Export {
       package.on_opencl.insert(name_);
     else
       package.on_opencl.erase(name_);
-    package.models[name_] = package.models[name_] || !request_->no_self_test;
+    package.models[name_] = package.models[name_] || has_self_test_;
     std::ranges::move(package.files(), std::back_inserter(extras));
     write(std::move(files), std::move(extras), model);
   }
@@ -192,7 +195,7 @@ class Export {
   std::vector<FileContent> sources(const CInterface& interface, Model& model) const {
     std::vector<FileContent> files = {{name_ + ".h", interface.header()},
                                       {name_ + ".cpp", interface.source()}};
-    if (!request_->no_self_test)
+    if (has_self_test_)
       files.push_back({name_ + "_self_test.cpp", self_test_for(interface, model, placement_, *request_)});
     add_users_headers(model, name_, include_folders(), files);
     const std::string source = request_->model.filename().string();
@@ -230,6 +233,7 @@ class Export {
   const Request* request_;
   fs::path folder_;
   std::string name_;
+  bool has_self_test_ = !request_->no_self_test;
   Placement placement_;
   std::optional<Toolchain> toolchain_;  // of a prebuilt library
   std::vector<detail::Machine> machines_;

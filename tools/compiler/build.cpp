@@ -52,6 +52,7 @@ void write_plainly(const fs::path& path, std::string_view bytes) {
 }
 
 bool is_of_front_end(const BundledSource& source) { return source.name.starts_with("./"); }
+bool is_of_web_page(const BundledSource& source) { return source.name.starts_with("page."); }
 
 }  // namespace
 
@@ -83,7 +84,7 @@ class Build {
   explicit Build(const Toolchain& toolchain) : toolchain_(&toolchain), cache_(cache_folder()) {
     common_.add(toolchain.fingerprint());
     for (const BundledSource& source : bundled_sources) {
-      if (toolchain.builds_runner() || !is_of_front_end(source))
+      if ((toolchain.builds_runner() || !is_of_front_end(source)) && !is_of_web_page(source))
         common_.add(bundled_.emplace_back(FileContent{source.name, std::string(source.text)}).bytes);
     }
   }

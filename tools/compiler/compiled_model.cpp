@@ -1,5 +1,7 @@
 #include "compiler/compiled_model.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -71,18 +73,15 @@ const fs::path& CompiledModel::program(Purpose purpose) {
   const std::string& label = labels.contains(purpose) ? labels.at(purpose) : name_;
   try {
     return built = build_program(
-               toolchain_, target_->is_board() ? sources.for_board(purpose) : sources.for_linux(purpose),
-               label);
+               purpose == Purpose::library ? toolchain_.for_loading() : toolchain_,
+               target_->is_board() ? sources.for_board(purpose) : sources.for_linux(purpose), label);
   } catch (const BuildError& error) {
     if (target_->is_board()) check_no_overflow(*target_, error.diagnostics);
     throw;
   }
 }
 
-const Descriptor& CompiledModel::weights() {
-  const std::scoped_lock lock(building_);
-  if (weights_) return *weights_;
-  const Descriptor& file = weights_.emplace(anonymous_file());
+void CompiledModel::write_weights(const Descriptor& file) const {
   const auto write = [&](std::string_view bytes) {
     if (!file.write_all(bytes)) throw Error("cannot write a temporary file: " + system_reason());
   };
@@ -90,7 +89,22 @@ const Descriptor& CompiledModel::weights() {
     packing_->write_to(write);
   else
     write(format_weight_file(*model_));
-  return file;
+}
+
+const Descriptor& CompiledModel::weights() {
+  const std::scoped_lock lock(building_);
+  if (!weights_) write_weights(weights_.emplace(anonymous_file()));
+  return *weights_;
+}
+
+fs::path CompiledModel::library(const fs::path& weights_file) {
+  write_weights(Descriptor(open(weights_file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
+  return program(Purpose::library);
+}
+
+std::vector<std::string> CompiledModel::device_words() const {
+  if (!gpu_) return {};
+  return gpu_->words(gpu_->cache_file.empty() ? folder_for_kernels() : fs::path());
 }
 
 std::string CompiledModel::ask(Purpose purpose, const std::string& mode, std::size_t amount,
@@ -99,7 +113,7 @@ std::string CompiledModel::ask(Purpose purpose, const std::string& mode, std::si
   Finished finished;
   if (!emulator_) {
     std::vector<std::string> command = {built, mode, std::to_string(amount)};
-    if (gpu_) std::ranges::move(gpu_->words(folder_for_kernels()), std::back_inserter(command));
+    std::ranges::move(device_words(), std::back_inserter(command));
     finished = run_process(command, input, {}, 0, &weights());
   } else if (!target_->is_board()) {
     finished = emulator_->run(built, {mode, std::to_string(amount)}, input, mode == "count", &weights());

@@ -35,6 +35,10 @@ class CompiledModel final : public Engine {
   [[nodiscard]] std::vector<std::int64_t> count_steps(std::string_view inputs);
   // For a model that the command cannot plan: its packed weights, as runner/packing.hpp sends them.
   [[nodiscard]] std::string packed_weights();
+  // On the host: writes the weights to a file, and returns the library of runner/library.cpp that reads them.
+  [[nodiscard]] fs::path library(const fs::path& weights_file);
+  // The options of GpuAcc, as runner/hosted.hpp reads them.
+  [[nodiscard]] std::vector<std::string> device_words() const;
 
  private:
   std::string ask_description() override;
@@ -42,6 +46,7 @@ class CompiledModel final : public Engine {
   [[nodiscard]] bool can_run_unobserved() const override { return target_->is_board(); }
 
   const fs::path& program(Purpose purpose);
+  void write_weights(const Descriptor& file) const;
   const Descriptor& weights();
   // `mode` is as runner/main.cpp takes it.
   [[nodiscard]] std::string ask(Purpose purpose, const std::string& mode, std::size_t amount,

@@ -57,14 +57,17 @@ std::vector<Unit> ProgramSources::for_linux(Purpose purpose) const {
   } else {
     policies += ", Loadable";
   }
-  if (purpose != Purpose::run)
+  if (purpose == Purpose::observe || purpose == Purpose::mark_steps)
     policies += purpose == Purpose::observe ? ", Hooked<Observer<Streams>>" : ", Hooked<MarkSteps>";
   units.push_back(with_model(
       "hosted", cat(code, "namespace ingot::runner {\nRunnable* make_model() { return make_hosted<",
                     arguments, policies, ">(); }\n}\n")));
-  units.push_back(
-      {"runner.cpp",
-       {{"runner.cpp", "#include \"main.cpp\"\n#include \"measure.cpp\"\n#include \"serve.cpp\"\n"}}});
+  if (purpose == Purpose::library)
+    units.push_back({"library.cpp"});
+  else
+    units.push_back(
+        {"runner.cpp",
+         {{"runner.cpp", "#include \"main.cpp\"\n#include \"measure.cpp\"\n#include \"serve.cpp\"\n"}}});
   return units;
 }
 

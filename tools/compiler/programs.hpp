@@ -9,6 +9,7 @@ namespace ingot::tool {
 // Each is a program of its own, so that the one that is measured holds nothing but the model.
 enum class Purpose : std::uint8_t {
   run,
+  library,  // a shared one, which Python loads
   observe,
   mark_steps,
   describe,  // these two only for a model that the command cannot plan

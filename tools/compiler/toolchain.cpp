@@ -46,11 +46,17 @@ Words compiler_named_in(const char* variable) {
   return words;
 }
 
-Words find_host_compiler() {
+// Empty if there is none.
+Words host_compiler() {
   if (Words chosen = compiler_named_in("CXX"); !chosen.empty()) return chosen;
   for (const char* name : {"g++", "c++", "clang++-19", "clang++"}) {
     if (find_program(name)) return {name};
   }
+  return {};
+}
+
+Words find_host_compiler() {
+  if (Words found = host_compiler(); !found.empty()) return found;
   throw Error("no C++ compiler found: install g++ 12 or later (the package g++), or name one in CXX");
 }
 
@@ -130,6 +136,14 @@ std::vector<fs::path> find_header_folders() {
   throw Error(cat("ingot's headers are not in ", installed.string(), "; install them with the command"));
 }
 
+fs::path xsimd_folder() {
+  const fs::path own = find_header_folders().front();
+  std::error_code ignored;
+  return fs::exists(own / "xsimd", ignored) ? own : configuration::xsimd_folder;
+}
+
+bool has_host_compiler() { return !host_compiler().empty(); }
+
 std::vector<fs::path> include_folders() {
   std::vector<fs::path> folders;
   for (bool follows_flag = false; const std::string& word : words_of(environment("CXXFLAGS"))) {
@@ -204,6 +218,14 @@ Toolchain Toolchain::for_runner() const {
   }
   changed.link_flags_ = link_flags_ + Words{"-static", "-s"};
   changed.builds_runner_ = true;
+  return changed;
+}
+
+Toolchain Toolchain::for_loading() const {
+  Toolchain changed = *this;
+  // Every model's type has the same name, so no two libraries may share a symbol.
+  changed.flags_ = flags_ + Words{"-fPIC", "-fvisibility=hidden"};
+  changed.link_flags_ = link_flags_ + Words{"-shared", "-Wl,-z,defs"};
   return changed;
 }
 
@@ -353,7 +375,7 @@ std::string Toolchain::fingerprint() const {
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) digest.add(environment(variable));
   for (const fs::path& folder : header_folders_) add_tree(digest.add(folder.string()), folder / "ingot");
   std::error_code ignored;
-  const fs::path xsimd_version = fs::path(configuration::xsimd_folder) / "xsimd/config/xsimd_config.hpp";
+  const fs::path xsimd_version = xsimd_folder() / "xsimd/config/xsimd_config.hpp";
   if (fs::exists(xsimd_version, ignored)) digest.add(read_file(xsimd_version));
   return digest.hex();
 }

@@ -13,6 +13,11 @@ namespace ingot::tool {
 // The folders that hold `ingot/`: beside an installed command, or in the checkout that it was built in.
 std::vector<fs::path> find_header_folders();
 
+// The folder that holds `xsimd/`. A wheel has a copy beside ingot's own headers.
+fs::path xsimd_folder();
+
+bool has_host_compiler();
+
 // Those that -I names in $CXXFLAGS.
 std::vector<fs::path> include_folders();
 
@@ -42,6 +47,9 @@ class Toolchain {
   // For the program of `ingot build`.
   [[nodiscard]] Toolchain for_runner() const;
   [[nodiscard]] bool builds_runner() const { return builds_runner_; }
+
+  // For a shared library around a model, of which one process may load many.
+  [[nodiscard]] Toolchain for_loading() const;
 
   // For a library that the user's program links. `processor` holds the user's flags.
   [[nodiscard]] Toolchain for_library(const std::string& processor, const Words& definitions) const;

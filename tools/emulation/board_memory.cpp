@@ -10,12 +10,12 @@
 namespace ingot::tool {
 namespace {
 
-struct Region {
+struct Memory {
   const char* symbol;  // in the linker scripts
   const char* name;
 };
-constexpr Region flash{"FLASH", "flash"};
-constexpr Region ram{"RAM", "RAM"};
+constexpr Memory flash{"FLASH", "flash"};
+constexpr Memory ram{"RAM", "RAM"};
 
 // Returns the size, such as "4M", that follows `lead` in a linker script. Any other form is left to the
 // linker.
@@ -26,11 +26,11 @@ std::int64_t size_in(const std::string& script, const std::string& lead) {
   return std::stoll(match[1]) << (match[2] == "K" ? 10 : 20);
 }
 
-std::int64_t capacity(const Target& board, Region region) {
+std::int64_t capacity(const Target& board, Memory region) {
   return size_in(board.linker_script, cat("\\b", region.symbol, "\\b.*LENGTH *="));
 }
 
-void check(const Target& board, Region region, std::int64_t needed, const char* bound) {
+void check(const Target& board, Memory region, std::int64_t needed, const char* bound) {
   const std::int64_t available = capacity(board, region);
   if (needed <= available) return;
   throw Error(cat("it does not fit the ", region.name, " of ", board.name, "'s board, ", board.machine,
@@ -65,7 +65,7 @@ void check_arena_fits(const Target& board, std::int64_t arena_bytes) {
 }
 
 void check_no_overflow(const Target& board, const std::string& linker_errors) {
-  for (const Region region : {flash, ram}) {
+  for (const Memory region : {flash, ram}) {
     std::smatch match;
     if (std::regex_search(linker_errors, match,
                           std::regex(cat(region.symbol, R"(':? overflowed by (\d+) byte)"))) &&

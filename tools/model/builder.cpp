@@ -297,6 +297,26 @@ void ModelBuilder::set_outputs(std::vector<Port> outputs) {
   outputs_ = std::move(outputs);
 }
 
+// A node that only changes its input's form may go in a rewrite, so that input takes over its origin.
+void ModelBuilder::trace_origin(const ModelNode& node) {
+  if (node.inputs.size() != 1 || !origins.contains(node.outputs[0]) || origins.contains(node.inputs[0]))
+    return;
+  const ModelTensor& input = (*this)[node.inputs[0]];
+  const ModelTensor& output = (*this)[node.outputs[0]];
+  OriginView view{output.info.shape};
+  const bool converts = node.as<ConvertOptions>() != nullptr && is_quantized(input.info.type);
+  if (const auto* transposition = node.as<TransposeOptions>())
+    view.order = transposition->order;
+  else if (converts && is_floating(output.info.type))
+    view = {view.shape, {}, -input.zero_point, input.scale};
+  else if (converts && input.scale == output.scale && std::abs(output.zero_point - input.zero_point) == 128)
+    view.offset = output.zero_point - input.zero_point;
+  else if (node.as<ReshapeOptions>() == nullptr)
+    return;
+  Origin& origin = origins[node.inputs[0]] = origins[node.outputs[0]];
+  origin.views.insert(origin.views.begin(), view);
+}
+
 std::vector<ModelNode> ModelBuilder::take_needed_nodes() {
   for (Entry& entry : tensors_) entry.uses = 0;
   for (const Port& output : outputs_) ++tensors_[output.tensor].uses;
@@ -304,6 +324,7 @@ std::vector<ModelNode> ModelBuilder::take_needed_nodes() {
   std::multimap<const ModelNode*, ModelNode> assigns;  // by the producers of their operands
   std::ranges::reverse_view backwards(nodes_);
   for (ModelNode& node : backwards) {
+    trace_origin(node);
     const bool is_assign = node.as<Assign>() != nullptr;
     const bool checks = node.as<LengthOptions>() != nullptr;
     if (!is_assign && !checks &&
@@ -363,6 +384,7 @@ void ModelBuilder::edit(const std::function<std::optional<int>(ModelNode&)>& cha
     if (*replacement >= first_new) tensors_[*replacement].tensor.lengths = (*this)[node.outputs[0]].lengths;
     tensors_[*replacement].uses += tensors_[node.outputs[0]].uses;
     replaced[node.outputs[0]] = *replacement;
+    if (origins.contains(node.outputs[0])) origins.try_emplace(*replacement, origins[node.outputs[0]]);
   }
   for (Port& output : outputs_) update(output.tensor);
 }
@@ -371,6 +393,7 @@ Model ModelBuilder::finish() && {
   Model model{{}, take_needed_nodes(), std::move(inputs_), std::move(outputs_), {}, {}, level_,
               {}, std::move(settings_)};
   for (Entry& entry : tensors_) model.tensors.push_back(std::move(entry.tensor));
+  model.origins = std::move(origins);
   give_names(model);
   return model;
 }

@@ -81,6 +81,8 @@ class ModelBuilder {
   [[nodiscard]] std::vector<Port>& inputs() { return inputs_; }
 
   Symbols symbols;
+  // Rewrites hand these on. One that changes a tensor's values in place must erase its entry.
+  Origins origins;
   // From now on new nodes compute on whole tensors, and have no lengths unless they replace a node that has.
   void stop_following_lengths() { follows_lengths_ = false; }
 
@@ -111,6 +113,7 @@ class ModelBuilder {
 
   void fold_constants(const Layer& layer, const std::vector<const ModelTensor*>& operands,
                       ModelTensor& output) const;
+  void trace_origin(const ModelNode& node);
   // Drops the nodes that nothing needs, and moves each Assign up to its operands.
   std::vector<ModelNode> take_needed_nodes();
 

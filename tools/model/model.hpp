@@ -10,6 +10,7 @@
 #include "io/port_length.hpp"
 #include "model/layer.hpp"
 #include "model/level.hpp"
+#include "model/origin.hpp"
 #include "model/tuning.hpp"
 
 namespace ingot::tool {
@@ -103,6 +104,7 @@ struct Model {
       settings{};  // digests of the constants that went into its graph, and not its weights
 
   TunedLayers tuned{};  // which `apply_tuning` gives to its nodes
+  Origins origins{};
 
   [[nodiscard]] const ModelTensor& tensor(int id) const { return tensors.at(static_cast<std::size_t>(id)); }
 };

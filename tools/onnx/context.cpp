@@ -57,6 +57,13 @@ int Scope::find(const std::string& name) {
   return outer_->find(name);
 }
 
+void Scope::note_origins(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (const auto found = tensors_.find(name); found != tensors_.end() && found->second >= 0)
+      builder.origins.try_emplace(found->second, Origin{name});
+  }
+}
+
 const ValueInfo* Scope::declared(const std::string& name) const {
   const auto found = declared_.find(name);
   return found == declared_.end() ? nullptr : found->second;

@@ -39,6 +39,7 @@ class Scope {
   Scope(const Source& from, const FileGraph& graph, ModelBuilder& into, Scope* outer = nullptr);
 
   int find(const std::string& name);
+  void note_origins(const std::vector<std::string>& names);
   int add_constant(const FileTensor& tensor);
   // -1 marks the result of a refused node.
   void define(const std::string& name, int tensor) { tensors_[name] = tensor; }

@@ -128,6 +128,7 @@ Model import_model(std::string_view bytes, const fs::path& folder, const ImportO
             [&] {
               scope.translate(node, cat(node.position));
               if (checks_shapes) check_declared_shapes(scope, node.outputs);
+              scope.note_origins(node.outputs);
             });
   }
   std::vector<Port> outputs;

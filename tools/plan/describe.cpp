@@ -74,14 +74,14 @@ std::string describe(const ModelPlan& plan) {
   std::vector<BorderCopy> copies;
   if (plan.sides) {
     const detail::BorderCopies<detail::any_graph> found(
-        plan.records.graph, plan.program, plan.group_needs.data(), *plan.sides, plan.device_memory.offsets);
+        plan.records.graph, plan.program, plan.group_needs.data(), *plan.sides, plan.device_arena.offsets);
     copies.assign(&found.copies[0], &found.copies[found.size]);
   }
   std::string text;
   runner::write_diagnostics({text}, plan.diagnostics);
   runner::write_network({text},
-                        {plan.machine.instruction_set, steps.list, copies, plan.memory.bytes,
-                         Packing(plan, false).size(), plan.lives.state_bytes, plan.device_memory.bytes},
+                        {plan.machine.instruction_set, steps.list, copies, plan.arena.bytes,
+                         Packing(plan, false).size(), plan.lives.state_bytes, plan.device_arena.bytes},
                         {graph.numbering.info(graph.vertices.data()), graph.details});
   return text;
 }

@@ -43,7 +43,7 @@ void ModelPlan::plan_step(int index) {
     Placement inside{.backends = {std::string(step.candidate->backend), "CpuRef"}, .reuse_inputs = true};
     step.plan.kernel << "loop";
     step.plan.can_fail = true;
-    step.plan.scratch_bytes = ModelPlan(*loop->body, std::move(inside), machine).memory.bytes;
+    step.plan.scratch_bytes = ModelPlan(*loop->body, std::move(inside), machine).arena.bytes;
   } else {
     step.plan = static_cast<const detail::Plan&>(step.candidate->plan(step.view));
   }
@@ -121,14 +121,14 @@ void ModelPlan::group() {
   }
 }
 
-detail::MemoryPlan<detail::any_size> ModelPlan::place(const detail::BufferSubset<detail::any_size>& subset,
-                                                      int count, unsigned alignment) const {
+Region ModelPlan::place(const detail::BufferSubset<detail::any_size>& subset, int count,
+                        unsigned alignment) const {
   using Search = detail::PlanSearch<detail::any_size>;
   const int capacity = decltype(lives)::capacity_for(records.graph.size);
   const std::size_t peak = detail::Pressure<detail::any_size>(subset.buffers, count, capacity).peak;
   Search search = Search::start(subset.buffers, count, peak, capacity);
   for (int round = 0; round < Search::rounds; ++round) search = search.next(subset.buffers, count, alignment);
-  return search.best;
+  return {search.best, subset};
 }
 
 // As MemoryLayout and LayoutWithDevice do.
@@ -148,19 +148,20 @@ void ModelPlan::plan_memory() {
   const int capacity = decltype(lives)::capacity_for(graph.size);
   const detail::Pressure<detail::any_size> pressure(lives.buffers, lives.buffer_count, capacity);
   live_bytes.assign(&pressure.at[0], &pressure.at[capacity]);
+  detail::BufferSubset<detail::any_size> in_arena;
   if (sides) {
     in_arena = sides->host_buffers(graph, program, group_needs.data(), lives, false);
-    device_memory = place(sides->device_buffers(graph, program, group_needs.data()),
-                          sides->device.buffer_count, device_alignment);
+    device_arena = place(sides->device_buffers(graph, program, group_needs.data()),
+                         sides->device.buffer_count, device_alignment);
   } else if (placement.fast_bytes > 0) {
-    const auto busiest =
-        detail::busiest_buffers<detail::any_size>(graph, program, lives, placement.fast_bytes, capacity);
-    in_arena = detail::slow_buffers(lives, busiest, place(busiest, lives.buffer_count, machine.alignment),
-                                    placement.fast_bytes, capacity);
+    fast_ram = place(
+        detail::busiest_buffers<detail::any_size>(graph, program, lives, placement.fast_bytes, capacity),
+        lives.buffer_count, machine.alignment);
+    in_arena = detail::slow_buffers(lives, fast_ram.subset, fast_ram, placement.fast_bytes, capacity);
   } else {
     in_arena = {lives.buffers, lives.buffer_count, capacity, [](int /*buffer*/) { return true; }};
   }
-  memory = place(in_arena, lives.buffer_count, machine.alignment);
+  arena = place(in_arena, lives.buffer_count, machine.alignment);
 }
 
 }  // namespace ingot::tool

@@ -29,6 +29,11 @@ struct PlannedStep {
   UnaryOptions functions[detail::max_fused_layers];
 };
 
+// Some of a plan's buffers, and where they lie in one block of memory.
+struct Region : detail::MemoryPlan<detail::any_size> {
+  detail::BufferSubset<detail::any_size> subset;
+};
+
 class ModelPlan {
  public:
   // Only a compiler knows the user's own layers, and what their headers do to the others.
@@ -57,13 +62,13 @@ class ModelPlan {
 
   detail::Lifetimes<detail::any_graph> lives;
   std::vector<std::size_t> live_bytes;  // by time
-  detail::BufferSubset<detail::any_size> in_arena;
-  detail::MemoryPlan<detail::any_size> memory;
+  Region arena;
+  Region fast_ram;
   std::optional<detail::Sides<detail::any_graph>> sides;  // if a step runs on a device
-  detail::MemoryPlan<detail::any_size> device_memory;
+  Region device_arena;
 
   [[nodiscard]] bool is_fast(int buffer) const {
-    return !sides && buffer >= 0 && in_arena.buffers[buffer].bytes < lives.buffers[buffer].bytes;
+    return !sides && buffer >= 0 && arena.subset.buffers[buffer].bytes < lives.buffers[buffer].bytes;
   }
   [[nodiscard]] OperandNumbers numbers_of(int step) const {
     return records.numbers(fused.inputs_of(step), fused.records[step].first_output);
@@ -75,8 +80,8 @@ class ModelPlan {
   void fuse(const std::vector<int>& backends);
   void plan_step(int index);
   void group();
-  [[nodiscard]] detail::MemoryPlan<detail::any_size> place(
-      const detail::BufferSubset<detail::any_size>& subset, int count, unsigned alignment) const;
+  [[nodiscard]] Region place(const detail::BufferSubset<detail::any_size>& subset, int count,
+                             unsigned alignment) const;
   void plan_memory();
 
   std::vector<detail::Preference> entries_;

@@ -19,6 +19,11 @@ class Packing {
 
   [[nodiscard]] std::size_t size() const { return layout_->bytes; }
 
+  // Returns where the bytes of a step after fusion begin. They end where the next step's begin.
+  [[nodiscard]] std::size_t start_of(int step) const {
+    return step < plan_->fused.count ? layout_->tables[step] : size();
+  }
+
   // Calls `write` with the bytes, in order, and a few at a time.
   void write_to(const std::function<void(std::string_view)>& write) const;
   [[nodiscard]] std::string bytes() const;

@@ -7,13 +7,13 @@
 namespace ingot::tool {
 namespace {
 
-std::size_t ram_of(const ModelPlan& plan) { return plan.memory.bytes + plan.lives.state_bytes; }
+std::size_t ram_of(const ModelPlan& plan) { return plan.arena.bytes + plan.lives.state_bytes; }
 
 std::string bytes_text(std::size_t count) { return grouped(static_cast<std::int64_t>(count)) + " bytes"; }
 
 std::string describe_peak(const ModelPlan& plan) {
   const detail::GraphView& graph = plan.records.graph;
-  const detail::Buffer* const buffers = plan.in_arena.buffers;
+  const detail::Buffer* const buffers = plan.arena.subset.buffers;
   const detail::Pressure<detail::any_size> pressure(buffers, plan.lives.buffer_count,
                                                     static_cast<int>(plan.live_bytes.size()));
   const auto time = static_cast<int>(

@@ -185,6 +185,7 @@ std::optional<int> fold_into_weights(ModelBuilder& b, const ModelNode& node) {
   layer->inputs.resize(std::max<std::size_t>(layer->inputs.size(), 3));
   layer->inputs[2] = b.add_constant(constant_of({ElementType::float32, {channels}}, bias), "bias");
   *activation_of(layer->layer) = options->activation;
+  for (const int changed : {sums, x}) b.origins.erase(changed);
   return x;
 }
 

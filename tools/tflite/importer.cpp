@@ -81,7 +81,10 @@ class Importer {
       const wire::Operator& op = *graph.operators()->Get(i);
       const std::string name = main_.file.operator_name(op);
       attempt(main_.file.is_custom(op) ? cat("CUSTOM '", name, "'") : name, cat("operator ", i),
-              to_vector(op.outputs()), [&] { main_.translate(op, cat(i)); });
+              to_vector(op.outputs()), [&] {
+                main_.translate(op, cat(i));
+                note_origins(to_vector(op.outputs()));
+              });
     }
     std::vector<Port> outputs;
     builder_.set_scope("output");
@@ -97,6 +100,14 @@ class Importer {
   }
 
  private:
+  void note_origins(const std::vector<int>& indices) {
+    for (const int index : indices) {
+      if (main_.computed.contains(index) && !main_.imaginary.contains(index) &&
+          !main_.conditions.contains(index))
+        builder_.origins.try_emplace(main_.computed[index], Origin{main_.file.tensor(index).name, index});
+    }
+  }
+
   // A complex one gets a last axis of 2.
   int output(int index) {
     int x = main_.tensor(index, "constant");

@@ -1,0 +1,3 @@
+import ingot_command
+
+ingot_command.main()
