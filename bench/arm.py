@@ -23,6 +23,7 @@ BESIDE_XNNPACK = [
     f"{name}_{kind}" for kind in ("int8", "f32") for name in ("kws", "vww", "resnet8", "mobilenet_v2")
 ]
 REVIVED = "_revived"
+WITH_DEAD_CHANNELS = ["vww_int8", "vww_f32"]
 BESIDE_INT8 = ["dtln_int8", "mnist_lstm_int8", "kws_int16x8", "keyword_svdf_int8"]
 BOARDS = sorted(path.parent.name for path in ROOT.glob("boards/*/board.json"))
 ONE_OF_EACH_FAMILY = ["cortex-m0", "cortex-m4", "cortex-m55", "rv32imc"]
@@ -171,7 +172,11 @@ def comparison(pairs: dict[str, tuple[int, int]]) -> list[list[str]]:
 
 def revived_rows(pairs: dict[str, tuple[int, int]], ours: Callable[[str], int]) -> list[list[str]]:
     """The peers take as long on dead channels as on live ones."""
-    revived = {model: (ours(model + REVIVED), pair[1]) for model, pair in pairs.items() if "vww" in model}
+    revived = {
+        model: (ours(model + REVIVED), pair[1])
+        for model, pair in pairs.items()
+        if model in WITH_DEAD_CHANNELS
+    }
     rows = [compared(model + REVIVED, *pair) for model, pair in revived.items()]
     return [*rows, mean_row("geometric mean with those", pairs | revived)]
 

@@ -1,16 +1,16 @@
 """The operator tests of the corpus, through generated headers, on both CPU backends."""
 
+import os
+
 import pytest
 
 from batches import differences, in_batches
 from helpers import compile_cpp, in_parallel, index_of
 
 
-@pytest.mark.parametrize(
-    ("level", "every"),
-    [("-O0", 3), *(pytest.param(level, 1, marks=pytest.mark.full) for level in ("-O0", "-O2"))],
-)
-def test_every_operator_gives_its_goldens(ingot, shared, tmp_path, level, every):
+@pytest.mark.parametrize("level", ["-O0", pytest.param("-O2", marks=pytest.mark.full)])
+def test_every_operator_gives_its_goldens(ingot, shared, tmp_path, level):
+    every = 1 if os.environ.get("INGOT_FULL") else 3
     folders = [shared / "ops" / row["name"] for row in index_of(shared / "ops")]
     assert len(folders) >= 313
     found = in_parallel(

@@ -34,7 +34,6 @@ struct ByteReader {
       value = value << 8 | static_cast<unsigned char>(field[big_endian ? i : size - 1 - i]);
     return value;
   }
-  std::uint64_t u16() { return number(2); }
   std::uint64_t u32() { return number(4); }
   std::uint64_t u64() { return number(8); }
 

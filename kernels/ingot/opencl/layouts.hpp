@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "ingot/core/border_copy.hpp"
 #include "ingot/core/math.hpp"
 
 namespace ingot::inline INGOT_ISA::detail::opencl {
@@ -18,9 +19,8 @@ inline constexpr int block = 16;
 //   dynamic    the sums of the weights; their scales; the float biases
 inline constexpr int channel_words = 4;
 
-// Every tensor, table and part of a scratch starts at a multiple of this, so that whole vectors are aligned.
-inline constexpr std::size_t alignment = 64;
-constexpr std::size_t aligned(std::size_t bytes) { return round_up(bytes, alignment); }
+// Every table and part of a scratch starts where a tensor could, so that whole vectors are aligned.
+constexpr std::size_t aligned(std::size_t bytes) { return round_up(bytes, std::size_t{device_alignment}); }
 
 struct ConversionFields {
   float scale;

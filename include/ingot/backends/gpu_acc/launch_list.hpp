@@ -18,8 +18,6 @@ using opencl::Memory;
 using opencl::Place;
 using opencl::TensorAt;
 
-static_assert(opencl::alignment == device_alignment);
-
 struct PlannedStep {
   std::size_t first_launch = 0;
   std::size_t launch_count = 0;
