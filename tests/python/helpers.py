@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -78,6 +79,10 @@ def run_image(image, board, *flags, **options):
     quiet = ["-display", "none", "-monitor", "none", "-serial", "none", "-semihosting"]
     words = ["qemu-system-arm", "-M", BOARDS[board]["qemu"], *quiet, *flags, "-kernel", image]
     return subprocess.run(words, capture_output=True, text=True, timeout=60, check=False, **options)
+
+
+def blocks_of(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
 
 
 def in_parallel(function, items):

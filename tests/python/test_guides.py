@@ -7,16 +7,13 @@ import shutil
 import numpy as np
 import pytest
 
-from helpers import BUILD, DIGITS, ROOT, output_of
+from array_files import safetensors
+from helpers import BUILD, DIGITS, ROOT, blocks_of, output_of
 
 PAGES = ["embedding", "weights", "extending", "migrating"]
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="the code picks among x86 instruction sets"
 )
-
-
-def blocks_of(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +40,9 @@ def test_each_page_runs(folder, monkeypatch):
     monkeypatch.chdir(folder)
     np.savez("mine.npz", **{"dense.weights": np.ones((3, 2)), "dense.bias": np.ones(3)})
     shapes = {"weight_ih_l0": (24, 1), "weight_hh_l0": (24, 8), "bias_ih_l0": 24, "bias_hh_l0": 24}
-    gru = {name: np.ones(shape) for name, shape in shapes.items()}
-    (conversion,) = blocks_of("migrating", "python")
-    exec(conversion, {"numpy": np, "gru": gru, "out": {"weight": np.ones((1, 8)), "bias": np.ones(1)}})
+    state = {f"cell.{name}": np.ones(shape) for name, shape in shapes.items()}
+    state |= {"out.weight": np.ones((1, 8)), "out.bias": np.ones(1)}
+    (folder / "amp.safetensors").write_bytes(safetensors(state))
     assert [output_of(folder / "build" / page) for page in PAGES] == [""] * len(PAGES)
 
 

@@ -1,11 +1,12 @@
 """`ingot.compare`, in the Python that has LiteRT and ONNX Runtime."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 
-from helpers import cases_in, model_in, numbered, output_of
+from helpers import DIGITS, DRAWINGS, blocks_of, cases_in, model_in, numbered, output_of
 from onnx_builder import OnnxBuilder
 from package import package
 from tflite_builder import Builder
@@ -83,3 +84,10 @@ def test_every_layer_of_a_right_model_agrees(evaluate, shared, name, unfused):
     verdicts = evaluate(model_in(folder), f"[[layer.ok, layer] for layer in {layers}]")
     assert [text for ok, text in verdicts if not ok] == []
     assert len(verdicts) >= 0.8 * len(package.inspect(model_in(folder))["steps"])
+
+
+def test_the_manuals_code_runs(peers, tmp_path):
+    for path in (DIGITS, DRAWINGS / "7.npy"):
+        shutil.copy(path, tmp_path)
+    output_of(peers, "-c", "".join(blocks_of("python", "python")), cwd=tmp_path)
+    assert (tmp_path / "firmware/digits/digits.h").exists()

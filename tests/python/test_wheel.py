@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from helpers import DIGITS, ROOT, output_of
+from helpers import DIGITS, ROOT, blocks_of, output_of
 from test_install import PROGRAM, project
 
 pytestmark = pytest.mark.full
@@ -85,3 +85,12 @@ def test_a_wheel_brings_the_libraries_of_its_command(prefix):
     (command,) = prefix.glob("lib/*/site-packages/ingot_command/bin/ingot")
     (line,) = (line for line in output_of("ldd", command).splitlines() if "libsndfile" in line)
     assert (str(prefix) in line) == prefix.parent.name.startswith("wheel")
+
+
+def test_the_readmes_first_example_runs(prefix, tmp_path):
+    (code,) = blocks_of("../README", "python")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    printed = output_of(
+        prefix / "bin/python", "-c", code, cwd=tmp_path, env=OUTSIDE | {"INGOT_CACHE": "cache"}
+    )
+    assert printed.split()[0] == "7"
