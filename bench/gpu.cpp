@@ -128,7 +128,7 @@ struct Contest {
     const Floats weights = noise(layer.filters * window.taps() * layer.depth);
 
     Floats memory = input;
-    const std::size_t output_at = detail::round_up(input.size(), opencl::alignment);
+    const std::size_t output_at = opencl::aligned(input.size());
     memory.resize(output_at + outputs);
     opencl::Buffers buffers{buffer(memory), {}, buffer({0})};
     const opencl::BoundKernel kernel = ingot_kernel(window, weights, buffers, output_at);

@@ -72,6 +72,8 @@ def _needs(port: Port) -> str:
 
 def _converted(array: Array, port: Port) -> Array:
     """As in a file, a float may be rounded to a narrower one, but any other value must stay as it is."""
+    if port.dtype == np.uint16:  # which NumPy has in place of bfloat16
+        raise Error(f"the array holds {array.dtype}, but {_needs(port)}, as the bits of bfloat16")
     is_real = array.dtype.kind == "f"
     # Floats could be a quantized tensor's real values or its steps, and so could bytes of the other sign.
     if array.dtype.kind not in "biuf" or (

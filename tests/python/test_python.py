@@ -20,7 +20,7 @@ from helpers import (
 )
 from onnx_builder import OnnxBuilder
 from package import package
-from tflite_builder import dense_model
+from tflite_builder import Builder, dense_model
 
 
 def accumulator(folder):
@@ -62,6 +62,16 @@ def test_inputs_come_as_a_list_or_a_dict_and_outputs_are_new_arrays(dense):
 def test_inputs_that_do_not_fit_are_refused(dense, inputs, message):
     with pytest.raises(package.Error, match=re.escape(message)):
         dense.run(inputs)
+
+
+def test_wide_unsigned_integers_keep_their_type_here_and_in_files(ingot, tmp_path):
+    b = Builder()
+    path = b.write(tmp_path, b.operator("CAST", [b.input([2], dtype="uint32")], [b.tensor([2], "uint64")]))
+    x = np.array([1, 2**32 - 1], np.uint32)
+    assert_matches(package.load(path).run([x])[0], x.astype(np.uint64), "from Python")
+    np.save(tmp_path / "x.npy", x)
+    ingot("run", path, "-d", tmp_path / "x.npy", "-w", tmp_path / "y.npy")
+    assert_matches(np.load(tmp_path / "y.npy"), x.astype(np.uint64), "from the command")
 
 
 def test_models_of_one_shape_stay_apart_and_outlive_their_files(tmp_path):

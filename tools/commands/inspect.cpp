@@ -25,13 +25,10 @@ void print_totals(const Json& report, const Target& target, std::ostream& out) {
   out << "\nMACs: " << grouped(report["macs"]) << "\narena: " << grouped(report["arena_bytes"]) << " bytes";
   if (report.contains("device_arena_bytes"))
     out << " on the host, and " << grouped(report["device_arena_bytes"]) << " on the device";
-  const Json& steps = report["steps"];
-  const auto peak = std::max_element(steps.begin(), steps.end(), [](const Json& a, const Json& b) {
-    return a["live_bytes"] < b["live_bytes"];
-  });
-  if (peak != steps.end())
-    out << "; the peak is " << grouped((*peak)["live_bytes"]) << " live bytes in step "
-        << peak - steps.begin();
+  std::vector<std::int64_t> live;
+  for (const Json& step : report["steps"]) live.push_back(step["live_bytes"]);
+  if (const auto peak = std::ranges::max_element(live); peak != live.end())
+    out << "; the peak is " << grouped(*peak) << " live bytes in step " << peak - live.begin();
   if (report.contains("in_fast_ram"))
     out << "\nin fast RAM: " << join(report["in_fast_ram"].get<std::vector<std::string>>());
   if (report["state_bytes"] > 0) out << "\nstate: " << grouped(report["state_bytes"]) << " bytes";

@@ -105,7 +105,8 @@ inline bool is_safetensors(std::string_view bytes) {
 inline std::string numpy_type(ElementType type) {
   if (type == ElementType::boolean) return "bool";
   // NumPy has no bfloat16, so a file holds its bits.
-  const bool is_unsigned = is_one_of(stored_as(type), ElementType::uint8, ElementType::bfloat16);
+  const bool is_unsigned = is_one_of(stored_as(type), ElementType::uint8, ElementType::uint32,
+                                     ElementType::uint64, ElementType::bfloat16);
   return std::string(is_unsigned         ? "uint"
                      : is_floating(type) ? "float"
                                          : "int") +
