@@ -22,7 +22,8 @@ std::vector<KernelChoice> tiles_of(KernelMethod method, const MatrixKey& key, co
         costed.emplace_back(cost(Tile{rows, vectors}), choice);
     }
   }
-  std::ranges::stable_sort(costed, {}, [](const auto& one) { return one.first; });
+  std::ranges::sort(
+      costed, {}, [](const auto& one) { return std::tuple(one.first, one.second.vectors, one.second.rows); });
   std::vector<KernelChoice> firsts;
   std::vector<KernelChoice> others;
   for (const auto& [own, choice] : costed) {
