@@ -96,7 +96,8 @@ void tuning(std::string_view bytes) {
   const Descriptor file(memfd_create("tuning", 0));
   expect(file.write_all(bytes));
   detail::opencl::Failure failure;
-  detail::opencl::Tuning results({cl::Context(), GpuDevice(cl::Device())});
+  static const GpuDevice device = gpu_devices().at(0);
+  detail::opencl::Tuning results({cl::Context(), device});
   expect(results.read(cat("/proc/self/fd/", file.number()), false, failure) == failure.ok());
 }
 

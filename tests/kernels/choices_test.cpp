@@ -25,7 +25,8 @@ constexpr Options with_choice(Options options, const Shape& input, const Shape& 
                               std::is_same_v<Options, DepthwiseConv2dOptions>};
   Dice dice(seed);
   for (int trial = 0;; ++trial) {
-    const KernelChoice choice{trial < 200 ? method : KernelMethod::direct, dice.between(1, 12),
+    const bool gives_up = trial >= 200 && !key.needs_depthwise_kernel();  // which has no other method
+    const KernelChoice choice{gives_up ? KernelMethod::direct : method, dice.between(1, 12),
                               dice.between(1, 8)};
     if (!detail::simd::is_possible(choice, key, detail::native_machine)) continue;
     options.tuning = tuning_for(instruction_set, choice);
