@@ -17,10 +17,11 @@ struct InvertedResidual : Graph<
     Node<"add", Add, "project", "x">,
     Output<"add">> {};
 
-// Its windows overlap, skip rows and reach past both ends.
+// Its windows overlap, skip rows and reach past both ends. It is tall, so that a pipeline saves RAM even
+// beside Winograd's scratch.
 template <class T>
 struct Funnel : Graph<
-    Input<"x", Tensor<T, 1, 37, 14, 3>>,
+    Input<"x", Tensor<T, 1, 101, 14, 3>>,
     Constant<"w1", Tensor<WeightsFor<T>, 13, 3, 2, 3>>,
     Constant<"w2", Tensor<WeightsFor<T>, 19, 3, 3, 13>>,
     Constant<"w3", Tensor<WeightsFor<T>, 2, 1, 1, 19>>,
@@ -46,9 +47,7 @@ TEST_CASE_TEMPLATE("row by row, a block needs less RAM than one of its tensors",
 }
 
 TEST_CASE("a pipeline keeps the rows that windows share") {
-  // With ARMv7's tiles, joining the last step would not lower the peak.
-  const std::string last = std::string_view(instruction_set) == "neon_v7" ? " last" : "+last";
-  CHECK(steps_of<Funnel<QAsymmS8>, RowByRow>() == "first+pad+second+squash+pool" + last);
+  CHECK(steps_of<Funnel<QAsymmS8>, RowByRow>() == "first+pad+second+squash+pool+last");
   check_in_parts<Funnel<QAsymmS8>>();
 }
 
