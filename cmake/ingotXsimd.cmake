@@ -7,8 +7,7 @@ if(CMAKE_SYSTEM_NAME MATCHES "^Generic")
   return()
 endif()
 
-# A wheel has a copy among its own headers.
-find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp HINTS ${CMAKE_CURRENT_LIST_DIR}/../../../include)
+find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp HINTS ${_ingot_installed_headers})
 if(XSIMD_INCLUDE_DIR AND NOT TARGET ingot::xsimd)
   add_library(ingot::xsimd INTERFACE IMPORTED GLOBAL)
   target_include_directories(ingot::xsimd INTERFACE ${XSIMD_INCLUDE_DIR})

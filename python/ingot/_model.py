@@ -62,9 +62,12 @@ class Model:
 
     def _with(self, options: Options, *left_out: str) -> dict[str, Any]:
         """Returns `options` over those of `load`, whose threads and device are only for its own target."""
-        if options.get("target", self._options.get("target")) not in (self._options.get("target"), "host"):
-            left_out = (*left_out, "threads", *_FOR_A_DEVICE)
-        return {**{name: value for name, value in self._options.items() if name not in left_out}, **options}
+        own_target = self._options.get("target")
+        for_another_board = options.get("target", own_target) not in (own_target, "host")
+        if for_another_board:
+            left_out += ("threads", *_FOR_A_DEVICE)
+        inherited = {name: value for name, value in self._options.items() if name not in left_out}
+        return {**inherited, **options}
 
     def inspect(self, **options: Option) -> dict[str, Any]:
         return _command.inspect(self.path, **self._with(options, *_FOR_A_DEVICE))
