@@ -118,9 +118,10 @@ def test_each_target_gives_the_bits_of_tflite_and_a_count(ingot, target, tmp_pat
 
 @pytest.mark.full
 @pytest.mark.parametrize("target", ["cortex-m55", "aarch64", "rv32imc"])
-def test_clang_builds_for_a_target(ingot, target, tmp_path):
+def test_clang_builds_for_a_target(fresh_ingot, target, tmp_path):
     require(target, "clang++-19")
-    assert "with clang++-19" in check_digits(ingot, target, tmp_path, INGOT_TARGET_CXX="clang++-19").stderr
+    result = check_digits(fresh_ingot, target, tmp_path, INGOT_TARGET_CXX="clang++-19")
+    assert "with clang++-19" in result.stderr
 
 
 @pytest.mark.parametrize("target", ["aarch64", "cortex-m4"])
